@@ -1,0 +1,78 @@
+"""Documents on their way into an index."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+DEFAULT_SOURCE = "default"
+
+Fields = dict[str, Any]
+"""Values as JSON has them. Dates are ISO 8601 strings; each item of a list can be filtered on."""
+
+
+@dataclass(slots=True)
+class Document:
+    """A text to search, known by its source and id. The title is searched with it; fields are filtered and shown."""
+
+    id: str
+    text: str
+    title: str | None = None
+    fields: Fields = field(default_factory=dict)
+    source: str = DEFAULT_SOURCE
+    link: str | None = None
+
+
+@dataclass(slots=True)
+class Batch:
+    """Documents of one source, a list for each attribute, so that bulk work makes no object per document.
+
+    The lists are equally long, and ready to store: no string holds NUL or a lone surrogate, and fields are JSON values.
+    """
+
+    source: str
+    ids: list[str]
+    texts: list[str]
+    titles: list[str | None]
+    fields: list[Fields]
+    links: list[str | None]
+    digests: list[str | None]
+    """For a document read from a folder, a hash of its file and of the options it was read with."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def columns(self) -> tuple[list[Any], ...]:
+        return self.ids, self.texts, self.titles, self.fields, self.links, self.digests
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return type(self)(self.source, *([column[row] for row in rows] for column in self.columns))
+
+    def extend(self, other: Self) -> None:
+        for column, more in zip(self.columns, other.columns, strict=True):
+            column.extend(more)
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A file or record that was not added, and why."""
+
+    path: str
+    reason: str
+
+
+@dataclass(slots=True)
+class Report:
+    """What `add`, `sync` or `remove` did, or in a dry run would do."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: list[Problem] = field(default_factory=list)
+    """Files with no text to index. The run is complete without them."""
+    failed: list[Problem] = field(default_factory=list)
+    """Files and records that could not be read. The run is only partly done."""
+    sources: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know: columns chosen, encodings guessed, ids repeated."""
