@@ -1,0 +1,24 @@
+"""How large things may be. Each limit is well above what people bring, and well below what a database refuses."""
+
+MEGABYTE = 1 << 20
+
+DEFAULT_MAX_SIZE = 256 * MEGABYTE
+"""Of one document, after decompression."""
+
+MAX_ID_BYTES = 2048
+"""Leaves room for the source in a Postgres index key, which holds 2,692 bytes."""
+
+MAX_NESTING = 64
+"""Of lists and objects in a field."""
+
+BATCH_BYTES = MEGABYTE
+BATCH_ROWS = 5000
+"""Readers yield about this much at a time, which bounds their memory."""
+
+
+def describe_size(size: int) -> str:
+    return f"{size / MEGABYTE:,.0f} MB" if size >= MEGABYTE and size % MEGABYTE == 0 else f"{size:,} bytes"
+
+
+def too_large(max_size: int) -> str:
+    return f"larger than {describe_size(max_size)}; raise --max-size to add it"
