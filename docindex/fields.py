@@ -1,0 +1,61 @@
+"""Fields are indexed as terms, so that filters and facets read postings and not documents."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import xxhash
+
+from docindex.documents import Fields
+
+FIELD_MARK = "\x01"
+"""Starts the term of a field's value. It sorts before the term of any word."""
+
+FIRST_WORD_TERM = "\x02"
+LAST_TERM = "\U0010ffff"
+
+MAX_LENGTH = 256
+"""A longer name or value is indexed as its start and a hash, which fits any database key."""
+
+Value = str | int | float | bool
+
+_encode = msgspec.json.Encoder().encode
+
+
+def field_prefix(name: str) -> str:
+    """What the terms of all of a field's values start with. Names ignore case."""
+    return f"{FIELD_MARK}{_encode(shorten(name.casefold(), MAX_LENGTH // 4)).decode()}\t"
+
+
+def field_terms(fields: Fields) -> set[str]:
+    """A term for each value, for each item of a list, and for each value in an object, as `name.key`."""
+    return {
+        field_prefix(name) + _encode(shorten(value) if isinstance(value, str) else value).decode()
+        for name, value in _flatten(fields, "")
+    }
+
+
+def name_of(term: str) -> str:
+    return msgspec.json.decode(term[1 : term.index("\t")], type=str)
+
+
+def values_of(terms: list[str]) -> list[Value]:
+    """The values that terms of one field stand for."""
+    start = terms[0].index("\t") + 1 if terms else 0
+    values: list[Value] = msgspec.json.decode(f"[{','.join([term[start:] for term in terms])}]")
+    return values
+
+
+def shorten(text: str, length: int = MAX_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[:length]}…{xxhash.xxh3_64_hexdigest(text.encode())}"
+
+
+def _flatten(value: Any, name: str) -> Iterator[tuple[str, Value]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flatten(inner, f"{name}.{key}" if name else key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _flatten(item, name)
+    elif value is not None:
+        yield name, value

@@ -1,0 +1,1 @@
+"""Terms to segments: inverting, packing and merging, with no database."""
