@@ -1,0 +1,122 @@
+"""What an index answers with: plain values that outlive it. A list of any of them goes into `pandas.DataFrame`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any
+
+from docindex.documents import Fields
+
+
+@dataclass(frozen=True, slots=True)
+class Contribution:
+    """One word's part of a score, which is the product of its two weights."""
+
+    term: str
+    count: int
+    document_frequency: int
+    query_weight: float
+    document_weight: float
+    score: float
+
+
+@dataclass(slots=True)
+class Hit:
+    """A matching document. What follows the score is None unless `details`, `full` or `explain` asked for it."""
+
+    id: str
+    source: str
+    score: float
+    title: str | None = None
+    snippet: str | None = None
+    """The best passage, on one line, with each match between `**`."""
+    link: str | None = None
+    fields: Fields | None = None
+    text: str | None = None
+    marks: list[tuple[int, int]] | None = None
+    """Where the matches are in the snippet, each with its four asterisks, since a text may have some of its own."""
+    explanation: list[Contribution] | None = None
+
+    def snippet_parts(self) -> list[tuple[str, bool]]:
+        """The snippet without the added asterisks, in pieces, each with whether it is a match."""
+        snippet, done, parts = self.snippet or "", 0, []
+        for start, end in self.marks or ():
+            parts += [(snippet[done:start], False), (snippet[start + 2 : end - 2], True)]
+            done = end
+        return [part for part in [*parts, (snippet[done:], False)] if part[0]]
+
+
+@dataclass(frozen=True, slots=True)
+class ValueCount:
+    value: str | int | float | bool
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class WeightedTerm:
+    term: str
+    weight: float
+
+
+class Hits(list[Hit]):
+    """The best hits in order, and what else the query was asked for."""
+
+    total: int | None = None
+    """With `count` or `facets`: how many documents match."""
+    facets: Mapping[str, list[ValueCount]] = MappingProxyType({})
+    """For each field in `facets`, all matches counted by value, commonest first."""
+    suggestion: str | None = None
+    """With `suggest`: the query with each word that no document has replaced by the nearest that some do."""
+    expansion: Sequence[WeightedTerm] = ()
+    """With `expand`: the words that were added."""
+
+
+@dataclass(slots=True)
+class StoredDocument:
+    """A document as the index holds it. Lists leave out the text unless `full` asks for it."""
+
+    id: str
+    source: str
+    title: str | None
+    link: str | None
+    fields: Fields
+    text: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    documents: int
+    place: dict[str, Any] | None
+    """Where its files are. None for a source that was filled from Python."""
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    term: str
+    """A word as people write it."""
+    stem: str
+    documents: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    documents: int
+    terms: int
+    sources: int
+    clusterings: int
+    segments: int
+    removed: int
+    """Removed or replaced documents whose postings await a merge."""
+    bytes: int
+    analyzer: str
+    language: str
+    fields: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Checkup:
+    ok: bool
+    documents: int
+    problems: list[str] = field(default_factory=list)

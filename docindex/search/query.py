@@ -1,0 +1,47 @@
+"""What a query asks for, in terms: which rank a document, and what it must hold to be ranked at all."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """These terms at successive positions. A single term is a phrase of one."""
+
+    terms: tuple[str, ...]
+    offsets: tuple[int, ...]
+    """Each term's position less the first one's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """Any word that starts with these letters, which are folded but not stemmed."""
+
+    letters: str
+
+
+@dataclass(frozen=True, slots=True)
+class All:
+    """Every one of `required`, and none of `excluded`. With nothing required, any document that is not excluded."""
+
+    required: tuple["Condition", ...]
+    excluded: tuple["Condition", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    options: tuple["Condition", ...]
+
+
+Condition = Phrase | Prefix | All | AnyOf
+
+
+@dataclass(slots=True)
+class Query:
+    """A hit meets the condition and has a score above 0."""
+
+    terms: list[str]
+    """The terms that rank, as often as they were written: none that is excluded, and stop words only if all are."""
+    prefixes: tuple[Prefix, ...] = ()
+    """Each term that one of these stands for ranks as if it had been written once."""
+    condition: Condition | None = None
+    """None if having any ranking term is enough."""
