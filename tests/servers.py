@@ -23,19 +23,10 @@ from urllib.parse import urlsplit
 import psycopg
 from psycopg import sql
 
+from tests.programs import find_program
+
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
-
-
-def find_program(name: str) -> str:
-    """Look on PATH, in this environment's `servers` folder, where pg_config says, and where Debian installs."""
-    folders = [*os.get_exec_path(), f"{sys.prefix}/servers/bin", "/usr/sbin"]
-    if shutil.which("pg_config"):
-        folders.append(subprocess.run(["pg_config", "--bindir"], capture_output=True, text=True).stdout.strip())
-    folders += sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    if program := shutil.which(name, path=os.pathsep.join(folders)):
-        return os.path.realpath(program)
-    raise FileNotFoundError(f"{name} is not installed. Run `make test`, which installs it.")
 
 
 def free_port() -> int:
