@@ -1,0 +1,1 @@
+"""docindex measured beside its peers. Run `python -m benchmarks --help`."""

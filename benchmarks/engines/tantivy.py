@@ -1,0 +1,66 @@
+"""tantivy, through its Python bindings."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import tantivy
+
+from benchmarks.engines.base import TOP, UpdatableEngine
+from benchmarks.records import Record, read_records
+
+HEAP_BYTES = 1_000_000_000
+"""As much as docindex's `add` may use. A large heap leaves few segments, which is best for queries too."""
+
+
+class Tantivy(UpdatableEngine):
+    name = "tantivy"
+
+    def load(self, corpus: str) -> None:
+        schema = tantivy.SchemaBuilder()
+        schema.add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
+        schema.add_text_field("source", stored=True, tokenizer_name="raw", index_option="basic")
+        schema.add_text_field("text", stored=True, tokenizer_name="en_stem", index_option="position")
+        writer = tantivy.Index(schema.build(), str(self.place)).writer(HEAP_BYTES, os.cpu_count() or 1)
+        for record in read_records(Path(corpus)):
+            _replace(writer, record)
+        writer.commit()
+        writer.wait_merging_threads()
+
+    def __enter__(self) -> Self:
+        self.index = tantivy.Index.open(str(self.place))
+        self.index.config_reader("manual")
+        self.searcher = self.index.searcher()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if writer := vars(self).pop("_writer", None):
+            writer.wait_merging_threads()
+        del self.searcher, self.index
+
+    def count(self) -> int:
+        self.index.reload()
+        return self.index.searcher().num_docs
+
+    def search(self, query: str) -> list[str]:
+        return [self.searcher.doc(address)["id"][0] for _, address in self.search_without_ids(query)]
+
+    def search_without_ids(self, query: str) -> list[tuple[float, tantivy.DocAddress]]:
+        return self.searcher.search(self.index.parse_query(query, ["text"]), TOP, count=False).hits
+
+    def add(self, record: Record) -> None:
+        _replace(self._writer, record)
+        self._writer.commit()
+
+    @cached_property
+    def _writer(self) -> tantivy.IndexWriter:
+        return self.index.writer(num_threads=1)
+
+
+def _replace(writer: tantivy.IndexWriter, record: Record) -> None:
+    document = tantivy.Document()
+    for field, value in record.items():
+        document.add_text(field, value)
+    writer.delete_documents_by_term("id", record["id"])
+    writer.add_document(document)

@@ -1,0 +1,125 @@
+"""How good the rankings and the clusters are, by public collections' judgements and labels."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean
+
+from benchmarks.bench import Bench
+from benchmarks.corpora import Corpus
+from benchmarks.engines.base import Engine
+from benchmarks.engines.docindex import Docindex
+from benchmarks.engines.tantivy import Tantivy
+from benchmarks.query_logs import plain_words
+from benchmarks.records import Record, read_records
+from benchmarks.results import Bar, Result, alone, score
+from docindex import Document, Index
+
+ENGLISH = ["cranfield", "cisi", "npl", "scifact"]
+OTHER_LANGUAGES = {"xquad-de": "german", "xquad-zh": None, "xquad-th": None}
+RANKINGS = {"cosine": Bar(0.44), "bm25": Bar(0.47), "bm25 --expand": Bar(0.485, 0.51)}
+TOPICS = ["bbc-news", "ag-news-test", "stackoverflow", "klue-ynat-dev"]
+SEEDS = range(3)
+
+
+def ranking(bench: Bench) -> Iterator[Result]:
+    """nDCG@10 on four English collections and three languages of XQuAD, beside tantivy and scikit-learn."""
+    ours = {name: _our_ndcg(bench, name, list(RANKINGS)) for name in ENGLISH}
+    peers = {name: _peers_ndcg(bench, name) for name in [*ENGLISH, *OTHER_LANGUAGES]}
+    for rank, bar in RANKINGS.items():
+        for name in ENGLISH:
+            yield alone(f"nDCG@10, `{rank}`, {name}", ours[name][rank], Bar(), score, _means([peers[name]]))
+        beside = _means([peers[name] for name in ENGLISH])
+        yield alone(f"nDCG@10, `{rank}`, mean", mean(ours[name][rank] for name in ENGLISH), bar, score, beside)
+    for name in OTHER_LANGUAGES:
+        ndcg = _our_ndcg(bench, name, ["cosine"])["cosine"]
+        yield alone(f"nDCG@10, `cosine`, {name}", ndcg, Bar(0.92), score, _means([peers[name]]))
+
+
+def _our_ndcg(bench: Bench, name: str, rankings: list[str]) -> dict[str, float]:
+    folder, engine = bench.data / "ir" / name, Docindex(bench.scratch())
+    if language := OTHER_LANGUAGES.get(name):
+        engine.json("init", "--language", language)
+    engine.json("add", folder / "corpus.jsonl")
+    command = ["evaluate", "ranking", "--queries", folder / "queries.jsonl", "--qrels", folder / "qrels.tsv", "--rank"]
+    return {rank: engine.json(*command, *rank.split())["ndcg@10"] for rank in rankings}
+
+
+def _peers_ndcg(bench: Bench, name: str) -> dict[str, float]:
+    """Both peers keep their English settings for every language."""
+    from benchmarks.engines.sklearn import PickledTfidf
+
+    folder = bench.data / "ir" / name
+    corpus: Corpus = bench.base.derive(name, lambda: map(_titled, read_records(folder / "corpus.jsonl")))
+    peers = {"tantivy": Tantivy, "scikit-learn": PickledTfidf}
+    return {peer: _ndcg(bench.built(kind, corpus), folder) for peer, kind in peers.items()}
+
+
+def _titled(record: Record) -> Record:
+    return {"id": record["_id"], "source": "", "text": f"{record.get('title', '')} {record['text']}"}
+
+
+def _ndcg(engine: Engine, folder: Path) -> float:
+    import ir_measures
+
+    with (folder / "qrels.tsv").open() as lines:
+        judgements = list(csv.reader(lines, delimiter="\t"))[1:]
+    qrels = [ir_measures.Qrel(query, document, int(grade)) for query, document, grade in judgements]
+    with engine:
+        queries = read_records(folder / "queries.jsonl")
+        hits = {query["_id"]: engine.search(plain_words(query["text"])) for query in queries}
+    run = {query: {document: -float(rank) for rank, document in enumerate(ids)} for query, ids in hits.items()}
+    return (ir_measures.nDCG @ 10).calc_aggregate(qrels, run)
+
+
+def clustering(bench: Bench) -> Iterator[Result]:
+    """NMI against the labels of five collections, mean of three seeds, beside scikit-learn."""
+    collections = {"opinosis": _opinosis(bench.data)}
+    collections |= {name: list(read_records(bench.data / f"topics/{name}.jsonl")) for name in TOPICS}
+    given, automatic, peers = [], [], []
+    for name, records in collections.items():
+        with Index(":memory:", create=True) as index:
+            index.add(Document(id=str(row), text=record["text"]) for row, record in enumerate(records))
+            labels = [record["label"] for record in records]
+            given.append(mean(_nmi(labels, _our_clusters(index, len(set(labels)), seed)) for seed in SEEDS))
+            chosen = _our_clusters(index, "auto", seed=0)
+        automatic.append(_nmi(labels, chosen))
+        peers.append(_peers_nmi([record["text"] for record in records], labels))
+        yield alone(f"NMI, k given, {name}", given[-1], Bar(), score, _means(peers[-1:]))
+        yield alone(f"NMI, `-k auto` chose {max(chosen) + 1}, {name}", automatic[-1], Bar(), score)
+    yield alone("NMI, k given, mean", mean(given), Bar(0.62, 0.7), score, _means(peers))
+    yield alone("NMI, `-k auto`, mean", mean(automatic), Bar(0.85 * mean(given)), score)
+
+
+def _opinosis(data: Path) -> list[Record]:
+    with (data / "opinosis-labels.csv").open() as lines:
+        return [row | {"text": (data / "opinosis" / row["id"]).read_text("cp1252")} for row in csv.DictReader(lines)]
+
+
+def _our_clusters(index: Index, k: int | str, seed: int) -> list[int]:
+    """The cluster of each document in turn. The unassigned count as one more cluster."""
+    index.cluster_fit(k=k, seed=seed)
+    cluster_of = {int(member.id): member.cluster for member in index.cluster_members() if member.cluster is not None}
+    return [cluster_of.get(row, -1) for row in range(index.stats().documents)]
+
+
+def _peers_nmi(texts: list[str], labels: list[str]) -> dict[str, float]:
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import normalize
+
+    tfidf = TfidfVectorizer(stop_words="english", min_df=2).fit_transform(texts)
+    spaces = {"KMeans": tfidf, "with LSA": normalize(TruncatedSVD(100, random_state=0).fit_transform(tfidf))}
+    models = [KMeans(len(set(labels)), random_state=seed) for seed in SEEDS]
+    return {name: mean(_nmi(labels, model.fit_predict(space)) for model in models) for name, space in spaces.items()}
+
+
+def _nmi(labels: list[str], clusters: list[int]) -> float:
+    from sklearn.metrics import normalized_mutual_info_score
+
+    return normalized_mutual_info_score(labels, clusters)
+
+
+def _means(scores: list[dict[str, float]]) -> str:
+    return ", ".join(f"{peer} {score(mean(each[peer] for each in scores))}" for peer in scores[0])
