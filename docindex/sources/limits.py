@@ -5,6 +5,9 @@ MEGABYTE = 1 << 20
 DEFAULT_MAX_SIZE = 256 * MEGABYTE
 """Of one document, after decompression."""
 
+LARGEST_MAX_SIZE = 900_000_000
+"""Both databases refuse a value of about 1 GB."""
+
 MAX_ID_BYTES = 2048
 """Leaves room for the source in a Postgres index key, which holds 2,692 bytes."""
 

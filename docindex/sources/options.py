@@ -6,9 +6,7 @@ from typing import Any
 
 from docindex.documents import Fields
 from docindex.errors import InputError
-from docindex.sources.limits import DEFAULT_MAX_SIZE
-
-_LARGEST_MAX_SIZE = 900_000_000  # Both databases refuse a value of about 1 GB.
+from docindex.sources.limits import DEFAULT_MAX_SIZE, LARGEST_MAX_SIZE
 
 
 @dataclass(frozen=True)
@@ -28,8 +26,8 @@ class Options:
     max_size: int = DEFAULT_MAX_SIZE
 
     def __post_init__(self) -> None:
-        if not 0 < self.max_size <= _LARGEST_MAX_SIZE:
-            raise InputError(f"--max-size must be between 1 and {_LARGEST_MAX_SIZE:,} bytes.")
+        if not 0 < self.max_size <= LARGEST_MAX_SIZE:
+            raise InputError(f"--max-size must be between 1 and {LARGEST_MAX_SIZE:,} bytes.")
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:

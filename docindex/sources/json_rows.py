@@ -1,0 +1,159 @@
+"""Records from JSON: one on each line, in an array, or one after another."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from docindex.errors import InputError
+from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS, MAX_NESTING, too_large
+from docindex.sources.rows import Log, Record, Rows
+
+_decode_lines = msgspec.json.Decoder(Record).decode_lines
+# Unlike msgspec, this takes what Python and JavaScript write although JSON forbids it: NaN and lone surrogates.
+_lenient = json.JSONDecoder(strict=False)
+_NOT_LINES = re.compile(rb'\s*(\[\s*[{\]]|\{[ \t]*[\r\n]|\{\s*"[^"]*"\s*:\s*\[[ \t]*[\r\n])')
+_BETWEEN = re.compile(r"[\s,]*")
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
+
+
+def json_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:
+    """The layout is told from the content, because both are saved under both suffixes."""
+    first = next(chunks, b"")
+    read = _value_rows if _NOT_LINES.match(first) else _line_rows
+    return read(chain([first], chunks), max_size, log)
+
+
+def _line_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:
+    number = 1
+    for lines in _whole_lines(chunks, max_size):
+        if lines is None:
+            log.fail(f"line {number}: it is {too_large(max_size)}")
+            number += 1
+            continue
+        count = int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))
+        try:
+            records = _decode_lines(lines)
+        except (ValueError, RecursionError):
+            records = []
+        if len(records) == count:
+            yield Rows(records, range(number, number + count), "line", clean=b"\\u0000" not in lines)
+        else:
+            yield _line_by_line(lines, number, log)
+        number += count
+
+
+def _whole_lines(chunks: Iterator[bytes], max_size: int) -> Iterator[bytes | None]:
+    """Runs of lines, each ended by a line feed. None stands for a line that was too long to keep."""
+    started: list[bytes] = []
+    size = 0
+    for chunk in chain(chunks, [b"\n"]):
+        if b"\n" not in chunk:
+            chunk = chunk[:-1].replace(b"\r", b"\n") + chunk[-1:]  # As old Macs end lines.
+        first_end, end = chunk.find(b"\n") + 1, chunk.rfind(b"\n") + 1
+        if end and size + first_end > max(max_size, BATCH_BYTES):
+            yield from (None, chunk[first_end:end])
+        elif end:
+            yield b"".join([*started, memoryview(chunk)[:end]])
+        if end:
+            started, size = [], 0
+        size += len(chunk) - end
+        if size <= max(max_size, BATCH_BYTES):
+            started.append(chunk[end:])
+
+
+def _line_by_line(lines: bytes, first_number: int, log: Log) -> Rows:
+    records, numbers = [], []
+    for number, line in enumerate(lines.split(b"\n"), first_number):
+        try:
+            if text := line.decode("utf-8-sig").strip():
+                records.append(_record(_lenient.decode(text)))
+                numbers.append(number)
+        except (ValueError, RecursionError) as error:
+            log.fail(f"line {number}: {_explain(error)}")
+    return Rows(records, numbers, "line")
+
+
+def _value_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:
+    records: list[Record] = []
+    numbers: list[int] = []
+    number = size = 0
+    try:
+        for number, (value, length) in enumerate(_values(_Window(chunks), max_size), 1):
+            if isinstance(value, dict):
+                records.append(value)
+                numbers.append(number)
+            else:
+                log.fail(f"record {number}: it is not a JSON object")
+            size += length
+            if size >= BATCH_BYTES or len(records) >= BATCH_ROWS:
+                yield Rows(records, numbers)
+                records, numbers, size = [], [], 0
+    except (json.JSONDecodeError, RecursionError, OverflowError) as error:
+        log.fail(f"record {number + 1}: {_explain(error)}; the rest of the file was not read")
+    yield Rows(records, numbers)
+
+
+class _Window:
+    """The part of a text that has been read and not yet parsed."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = codecs.iterdecode(chunks, "utf-8", "replace")
+        self.text, self.at = "", 0
+
+    def grow(self) -> bool:
+        """At least doubles, so that parsing a long value again and again takes linear time in all."""
+        parts = [self.text[self.at :]]
+        for chunk in self._chunks:
+            parts.append(chunk)
+            if sum(map(len, parts)) > 2 * len(parts[0]):
+                break
+        self.text, self.at = "".join(parts), 0
+        return len(parts) > 1
+
+    def peek(self) -> str:
+        """The next character that is neither white space nor a comma."""
+        while True:
+            self.at = _BETWEEN.match(self.text, self.at).end()  # type: ignore[union-attr]
+            if self.at < len(self.text) or not self.grow():
+                return self.text[self.at : self.at + 1]
+
+
+def _values(window: _Window, max_size: int) -> Iterator[tuple[Any, int]]:
+    """The values at the top level, or in arrays there, each with its length."""
+    in_array = False
+    while character := window.peek():
+        if character == ("]" if in_array else "["):
+            in_array, window.at = not in_array, window.at + 1
+            continue
+        try:
+            value, end = _lenient.raw_decode(window.text, window.at)
+        except json.JSONDecodeError:
+            if len(window.text) - window.at > max(max_size, BATCH_BYTES):
+                raise OverflowError(f"it is not valid JSON, or {too_large(max_size)}") from None
+            if not window.grow():
+                raise
+        else:
+            yield value, end - window.at
+            window.at = end
+    if in_array:
+        raise json.JSONDecodeError("The array is not closed", "", 0)
+
+
+def _record(value: Any) -> Record:
+    if not isinstance(value, dict):
+        raise InputError("it is not a JSON object")
+    return value
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"it is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')})"
+    if isinstance(error, UnicodeError):
+        return "it is not in UTF-8, unlike the lines around it"
+    return _TOO_DEEP if isinstance(error, RecursionError) else str(error)

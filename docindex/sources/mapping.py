@@ -1,0 +1,149 @@
+"""Records to documents, whatever format they came from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from typing import Any
+
+import msgspec
+import xxhash
+
+from docindex.documents import Batch
+from docindex.errors import InputError
+from docindex.sources.cells import CellTypes
+from docindex.sources.columns import choose_columns, find_column
+from docindex.sources.dates import DAY_AND_MONTH, DateColumn
+from docindex.sources.exports import is_export, restore
+from docindex.sources.limits import MAX_ID_BYTES, too_large
+from docindex.sources.links import check_template, fill_links
+from docindex.sources.options import Options
+from docindex.sources.rows import Log, Record, Rows
+from docindex.sources.values import as_text, clean_fields, clean_id
+
+_SCALARS = {str, int, float, bool}
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log) -> Iterator[Batch]:
+    """A bad record is logged and left out. What makes the whole input unusable raises `InputError`."""
+    filled = (rows for rows in all_rows if rows.records)
+    if (first := next(filled, None)) is None:
+        return
+    if is_export(first):
+        for rows in chain([first], filled):
+            yield from restore(rows, options.max_size, log)
+        return
+    mapping = Mapping(first, source, options, log)
+    yield from filter(None, map(mapping.to_batch, chain([first], filled)))
+    mapping.finish()
+
+
+class Mapping:
+    """The reading of one input's columns, which its first records decide."""
+
+    def __init__(self, first: Rows, source: str, options: Options, log: Log) -> None:
+        self._source, self._options, self._log = source, options, log
+        names = first.columns or list(dict.fromkeys(chain.from_iterable(first.records)))
+        self._columns = choose_columns(names, options)
+        self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
+        self._cells = CellTypes(log)
+        self._textless = 0
+        check_template(options.link or "", [*names, *options.fields])
+        self._doubt_id(first)
+        log.note(self._columns.describe(names))
+        self._point_out_dates(first.records[0])
+
+    def to_batch(self, rows: Rows) -> Batch:
+        columns = self._columns
+        self._clean(rows)
+        if rows.untyped:
+            self._cells.apply(rows, (name for name in rows.columns if name not in self._kept_as_text))
+        ids = self._take_ids(rows) if columns.id else list(map(_hash, rows.records))
+        titles = _take_texts(rows.records, [columns.title]) if columns.title else None
+        texts = _take_texts(rows.records, columns.text)
+        missing: list[str | None] = [None] * len(ids)
+        batch = Batch(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
+        if titles:
+            batch.titles = [title or None for title in titles]
+        batch = self._without_bad(batch, rows)
+        self._textless += batch.texts.count("")
+        decorate(batch, self._options, columns.id, columns.title)
+        return batch
+
+    def finish(self) -> None:
+        if self._textless:
+            self._log.note(f"{self._textless:,} {'record has' if self._textless == 1 else 'records have'} no text")
+
+    @property
+    def _kept_as_text(self) -> set[str | None]:
+        return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
+
+    def _clean(self, rows: Rows) -> None:
+        types = set(map(type, chain.from_iterable(map(dict.values, rows.records))))
+        if not (rows.clean and types <= _SCALARS):
+            rows.each(clean_fields, self._log)
+
+    def _take_ids(self, rows: Rows) -> list[str]:
+        name = self._columns.id or ""
+        ids: list[Any] = list(map(dict.get, rows.records, repeat(name)))
+        if not (set(map(type, ids)) == {str} and all(ids) and max(map(len, ids)) <= MAX_ID_BYTES // 4):
+            rows.each(lambda record: record | {name: clean_id(record.get(name))}, self._log)
+        if name == self._columns.title or name in self._columns.text:
+            return [record[name] for record in rows.records]
+        return _take(rows.records, name)
+
+    def _without_bad(self, batch: Batch, rows: Rows) -> Batch:
+        """Reads the dates, and leaves out records with a bad one or with too long a text."""
+        reasons, max_size = {}, self._options.max_size
+        if max(map(len, batch.texts), default=0) > max_size:
+            reasons = {
+                row: f"it is {too_large(max_size)}" for row, text in enumerate(batch.texts) if len(text) > max_size
+            }
+        for date in self._dates:
+            dated = [(row, fields) for row, fields in enumerate(batch.fields) if fields.get(date.name, "") != ""]
+            date.learn(fields[date.name] for _, fields in dated)
+            for row, fields in dated:
+                try:
+                    fields[date.name] = date.read(fields[date.name])
+                except InputError as error:
+                    reasons[row] = str(error)
+        for row in sorted(reasons):
+            self._log.fail(f"{rows.unit} {rows.numbers[row]}: {reasons[row]}")
+        return batch.take([row for row in range(len(batch)) if row not in reasons]) if reasons else batch
+
+    def _doubt_id(self, first: Rows) -> None:
+        """A column such as `Product ID` is a field if it repeats: as the id, it would keep one review of each."""
+        if self._columns.id_is_guess:
+            counts = Counter(str(record.get(self._columns.id or "", "")) for record in first.records)
+            if len(counts) < len(first.records):
+                self._columns = self._columns._replace(id=None)
+
+    def _point_out_dates(self, record: Record) -> None:
+        for name, value in record.items():
+            if name not in self._kept_as_text and isinstance(value, str) and DAY_AND_MONTH.match(value):
+                self._log.note(f'"{name}" is kept as text; to filter on it as dates, give --date "{name}"')
+
+
+def decorate(batch: Batch, options: Options, id_column: str | None = None, title_column: str | None = None) -> None:
+    """Apply `--field` and `--link`."""
+    if options.fields:
+        for fields in batch.fields:
+            fields.update(options.fields)
+    if options.link:
+        fill_links(batch, options.link, id_column, title_column)
+
+
+def _take(records: list[Record], name: str) -> list[Any]:
+    return list(map(dict.pop, records, repeat(name), repeat("")))
+
+
+def _take_texts(records: list[Record], names: list[str]) -> list[str]:
+    columns = [_take(records, name) for name in names]
+    columns = [column if set(map(type, column)) <= {str} else list(map(as_text, column)) for column in columns]
+    return columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
+
+
+def _hash(record: Record) -> str:
+    """The same for any order and letter case of the columns, and for 4 and 4.0."""
+    plain = {name.casefold(): int(v) if type(v) is float and v.is_integer() else v for name, v in record.items()}
+    return xxhash.xxh3_128_hexdigest(_canonical(plain))[:20]
