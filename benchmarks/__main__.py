@@ -1,4 +1,4 @@
-"""Measure docindex beside its peers, and say which floors and targets hold. The exit status is 1 if a floor does not."""
+"""Measure docindex beside its peers, and say which floors and targets hold. Exits with 1 if a floor does not."""
 
 import argparse
 import os

@@ -22,7 +22,6 @@ class Pisa(Engine):
         self.__enter__()  # The first retriever compresses the postings.
 
     def __enter__(self) -> Self:
-        pyterrier_pisa.log_level(False)
         self.index = pyterrier_pisa.PisaIndex(self.place, stops="none")
         settings = {"k1": 1.2, "b": 0.75, "num_results": TOP, "threads": 1}
         self.retrievers = {name: self.index.bm25(query_algorithm=name, **settings) for name in ALGORITHMS}

@@ -33,7 +33,7 @@ def warm(searches: list[Search], queries: list[str], rounds: int = 5) -> list[li
 
 
 def check(ours: Docindex, peer: Engine, queries: list[str], share: float = 0.5) -> None:
-    """Pruning loses no hit, and the peer does the same job: under BM25 the two mostly agree, though analysers differ."""
+    """Pruning loses no hit, and the peer does the same job: under BM25, and analysers apart, the two agree."""
     shared = total = 0
     for query in evenly(queries, CHECKED_QUERIES):
         deep = [hit.id for hit in ours.index.query(query, n=500 * TOP)]
