@@ -1,12 +1,30 @@
-"""Choosing an analyser from what the user asked for."""
+"""The languages that can be stemmed: choosing an analyser for one, and telling which one texts are in."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
 
 import Stemmer
 
 from docindex.analysis import english
 from docindex.analysis.analyzer import ANALYZERS, Analyzer
 from docindex.errors import InputError
+
+_BY_CODE = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
+    "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian", "fi": "finnish",
+    "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian",
+    "it": "italian", "lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish",
+    "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho", "sv": "swedish",
+    "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
+_OLDER_STEMMERS = {"porter": "english", "dutch_porter": "dutch"}
+
+_PASSAGES, _PASSAGE_LENGTH = 15, 1500
+_FEWEST_WORDS = 15
+_PLAINLY_ENGLISH = 0.2
+"""Prose is a third to a half stop words. In another language, few words happen to be English ones."""
 
 
 def make_analyzer(
@@ -15,9 +33,51 @@ def make_analyzer(
     """The analyser of that name, with the language's own stop words unless others are given."""
     if name not in ANALYZERS:
         raise InputError(f'There is no analyzer "{name}". Choose {" or ".join(ANALYZERS)}.')
-    if language not in Stemmer.algorithms():
-        raise InputError(f'There is no stemmer for "{language}". Choose from {", ".join(Stemmer.algorithms())}.')
+    stemmer = _BY_CODE.get(language.lower(), language.lower())
+    if stemmer not in Stemmer.algorithms():
+        raise InputError(
+            f'There is no stemmer for "{language}". Choose from {", ".join(Stemmer.algorithms())}. '
+            "Korean, Chinese, Japanese and Thai need no setting."
+        )
     kind = ANALYZERS[name]
     if stop_words is None:
-        stop_words = english.STOP_WORDS if (name, language) == ("standard", "english") else ()
-    return kind(language, frozenset(kind(language, frozenset()).words(" ".join(stop_words))))
+        stop_words = stop_words_of(stemmer) if name == "standard" else ()
+    return kind(stemmer, frozenset(kind(stemmer, frozenset()).words(" ".join(stop_words))))
+
+
+@cache
+def stop_words_of(language: str) -> frozenset[str]:
+    """Empty where Snowball has no list. The lists found elsewhere hold words such as "work" and "life"."""
+    language = _OLDER_STEMMERS.get(language, language)
+    path = Path(__file__).with_name("stop_words") / f"{language}.txt"
+    if language == "english":
+        return english.STOP_WORDS
+    return frozenset(path.read_text("utf-8").split() if path.exists() else ())
+
+
+def other_language(texts: Sequence[str]) -> str | None:
+    """The language that most of the texts are in, if that is not English and can be stemmed."""
+    groups = [texts[start::_PASSAGES] for start in range(min(len(texts), _PASSAGES))]
+    passages = [" ".join([text[:_PASSAGE_LENGTH] for text in group[:40]])[:_PASSAGE_LENGTH] for group in groups]
+    foreign = [passage for passage in passages if _stop_word_share(passage, "english") < _PLAINLY_ENGLISH]
+    if 2 * len(foreign) <= len(passages) or len(" ".join(foreign).split()) < _FEWEST_WORDS:
+        return None
+    language, votes = Counter(map(_language_of, foreign)).most_common(1)[0]
+    return language if 2 * votes > len(passages) and language != "english" else None
+
+
+def _language_of(passage: str) -> str | None:
+    """chardet names a language even for code and lists of names, so its answer needs a second sign."""
+    import chardet
+
+    language = _BY_CODE.get(chardet.detect(passage.encode())["language"] or "")
+    if language is None:
+        return None
+    if stop_words_of(language):
+        return language if _stop_word_share(passage, language) > 0.05 + _stop_word_share(passage, "english") else None
+    return language if not passage.isascii() or " yang " in passage else None  # Indonesian has no letters of its own.
+
+
+def _stop_word_share(passage: str, language: str) -> float:
+    words = passage.lower().split()
+    return sum(map(stop_words_of(language).__contains__, words)) / max(len(words), 1)

@@ -11,7 +11,9 @@ import msgspec
 import numpy as np
 
 from docindex.errors import InputError
+from docindex.sources.columns import could_be_header
 from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS, MAX_NESTING, too_large
+from docindex.sources.options import Options
 from docindex.sources.rows import Log, Record, Rows
 
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
@@ -22,11 +24,22 @@ _BETWEEN = re.compile(r"[\s,]*")
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 
 
-def json_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:
+def json_rows(chunks: Iterator[bytes], options: Options, log: Log) -> Iterator[Rows]:
     """The layout is told from the content, because both are saved under both suffixes."""
     first = next(chunks, b"")
     read = _value_rows if _NOT_LINES.match(first) else _line_rows
-    return read(chain([first], chunks), max_size, log)
+    for rows in read(chain([first], chunks), options.max_size, log):
+        if list(rows.numbers[:2]) == [1] and (inner := _wrapped(rows.records[0], options)):
+            starts = range(0, len(inner), BATCH_ROWS)
+            yield from (Rows(inner[at : at + BATCH_ROWS], range(at + 1, len(inner) + 1)[:BATCH_ROWS]) for at in starts)
+        else:
+            yield rows
+
+
+def _wrapped(record: Record, options: Options) -> list[Record]:
+    """The records in an API's answer, such as {"count": 2, "results": […]}."""
+    lists = [value for value in record.values() if isinstance(value, list) and set(map(type, value)) == {dict}]
+    return lists[0] if len(lists) == 1 and not could_be_header(list(record), options) else []
 
 
 def _line_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:

@@ -25,3 +25,13 @@ def describe_size(size: int) -> str:
 
 def too_large(max_size: int) -> str:
     return f"larger than {describe_size(max_size)}; raise --max-size to add it"
+
+
+def seconds_for(size: int) -> float:
+    """How long the extraction of a file of that expanded size may take."""
+    return 60 + 3 * size / MEGABYTE
+
+
+def memory_for(size: int) -> int:
+    """How much memory it may take. A parsed tree of small elements is some forty times the size of its markup."""
+    return (2048 + 40 * (size // MEGABYTE)) * MEGABYTE

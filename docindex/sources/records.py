@@ -7,31 +7,27 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
-from pathlib import PurePath
 from typing import IO, cast
 
 from docindex.documents import Batch
 from docindex.errors import InputError
+from docindex.sources.containers import COMPOUND, GZIP, ZIP
 from docindex.sources.csv_rows import csv_rows
 from docindex.sources.decoding import utf8_chunks
+from docindex.sources.files import split_name
 from docindex.sources.frames import parquet_rows
 from docindex.sources.json_rows import json_rows
 from docindex.sources.mapping import to_batches
 from docindex.sources.options import Options
 from docindex.sources.rows import Log, Rows
+from docindex.sources.sheets import sheet_rows
+from docindex.sources.walk import cannot_read
 
 ALWAYS_RECORDS = frozenset([".jsonl", ".ndjson", ".parquet"])
 """These give records even inside a folder."""
 RECORD_SUFFIXES = ALWAYS_RECORDS | {".json", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm"}
 
-_GZIP, _ZIP, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
-_OLD_OR_ENCRYPTED_WORKBOOK = b"\xd0\xcf\x11\xe0"
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """A file's stem and its suffix in lower case, both as they would be without `.gz`."""
-    path = PurePath(name[:-3] if name.lower().endswith(".gz") and len(name) > 3 else name)
-    return path.stem, path.suffix.lower()
+_PARQUET = b"PAR1"
 
 
 def read_records(stream: IO[bytes], source: str, options: Options, log: Log) -> Iterator[Batch]:
@@ -42,13 +38,13 @@ def read_records(stream: IO[bytes], source: str, options: Options, log: Log) -> 
 def read_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
     try:
         with ExitStack() as stack:
-            if _start(stream).startswith(_GZIP):
+            if _start(stream).startswith(GZIP):
                 stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
             yield from _rows_by_format(stream, options, log, stack)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"it is damaged ({error})") from None
     except OSError as error:
-        raise InputError(f"it cannot be read ({error.strerror or error})") from None
+        raise InputError(cannot_read(error)) from None
 
 
 def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitStack) -> Iterator[Rows]:
@@ -56,16 +52,14 @@ def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitSt
     if start == _PARQUET:
         is_random_access = stream.seekable() and not isinstance(stream, gzip.GzipFile)
         return parquet_rows(stream if is_random_access else stack.enter_context(spool(stream)))
-    if start in (_ZIP, _OLD_OR_ENCRYPTED_WORKBOOK):
-        from docindex.sources.sheets import sheet_rows
-
+    if start in (ZIP, COMPOUND):
         return sheet_rows(stream, options, log)
     chunks = utf8_chunks(stream, options.encoding, log)
     first = next(chunks, b"")
     suffix = split_name(log.path)[1]
     is_json = "json" in suffix if suffix in RECORD_SUFFIXES else first.lstrip().startswith((b"{", b"["))
     chunks = chain([first], chunks)
-    return json_rows(chunks, options.max_size, log) if is_json else csv_rows(chunks, options, log)
+    return json_rows(chunks, options, log) if is_json else csv_rows(chunks, options, log)
 
 
 def spool(stream: IO[bytes]) -> IO[bytes]:

@@ -1,0 +1,102 @@
+"""Titles and text from formats that need a parser. These run in isolation."""
+
+import re
+from typing import Any
+
+from docindex.errors import InputError
+from docindex.sources.containers import ZIP
+from docindex.sources.decoding import NoTextError
+
+_BLOCKS = (
+    "address|article|aside|blockquote|br|button|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|"
+    "h[1-6]|header|hr|label|legend|li|main|ol|option|p|pre|section|summary|table|td|text|th|tr|ul"
+)
+_BLOCK_TAG = re.compile(rf"<(?=/?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
+_NOT_CONTENT = (
+    "script, style, template, iframe, noembed, nav, [role=navigation], [role=search], "
+    "a.headerlink, div.navheader, div.navfooter"  # Sphinx's ¶ after each heading, and DocBook's Prev, Up and Next.
+)
+_XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
+_EMPTY_TAG = re.compile(r"<(script|style|title|iframe|textarea)\b[^<>]*/>")
+_WORD_STYLE = re.compile(r" \(style_name: [^()\n]*\)$", re.MULTILINE)
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})-\n(?=[a-zß-ÿа-я]{2})")
+_RTF_ESCAPE = re.compile(r"\\['u]")
+
+Extracted = tuple[str | None, str]
+"""A title, if there is one, and the text."""
+
+
+def from_html(markup: str) -> Extracted:
+    from selectolax.lexbor import LexborHTMLParser
+
+    # A line break at each block keeps neighbouring cells and paragraphs from running into one word.
+    page = LexborHTMLParser(_BLOCK_TAG.sub("\n<", _EMPTY_TAG.sub("", markup)))
+    for node in reversed(page.css(_NOT_CONTENT)):  # Inner nodes first, while they are still in the tree.
+        node.decompose()
+    titles = [node.text() for selector in ("title", "h1") if (node := page.css_first(selector))]  # type: ignore[assignment]
+    return next(filter(str.strip, titles), None), _tidy(page.body.text() if page.body else "")
+
+
+def from_xml(markup: str) -> Extracted:
+    from xml.etree import ElementTree
+
+    try:
+        root = ElementTree.fromstring(_XML_DECLARATION.sub("", markup, count=1))
+    except ElementTree.ParseError:  # Fragments, and entities from a DTD, are common. HTML's rules accept anything.
+        return from_html(markup.replace("<![CDATA[", "").replace("]]>", ""))
+    for element in [*root.iterfind(".//{*}style"), *root.iterfind(".//{*}script")]:
+        element.text = None
+    title, text = root.findtext(".//{*}title"), "\n".join(root.itertext())
+    is_feed = root.tag.rpartition("}")[2] in ("rss", "feed", "RDF")
+    return title, from_html(text)[1] if is_feed else _tidy(text)
+
+
+def from_document(data: bytes, suffix: str, max_size: int) -> Extracted:
+    """PDF, Office, OpenDocument, EPUB, RTF and mail."""
+    document = _xberg(data, suffix, max_size)
+    title = document.metadata.subject if suffix in (".eml", ".msg") else document.metadata.title
+    text: str = document.content
+    if suffix == ".pdf":
+        if not text.strip() and b"%%EOF" not in data[-2048:]:
+            raise InputError("it is damaged (the PDF is cut short)")
+        text = _BROKEN_WORD.sub("", text)
+    # xberg leaves the escapes in an RTF title, and writes the name of a Word heading's style after it.
+    return None if _RTF_ESCAPE.search(title or "") else title, _WORD_STYLE.sub("", text)
+
+
+def _xberg(data: bytes, suffix: str, max_size: int) -> Any:
+    import asyncio
+
+    import xberg
+
+    config = xberg.ExtractionConfig(
+        disable_ocr=True,
+        use_cache=False,
+        enable_quality_processing=False,
+        extraction_timeout_secs=None,
+        # By its content, an EPUB whose first member is not `mimetype` would be any ZIP archive.
+        mime_detection_policy="trust_extension" if data.startswith(ZIP) else "prefer_content",
+        content_filter=xberg.ContentFilterConfig(
+            include_headers=True, include_footers=True, include_footnotes=True, strip_repeating_text=False
+        ),
+        # Its defaults refuse ordinary large spreadsheets. Size, time and memory are bounded by the caller.
+        security_limits=xberg.SecurityLimits(
+            max_archive_size=max_size,
+            max_content_size=max_size,
+            max_entity_length=max_size,
+            max_compression_ratio=max_size,
+            max_iterations=max_size,
+            max_table_cells=max_size,
+        ),
+    )
+    try:
+        result = asyncio.run(xberg.extract(xberg.ExtractInput("bytes", data, filename=f"document{suffix}"), config))
+    except RuntimeError as error:
+        if "encrypted" in str(error).lower():
+            raise NoTextError("encrypted") from None
+        raise
+    return result.results[0]
+
+
+def _tidy(text: str) -> str:
+    return "\n".join([" ".join(words) for line in text.split("\n") if (words := line.split())])
