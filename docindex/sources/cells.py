@@ -2,17 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterable
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from docindex.sources.rows import Log, Rows
+from docindex.sources.rows import Log, Record, Rows
 from docindex.sources.values import iso_format
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
 _TRUTH = {"true": True, "false": False}
 _MISSING = frozenset(["n/a", "na", "nan", "null", "none", "-", "#n/a", "#div/0!", "#value!", "#ref!", "inf", "-inf"])
+_CURRENCY = re.compile(r" ?([$€£¥₩₹]) ?")
+_ACCOUNTING_MINUS = re.compile(r"\((.*)\)|(.*)-|−(.*)")
 _MOST_DIGITS = 18
 """A longer run of digits is a code, like one that starts with 0 or +."""
 
@@ -33,66 +35,90 @@ class _Notation(NamedTuple):
 def _notation(point: str, groups: str) -> _Notation:
     whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{groups}][0-9]{{3}})+" if groups else "0|[1-9][0-9]*"
     # An exponent needs a point or a sign, or the hash 123e45 would be a number.
-    pattern = rf"[-−]?(?:{whole})(?:[{point}][0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?"
-    return _Notation(re.compile(pattern), str.maketrans(f"{point}−", ".-", groups))
+    pattern = rf"-?(?:{whole})(?:[{point}][0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?"
+    return _Notation(re.compile(pattern), str.maketrans(point, ".", groups))
 
 
-_SPACES = " \u00a0\u202f'’"
-_PLAIN, _POINT, _COMMA = _notation(".", ""), _notation(".", f",{_SPACES}"), _notation(",", f".{_SPACES}")
+_PLAIN, _POINT, _COMMA = _notation(".", ""), _notation(".", ", '’"), _notation(",", ". '’")
+_WHOLE = _Notation(re.compile("0|-?[1-9][0-9]*"), {})
 
 
 class CellTypes:
-    """Types the cells of one file. A column keeps the notation for numbers that it is first seen to have."""
+    """Types the cells of one file, which is taken to write all its numbers in one notation."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._notations: dict[str, _Notation] = {}
-        self._unclear: set[str] = set()
+        self._notation: _Notation | None = None
+        self._noted: set[str] = set()
 
-    def apply(self, rows: Rows, names: Iterable[str]) -> None:
-        for name in names:
-            cells = {cell for record in rows.records if type(cell := record.get(name)) is str}
-            typed = self._read(name, cells, rows.decimal_comma)
+    def apply(self, rows: Rows, names: list[str]) -> None:
+        columns = {name: _Column(name, rows.records) for name in names}
+        clear = (column.notations[0] for column in columns.values() if len(column.notations) == 1)
+        self._notation = self._notation or next(clear, None)
+        for name, column in columns.items():
+            typed = column.read(self._choose(column, rows.decimal_comma))
+            if column.odd_one_out:
+                self._note(name, column.odd_one_out, "it is not like the others there")
             for record in rows.records if typed else ():
                 if (cell := record.get(name)) in typed:
                     record[name] = typed[cell]
                     if typed[cell] is None:
                         del record[name]
 
-    def _read(self, name: str, cells: set[str], decimal_comma: bool) -> dict[str, Any]:
-        """The value of each cell that is not text. In a column of numbers, `n/a` and its like are None."""
-        missing = {cell for cell in cells if len(cell) < 8 and cell.lower() in _MISSING}
-        notation = self._notations.get(name) or self._choose(name, cells - missing, decimal_comma)
-        typed = {cell: value for cell in cells if (value := _value(cell, notation)) is not None}
-        all_typed = typed and len(typed) + len(missing) == len(cells)
-        return typed | dict.fromkeys(missing) if all_typed else typed
+    def _choose(self, column: "_Column", decimal_comma: bool) -> _Notation:
+        if len(column.notations) < 2:
+            return column.notations[0] if column.notations else _PLAIN
+        if self._notation or not decimal_comma:
+            return self._notation or _POINT
+        if unclear := [cell for cell in column.numbers.values() if _POINT.read(cell) != _COMMA.read(cell)]:
+            self._note(column.name, min(unclear), "its mark may be for decimals or for thousands")
+        return _WHOLE if unclear else _POINT
 
-    def _choose(self, name: str, cells: set[str], decimal_comma: bool) -> _Notation | None:
-        """None if the cells are numbers in two notations that disagree."""
-        marked = [cell for cell in cells if not cell.lstrip("-−").isdigit()]
-        point, comma = (all(notation.pattern.fullmatch(cell) for cell in marked) for notation in (_POINT, _COMMA))
-        if not marked or not (point or comma):
-            return _PLAIN
-        differing = [cell for cell in marked if _POINT.read(cell) != _COMMA.read(cell)]
-        if point and comma and not differing:
-            return _POINT
-        if point and comma and decimal_comma:
-            if name not in self._unclear:
-                self._unclear.add(name)
-                self._log.note(
-                    f'"{min(differing)}" in column "{name}" was kept as text, because its mark may be for decimals '
-                    "or for thousands. Save the file with commas between its columns, or as XLSX"
-                )
-            return None
-        return self._notations.setdefault(name, _POINT if point else _COMMA)
+    def _note(self, name: str, cell: str, reason: str) -> None:
+        if name not in self._noted:
+            self._noted.add(name)
+            self._log.note(f'"{cell:.60}" in column "{name}" was kept as text, because {reason}')
 
 
-def _value(cell: str, notation: _Notation | None) -> Any:
+class _Column:
+    def __init__(self, name: str, records: list[Record]) -> None:
+        values = {record.get(name) for record in records} - {None}
+        cells = {value for value in values if type(value) is str}
+        self.name, self.odd_one_out = name, ""
+        self._typed_already = len(values) - len(cells)
+        self._missing = {cell for cell in cells if len(cell) < 8 and cell.lower() in _MISSING}
+        self._cells = cells - self._missing
+        self.numbers, self.notations = _as_numbers(self._cells)
+
+    def read(self, notation: _Notation) -> dict[str, Any]:
+        """The value of each cell that is not text. In a column without text, `n/a` and its like are None."""
+        typed = {
+            cell: value for cell in self._cells if (value := _value(self.numbers.get(cell, cell), notation)) is not None
+        }
+        text, count = self._cells - typed.keys(), len(typed) + self._typed_already
+        if 0 < 4 * len(text) <= count:
+            self.odd_one_out = min((cell for cell in text if not cell.isdigit()), default="")
+        return typed | dict.fromkeys(self._missing) if count and not text else typed
+
+
+def _as_numbers(cells: set[str]) -> tuple[dict[str, str], list[_Notation]]:
+    """If all are numbers, in one currency at most: their bare forms, and the notations that fit them all."""
+    numbers, notations, currencies = {}, [_POINT, _COMMA], set()
+    for cell in cells:
+        if not (cell.isascii() and cell.isdigit()):
+            bare = unicodedata.normalize("NFKC", cell)
+            currencies.update(_CURRENCY.findall(bare))
+            bare = _CURRENCY.sub("", bare, count=1)
+            negative = _ACCOUNTING_MINUS.fullmatch(bare)
+            numbers[cell] = bare = f"-{negative[negative.lastindex or 0]}" if negative else bare
+            notations = [notation for notation in notations if notation.pattern.fullmatch(bare)]
+            if not notations or len(currencies) > 1:
+                return {}, []
+    return numbers, notations
+
+
+def _value(cell: str, notation: _Notation) -> Any:
     if _MOMENT.fullmatch(cell):
         with suppress(ValueError):
             return iso_format(datetime.fromisoformat(cell))
-    if cell[:1] in "tTfF":
-        return _TRUTH.get(cell.lower())
-    if notation is None:
-        return _PLAIN.read(cell) if cell.lstrip("-−").isdigit() else None
-    return notation.read(cell)
+    return _TRUTH.get(cell.lower()) if cell[:1] in "tTfF" else notation.read(cell)

@@ -57,7 +57,7 @@ class Mapping:
         columns = self._columns
         self._clean(rows)
         if rows.untyped:
-            self._cells.apply(rows, (name for name in rows.columns if name not in self._kept_as_text))
+            self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
         ids = self._take_ids(rows) if columns.id else list(map(_hash, rows.records))
         titles = _take_texts(rows.records, [columns.title]) if columns.title else None
         texts = _take_texts(rows.records, columns.text)

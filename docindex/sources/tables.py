@@ -13,6 +13,7 @@ Line = tuple[int, Sequence[Any]]
 """A row's number and its cells. Text is stripped, and an empty cell is the empty string."""
 
 SAMPLE_LINES = 50
+_TOTALS = frozenset(["Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total"])
 
 
 def find_header(sample: Sequence[Line], options: Options) -> int:
@@ -42,6 +43,8 @@ def table_rows(lines: Iterable[Line], unit: str, options: Options, log: Log) -> 
     for number, cells in chain(sample[at + 1 :], lines):
         if any(cells[len(names) :]):
             log.fail(f"{unit} {number}: it has {len(cells)} cells, and the header {len(names)}; is a quote missing?")
+        elif _is_total(cells):
+            log.note(f"{unit} {number} was left out, as a row of totals")
         elif cells != header:  # Files that were joined end to end repeat it.
             records.append({name: cell for name, cell in zip(names, cells, strict=False) if cell != ""})
             numbers.append(number)
@@ -50,6 +53,11 @@ def table_rows(lines: Iterable[Line], unit: str, options: Options, log: Log) -> 
             yield Rows(records, numbers, unit, _in_use(names, header, records))
             records, numbers, size = [], [], 0
     yield Rows(records, numbers, unit, _in_use(names, header, records))
+
+
+def _is_total(cells: Sequence[Any]) -> bool:
+    has_gaps = cells[0] in _TOTALS and "" in cells
+    return has_gaps and not any(character.isalpha() for cell in cells[1:] for character in str(cell))
 
 
 def _names(header: Sequence[Any]) -> list[str]:

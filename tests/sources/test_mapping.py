@@ -50,6 +50,8 @@ def test_a_hashed_id_depends_on_the_record_alone():
         (["007", "+4420", "1" * 20, "12e45", "1.2.3"], ",", ["007", "+4420", "1" * 20, "12e45", "1.2.3"]),
         (["1,234", "12"], ",", [1234, 12]),
         (["1,5", "1.234", "1 000"], ";", [1.5, 1234, 1000]),
+        (["$1,200.50", "($3.00)", "4-", "５"], ",", [1200.5, -3, -4, 5]),
+        (["$5", "€5"], ",", ["$5", "€5"]),
         (["3", "n/a"], ",", [3, None]),
         (["EU", "NA"], ",", ["EU", "NA"]),
         (["TRUE", "false"], ",", [True, False]),
@@ -58,6 +60,10 @@ def test_a_hashed_id_depends_on_the_record_alone():
 )
 def test_cells_are_typed(cells, separator, values):
     assert column(cells, separator)[0] == values
+
+
+def test_another_column_settles_the_notation():
+    assert read("a.csv", "text;price;votes\nx;2,5;1.200\n")[0][0][3] == {"price": 2.5, "votes": 1200}
 
 
 def test_an_ambiguous_number_stays_text_and_is_pointed_out():

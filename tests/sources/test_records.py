@@ -63,6 +63,7 @@ SAVED = {
     "grouped.csv": table().replace("1234.5", '"1,234.50"'),
     "report.csv": "\ufeff"
     + table([["Review text, 2026"], [], ["ID", " Text ", "price", "day", ""], [""] * 4, *GRID[1:]], delimiter=";"),
+    "totals.csv": table([*GRID, ["Total", "", 1243.5, ""]]),
     "joined.csv": table(GRID[:2]) + table(GRID[::2]),
     "clean.tsv": table(delimiter="\t"),
     "clean.xlsx": workbook(a=[GRID[0], *([*row[:3], date.fromisoformat(row[3])] for row in GRID[1:])]),
