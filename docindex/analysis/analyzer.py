@@ -53,6 +53,10 @@ class Analyzer(ABC):
     def stems(self, words: list[str]) -> list[str]:
         """What is left of each word when differences that should not matter to a search are taken away."""
 
+    def fold(self, text: str) -> str:
+        """The text spelt as terms are, but neither cut into words nor stemmed."""
+        return text.lower()
+
     def is_pair(self, word: str) -> bool:
         """Whether this is two characters of an unspaced script. Then the first is also a term, at the same position."""
         return False
@@ -109,6 +113,9 @@ class StandardAnalyzer(Analyzer):
         bare = [(word if word.isascii() else fold_accents(word)).removesuffix("'s") for word in words]
         stems: list[str] = _stemmers.of(self.language).stemWords(bare)
         return stems if all(stems) else [stem or word for stem, word in zip(stems, bare, strict=True)]
+
+    def fold(self, text: str) -> str:
+        return fold_accents(fold_case(text))
 
     def is_pair(self, word: str) -> bool:
         return len(word) == 2 and is_unspaced(word)

@@ -1,0 +1,124 @@
+"""Query text to tokens that are sure to parse: an operator that lacks an operand becomes a word."""
+
+import re
+from dataclasses import dataclass
+
+from docindex.analysis.analyzer import BREAK, Analyzer
+from docindex.analysis.scripts import is_unspaced
+from docindex.errors import InputError
+from docindex.search.query import All, Condition, Phrase, Prefix
+
+MAX_DEPTH = 32
+MAX_PREFIXES = 64
+KEYWORDS = frozenset({"AND", "OR", "NOT"})
+
+_TOKEN = re.compile(
+    r"""(?x)
+    ( (?<![^\s(]) [+-] (?=[\w"“„(]) )?               # a sign stands at the start of a word
+    (?: ["“„] ([^"“”„]*+) ["”“]
+      | ( [()] | (?:AND|OR|NOT) (?![^\s("“„]) )
+      | ( [^\s()"“„]++ (?: (?: \( [^\s()]*+ \) | (?<=[0-9A-Za-z])" ) [^\s()"“„]*+ )*+ )   # f(x) and 5" are words
+    )"""
+)
+_PREFIX = re.compile(r"[^*]*[^*\s.,;:!?-]\*[.,;:!?]*")
+_ANYTHING = All(())
+
+
+@dataclass(slots=True)
+class Token:
+    kind: str
+    """A keyword, a parenthesis, `word` or `phrase`."""
+    sign: str = ""
+    terms: list[str] | tuple[()] = ()
+    """What a word or phrase is ranked by, with `prefixes`."""
+    condition: Condition = _ANYTHING
+    """What it takes for a word or phrase to occur whole."""
+    prefixes: tuple[Prefix, ...] = ()
+
+
+END = Token(")")
+
+
+def tokenize(text: str, analyzer: Analyzer) -> list[Token]:
+    found = _TOKEN.findall(text.replace(BREAK, " "))
+    # One call of the analyser for all tokens costs much less than one for each.
+    words = analyzer.words(f" {BREAK} ".join([quoted or bare for _, quoted, _, bare in found]) + f" {BREAK}")
+    terms = analyzer.terms(words)
+    tokens, start, has_operators = [], 0, False
+    for sign, quoted, operator, bare in found:
+        end = words.index(BREAK, start)
+        if operator:
+            has_operators = True
+            tokens.append(_word(operator, sign, analyzer) if sign and operator != "(" else Token(operator, sign))
+        elif end > start and "*" in bare and _PREFIX.fullmatch(bare):
+            tokens.append(_prefix(sign, words[start:end], terms[start:end], analyzer))
+        elif end > start:
+            tokens.append(_whole("phrase" if quoted else "word", sign, words[start:end], terms[start:end], analyzer))
+        start = end + 1
+    if len(tokens) > MAX_PREFIXES and sum(len(token.prefixes) for token in tokens) > MAX_PREFIXES:
+        raise InputError(f"The query has more than {MAX_PREFIXES} words that end in *. Use fewer.")
+    return _with_operands(_balanced(tokens), analyzer) if has_operators else tokens
+
+
+def _word(keyword: str, sign: str, analyzer: Analyzer) -> Token:
+    words = analyzer.words(keyword)
+    return _whole("word", sign, words, analyzer.terms(words), analyzer)
+
+
+def _whole(kind: str, sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -> Token:
+    if len(terms) == 1:
+        return Token(kind, sign, terms, Phrase((terms[0],), (0,)))
+    pairs = [] if "".join(words).isascii() else [place for place, word in enumerate(words) if analyzer.is_pair(word)]
+    if not pairs:
+        return Token(kind, sign, terms, Phrase(tuple(terms), tuple(range(len(terms)))))
+    # The last character of a run is implied by the pair before it.
+    implied = {place + 1 for place in pairs}.difference(pairs)
+    offsets = tuple(place for place in range(len(terms)) if place not in implied)
+    characters = analyzer.terms([words[place][0] for place in pairs])
+    return Token(kind, sign, terms + characters, Phrase(tuple(terms[place] for place in offsets), offsets))
+
+
+def _prefix(sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -> Token:
+    if is_unspaced(words[-1]):  # These are found inside longer words as it is.
+        return _whole("word", sign, words, terms, analyzer)
+    prefix = Prefix(analyzer.fold(words[-1]))
+    if len(words) == 1:
+        return Token("word", sign, (), prefix, (prefix,))
+    start = _whole("word", sign, words[:-1], terms[:-1], analyzer)
+    return Token("word", sign, start.terms, All((start.condition, prefix)), (prefix,))
+
+
+def _balanced(tokens: list[Token]) -> list[Token]:
+    """Without the parentheses that have no partner or hold nothing."""
+    kept: list[Token] = []
+    opened: list[tuple[int, int]] = []  # Where each is in `kept`, and the depth of the deepest group closed in it.
+    for token in tokens:
+        if token.kind != ")":
+            if token.kind == "(":
+                opened.append((len(kept), 0))
+            kept.append(token)
+        elif opened and kept[-1].kind == "(":
+            opened.pop()
+            kept.pop()
+        elif opened:
+            depth = opened.pop()[1] + 1
+            if depth > MAX_DEPTH:
+                raise InputError(f"The query has parentheses more than {MAX_DEPTH} deep. Use fewer.")
+            if opened:
+                opened[-1] = opened[-1][0], max(opened[-1][1], depth)
+            kept.append(token)
+    unclosed = {place for place, _ in opened}
+    return [token for place, token in enumerate(kept) if place not in unclosed]
+
+
+def _with_operands(tokens: list[Token], analyzer: Analyzer) -> list[Token]:
+    """Read from the right, so that what follows a keyword is already settled."""
+    following = END
+    for place in reversed(range(len(tokens))):
+        kind = tokens[place].kind
+        if kind in KEYWORDS:
+            has_left = place > 0 and tokens[place - 1].kind != "("
+            if following.kind in (")", "AND", "OR") or not (has_left or kind == "NOT"):
+                tokens[place] = _word(kind, "", analyzer)
+        following = tokens[place]
+    return tokens

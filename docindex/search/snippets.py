@@ -1,0 +1,146 @@
+"""The passage of a document that best shows why it matched."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from docindex.analysis.analyzer import Analyzer
+from docindex.search.matches import Match, Matcher
+from docindex.search.query import Phrase
+
+WIDTH = 200
+"""About how many characters a snippet has."""
+
+BLOCK = 2_000
+"""A longer text is searched in blocks, and only those that promise a better passage are analysed."""
+
+PATIENCE = 24
+"""How many blocks are analysed on the mere chance of a better passage."""
+
+Marks = list[tuple[int, int]]
+
+_SPACE = re.compile(r"\s")
+_NOT_SPACE = re.compile(r"\S")
+_LONGEST_WORD = 40
+
+
+class _Passage(NamedTuple):
+    weight: float
+    start: int
+    end: int
+    matches: list[Match]
+    """Those of its block, some of which may lie outside it."""
+
+
+_NOTHING = _Passage(0.0, 0, 0, [])
+
+
+class Snippets:
+    """Makes the snippets for one query, from the weights of its terms and the phrases that it asks for."""
+
+    def __init__(self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase] = ()) -> None:
+        self._matcher = Matcher(analyzer, terms, phrases)
+
+    def of(self, text: str, title: str | None = None) -> tuple[str, Marks]:
+        """One line with each match between `**`, and where those are. The title is shown if it alone matches."""
+        passage = self._best_passage(text)
+        if title and not passage.matches:
+            opening = text[: 2 * WIDTH].strip()
+            titled = f"{title} — {opening}" if opening else title
+            if (in_title := self._best_passage(titled)).matches or not opening:
+                return _render(titled, in_title)
+        return _render(text, passage)
+
+    def _best_passage(self, text: str) -> _Passage:
+        if len(text) <= BLOCK:
+            return self._heaviest(self._matcher.find(text))
+        best, highest_promise, tried = _NOTHING, 0.0, 0
+        perfect = sum(self._matcher.weights.values()) * (1 - 1e-9)
+        for start, block in _blocks(text):
+            promise = self._matcher.promise(block)
+            if promise * (1 - 1e-9) > (best.weight if tried < PATIENCE else highest_promise):
+                best = max(best, self._in_block(start, block), key=lambda passage: passage.weight)
+                highest_promise, tried = max(highest_promise, promise), tried + 1
+                if best.weight >= perfect:
+                    break
+        if best.matches or self._matcher.is_exact(text):
+            return best
+        # Promises miss a word whose stem starts differently.
+        passages = (self._in_block(start, block) for start, block in islice(_blocks(text), PATIENCE))
+        return next((passage for passage in passages if passage.matches), _NOTHING)
+
+    def _in_block(self, offset: int, block: str) -> _Passage:
+        return self._heaviest([(offset + start, offset + end, key) for start, end, key in self._matcher.find(block)])
+
+    def _heaviest(self, matches: list[Match]) -> _Passage:
+        """The run of matches within one width whose distinct terms weigh most: the shortest, then the first."""
+        if not matches:
+            return _NOTHING
+        weights = self._matcher.weights
+        if matches[-1][1] - matches[0][0] <= WIDTH:
+            weight = sum([weights[key] for key in {key for _, _, key in matches}])
+            return _Passage(weight, matches[0][0], matches[-1][1], matches)
+        inside: Counter[str | Phrase] = Counter()
+        best, first, weight = (0.0, 0, 0), 0, 0.0
+        for last, (_, end, key) in enumerate(matches):
+            weight += 0 if inside[key] else weights[key]
+            inside[key] += 1
+            while first < last and (end - matches[first][0] > WIDTH or inside[matches[first][2]] > 1):
+                dropped = matches[first][2]
+                inside[dropped] -= 1
+                weight -= 0 if inside[dropped] else weights[dropped]
+                first += 1
+            best = max(best, (round(weight, 9), matches[first][0] - end, -end))
+        return _Passage(best[0], best[1] - best[2], -best[2], matches)
+
+
+def _blocks(text: str) -> Iterator[tuple[int, str]]:
+    """Cut between words, and overlapping so that each passage lies whole in one."""
+    for step in range(0, len(text), BLOCK):
+        start = _word_end(text, step) if step else 0
+        yield start, text[start : _word_end(text, step + BLOCK + WIDTH + _LONGEST_WORD)]
+
+
+def _word_end(text: str, place: int) -> int:
+    """The next space or the end of the text, if either is near."""
+    space = _SPACE.search(text, place, place + _LONGEST_WORD)
+    return space.start() if space else len(text) if len(text) <= place + _LONGEST_WORD else place
+
+
+def _window(text: str, passage: _Passage) -> tuple[int, int]:
+    """The passage with the text around it, a third of that before."""
+    spare = max(WIDTH - (passage.end - passage.start), 0)
+    start = min(passage.start - spare // 3, len(text) - WIDTH)
+    if start > _LONGEST_WORD // 2:
+        start = min(_word_end(text, start), passage.start)
+    else:
+        start = first.start() if (first := _NOT_SPACE.search(text)) else 0
+    return start, _word_end(text, max(passage.end, start + WIDTH))
+
+
+def _render(text: str, passage: _Passage) -> tuple[str, Marks]:
+    start, end = (0, len(text)) if len(text) <= WIDTH else _window(text, passage)
+    snippet, done = "… " if start and _NOT_SPACE.search(text, 0, start) else "", start
+    marks: Marks = []
+    for first, last in _joined(text, passage.matches, start, end):
+        before = " ".join(f"{text[done:first]}*".split())[:-1]
+        snippet += f" {before}" if marks and text[done].isspace() else before
+        marked = f"**{' '.join(text[first:last].split())}**"
+        marks.append((len(snippet), len(snippet) + len(marked)))
+        snippet, done = snippet + marked, last
+    rest = " ".join(text[done:end].split())
+    snippet += f" {rest}" if marks and rest and text[done].isspace() else rest
+    return snippet + " …" if _NOT_SPACE.search(text, end) else snippet, marks
+
+
+def _joined(text: str, matches: list[Match], start: int, end: int) -> Marks:
+    """The matches within the window. Those that overlap or have only space between them become one."""
+    spans: Marks = []
+    for first, last, _ in matches:
+        if start <= first < end:
+            if spans and not text[spans[-1][1] : first].strip():
+                first, last = spans[-1][0], max(last, spans.pop()[1])
+            spans.append((first, min(last, end)))
+    return spans

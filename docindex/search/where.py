@@ -1,0 +1,110 @@
+"""`--where`: which of a field's values satisfy a comparison."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from docindex.arrays import Mask
+from docindex.errors import InputError
+from docindex.fields import Value, shorten
+
+_COMPARISON = re.compile(r"([^<>=]*?)(!=|<>|<=|>=|==?|<|>)(.*)", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?(?:(\d{1,400})|(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?)", re.ASCII)
+_PERIOD = re.compile(r"\d{4}(?:-\d\d){0,2}", re.ASCII)
+_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:|$)|$)", re.ASCII)
+_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    field: str
+    operator: str
+    value: str
+    negated: bool = False
+    """For `!=`, which keeps the documents that `=` does not, those without the field among them."""
+
+    def matches(self, values: Sequence[Value]) -> Mask:
+        """Which of the values satisfy the operator. `negated` is for the caller to apply, to documents."""
+        on_number, on_text = self._number_test(), self._text_test(values)
+        truth = {"true": True, "false": False}.get(self.value.lower()) if self.operator == "=" else None
+        verdicts = [
+            on_text(value) if isinstance(value, str) else value is truth if type(value) is bool else on_number(value)
+            for value in values
+        ]
+        return np.array(verdicts, np.bool_)
+
+    def _number_test(self) -> Callable[[float], bool]:
+        compare, number = _OPERATORS[self.operator], _number(self.value)
+        return (lambda _: False) if number is None else (lambda value: compare(value, number))
+
+    def _text_test(self, values: Sequence[Value]) -> Callable[[str], bool]:
+        compare, target = _OPERATORS[self.operator], self.value
+        if _PERIOD.fullmatch(target) and _moment((target + "-01-01")[:10]):
+            # A year, month or day stands for all of it, by the calendar that the value was written in.
+            otherwise, length = self._undated_test(), len(target)
+            return lambda value: compare(value[:length], target) if _DATE.match(value) else otherwise(value)
+        if moment := _moment(target):
+            return lambda value: (other := _moment(value)) is not None and compare(other, moment)
+        if self.operator == "=" or _number(target) is not None:
+            return self._undated_test()
+        self._refuse_text_bound(values)
+        return lambda value: compare(value, target)
+
+    def _undated_test(self) -> Callable[[str], bool]:
+        """Text equals only the same text, so 007 is not 7; but a number kept as text is ordered as a number."""
+        if self.operator == "=":
+            return shorten(self.value).__eq__
+        on_number = self._number_test()
+        return lambda value: (number := _number(value)) is not None and on_number(number)
+
+    def _refuse_text_bound(self, values: Sequence[Value]) -> None:
+        """Ordering numbers or dates against other text would give an answer that looks right and is not."""
+        if values and all(not isinstance(value, str) or _DATE.match(value) for value in values):
+            raise InputError(
+                f'"{self.value}" cannot be compared with the values of {self.field}, such as {values[0]}. '
+                "Write a number like 1234.5 or a date like 2026-01-31."
+            )
+
+
+def parse_where(text: str) -> Comparison:
+    """Read `field=value`, or the same with !=, <, <=, > or >=. Quotes around the name or the value are dropped."""
+    match = _COMPARISON.fullmatch(text)
+    if not match or not match[1].strip():
+        raise InputError(f'"{text}" is not a comparison. Write field=value, or use !=, <, <=, > or >=, in quotes.')
+    field, sign, value = _unquoted(match[1]), match[2], _unquoted(match[3])
+    if sign == "=" and match[3].startswith(("<", ">")):
+        raise InputError(f'"{text}" is ambiguous. Write {match[3][0]}= to compare, or put the value in quotes.')
+    if not value and sign in ("<", "<=", ">", ">="):
+        raise InputError(f'"{text}" has nothing to compare with. Put a value after {sign}.')
+    return Comparison(field, sign if sign in _OPERATORS else "=", value, negated=sign in ("!=", "<>"))
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip().encode(errors="replace").decode()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+
+
+def _number(text: str) -> float | None:
+    """Whole numbers stay exact, however large."""
+    match = _NUMBER.fullmatch(text)
+    return None if not match else int(text) if match[1] else float(text)
+
+
+def _moment(text: str) -> datetime | None:
+    """An ISO date or time. One without an offset is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(text) if _DATE.match(text) else None
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=UTC) if moment and moment.tzinfo is None else moment
