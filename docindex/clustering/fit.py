@@ -1,0 +1,122 @@
+"""From postings to clusters: fit a sample, then pass over every document."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from docindex.arrays import Floats, Ints
+from docindex.clustering.centroids import UNASSIGNED, Centroids
+from docindex.clustering.kmeans import choose_k, cluster_sample
+from docindex.clustering.passes import assign_all, centroids_of
+from docindex.clustering.recipe import Recipe
+from docindex.clustering.rows import sum_by_label
+from docindex.clustering.spool import Spool
+from docindex.clustering.vectors import Vectors
+from docindex.errors import InputError
+from docindex.inversion.postings import Postings
+
+MEMORY = 256 << 20
+"""The bytes of postings and vectors that stay in memory. The rest are streamed from a temporary file."""
+
+SAMPLE_DOCUMENTS = 20_000
+_SAMPLE_WORDS = 4_000_000
+_FULL_PASSES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """Clusters are numbered by size, and none is empty."""
+
+    labels: Ints
+    """Each document's nearest centroid, or UNASSIGNED if it shares no term with any."""
+    scores: Floats
+    """Each document's cosine to that centroid."""
+    centroids: Centroids
+    shuffled: Ints
+    """The assigned documents in a random order that does not depend on the order in which they were added."""
+
+
+def fit(
+    scan: Iterable[Postings],
+    lengths: Ints,
+    recipe: Recipe,
+    executor: Executor,
+    memory: int = MEMORY,
+    progress: Callable[[str], None] = lambda step: None,
+) -> Fit:
+    """Cluster the documents with these lengths. The scan yields each term's whole list once, in term order."""
+    # Threads would add floating-point numbers in an order that differs from run to run.
+    with closing(Spool(memory)) as spool, threadpool_limits(1):
+        _check_count(recipe.k, len(lengths), "")
+        progress("Weighing terms")
+        vectors = Vectors(scan, lengths, recipe.ngrams, recipe.limits, spool)
+        shuffled = vectors.shuffled(recipe.seed)
+        progress("Finding themes")
+        sample, k = _choose_sample(vectors, shuffled, lengths, recipe)
+        matrix = vectors.take(sample)
+        weights = centroids_of(sum_by_label(matrix, cluster_sample(matrix, k, recipe.seed), k))
+        progress("Assigning documents")
+        for _ in range(_FULL_PASSES if len(sample) < len(shuffled) else 0):
+            weights = _improve(vectors, weights, executor)
+        labels, scores, _ = zip(*assign_all(vectors, weights, False, executor), strict=True)
+    numbers, order = _number_by_size(np.concatenate(labels))
+    centroids = Centroids(vectors.terms, vectors.idf, weights[:, order], vectors.count)
+    return Fit(numbers, np.concatenate(scores), centroids, shuffled[numbers[shuffled] != UNASSIGNED])
+
+
+def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Recipe) -> tuple[Ints, int]:
+    """The documents to fit, at least k of which differ, and k."""
+    if not len(shuffled):
+        raise InputError(
+            "No term is within the limits on document frequency, so there is nothing to cluster by. "
+            "Lower the minimum or raise the maximum."
+            if vectors.has_words
+            else "The documents are empty or have only stop words, so there is nothing to cluster by."
+        )
+    _check_count(recipe.k, len(shuffled), " with words to cluster by")
+    affordable = int(np.cumsum(lengths[shuffled[:SAMPLE_DOCUMENTS]]).searchsorted(_SAMPLE_WORDS)) + 1
+    sample = shuffled[: max(min(affordable, SAMPLE_DOCUMENTS), 50 * (recipe.k or 10))]
+    distinct = len(np.unique(vectors.fingerprints[sample]))
+    if distinct < (recipe.k or 2):  # Copies have crowded the others out.
+        firsts = np.unique(vectors.fingerprints[shuffled], return_index=True)[1]
+        sample = shuffled[np.sort(firsts)[: len(sample)]]
+        distinct = len(sample)
+        _check_variety(recipe.k, len(shuffled), distinct)
+    return sample, recipe.k or choose_k(vectors.take(sample), distinct, recipe.seed)
+
+
+def _check_count(k: int | None, documents: int, which: str) -> None:
+    if documents < (k or 2):
+        wanted, advice = (f"{k:,} clusters", "Ask for fewer") if k else ("clusters", "Add more documents")
+        raise InputError(f"Cannot make {wanted} of {documents:,} document{'s' * (documents != 1)}{which}. {advice}.")
+
+
+def _check_variety(k: int | None, documents: int, distinct: int) -> None:
+    if distinct == 1 and k != 1:
+        raise InputError(f"All {documents:,} documents are identical in their terms, so they cannot be told apart.")
+    if k and distinct < k:
+        raise InputError(
+            f"Cannot make {k:,} clusters: only {distinct:,} of the {documents:,} documents differ in their terms, "
+            "and the rest are identical to those. Ask for fewer."
+        )
+
+
+def _improve(vectors: Vectors, weights: Floats, executor: Executor) -> Floats:
+    sums = np.zeros_like(weights)
+    for assignment in assign_all(vectors, weights, True, executor):
+        assert assignment.sums is not None
+        sums[assignment.sums.coords] += assignment.sums.data
+    return np.where(sums.any(axis=0), centroids_of(sums), weights)
+
+
+def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:
+    """The new labels, and the old label of each new one."""
+    sizes = np.bincount(labels[labels != UNASSIGNED])
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    new_of = np.full(len(sizes) + 1, UNASSIGNED, np.int32)  # The extra item is where UNASSIGNED points.
+    new_of[order] = np.arange(len(order))
+    return new_of[labels], order

@@ -1,0 +1,77 @@
+"""Which terms a clustering knows, and what they weigh."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+
+from docindex.analysis.analyzer import STOP_MARK
+from docindex.arrays import Floats, Ints, Mask
+from docindex.errors import InputError
+from docindex.fields import FIRST_WORD_TERM
+
+MAX_NGRAMS = 3
+MAX_TERMS = 100_000
+"""A clustering keeps at most this many terms, the commonest, which bounds the size of its centroids."""
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """How many documents a term must and may be in. As in scikit-learn, an int is a count and a float is a share."""
+
+    min_df: int | float | None = None
+    max_df: int | float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, limit in (("minimum", self.min_df), ("maximum", self.max_df)):
+            if limit is not None and not (0 <= limit <= 1 if isinstance(limit, float) else limit >= 1):
+                raise InputError(
+                    f"The {name} document frequency is {limit}. Give a count such as 5, or a share such as 0.05."
+                )
+
+    def bounds(self, documents: int) -> tuple[int, int]:
+        """The lowest and the highest count allowed among so many documents."""
+        high = math.floor(_count(self.max_df, documents))
+        if self.min_df is None:
+            # A word in one document links it to no other, but a tiny collection has little else to go by.
+            return max(1, min(high, 1 if documents < 100 else max(2, documents // 100_000))), high
+        low = max(1, math.ceil(_count(self.min_df, documents)))
+        if low > high:
+            raise InputError(
+                f"No term can be in at least {low:,} and at most {high:,} of {documents:,} documents. "
+                "Lower the minimum document frequency or raise the maximum."
+            )
+        return low, high
+
+
+def idf(document_frequencies: Ints, documents: int) -> Floats:
+    """As `tfidf` ranking and scikit-learn have it."""
+    return (1 + np.log((documents + 1) / (document_frequencies + 1))).astype(np.float32)
+
+
+def lengths_of(known_squares: Floats, unknown_squares: Floats, documents: int) -> Floats:
+    """The length of each document's vector, from the sums of its squared weights with idf and without.
+
+    Words outside the vocabulary count as the rarest do, so that a text that is mostly new is near no centroid.
+    """
+    return np.sqrt(known_squares + unknown_squares.clip(min=0) * idf(np.array([1]), documents) ** 2)
+
+
+def is_content(terms: list[str]) -> Mask:
+    """Which of these sorted terms are neither stop words nor fields."""
+    content = np.ones(len(terms), np.bool_)
+    content[: bisect_left(terms, FIRST_WORD_TERM)] = False
+    content[bisect_left(terms, STOP_MARK) : bisect_left(terms, chr(ord(STOP_MARK) + 1))] = False
+    return content
+
+
+def commonest(document_frequencies: Ints, count: int) -> Ints:
+    """The places of the `count` highest frequencies, in order. Ties go to the earlier."""
+    if len(document_frequencies) <= count:
+        return np.arange(len(document_frequencies))
+    return np.sort(np.argsort(-document_frequencies, kind="stable")[:count])
+
+
+def _count(limit: float, documents: int) -> float:
+    return limit * documents if isinstance(limit, float) else limit
