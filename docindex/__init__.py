@@ -1,3 +1,54 @@
 """Search, similar documents and clusters in an ordinary SQLite or Postgres database."""
 
+from typing import TYPE_CHECKING
+
+from docindex.documents import Document, Problem, Report
+from docindex.errors import (
+    ConfirmationError,
+    ConflictError,
+    DamagedIndexError,
+    DocindexError,
+    IncompatibleIndexError,
+    InputError,
+    NoIndexError,
+    NotFoundError,
+    StorageError,
+    UnavailableError,
+)
+from docindex.results import Hit, Hits
+
+if TYPE_CHECKING:
+    from docindex.index import Index, Reader, Writer, upgrade
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "ConfirmationError",
+    "ConflictError",
+    "DamagedIndexError",
+    "DocindexError",
+    "Document",
+    "Hit",
+    "Hits",
+    "IncompatibleIndexError",
+    "Index",
+    "InputError",
+    "NoIndexError",
+    "NotFoundError",
+    "Problem",
+    "Reader",
+    "Report",
+    "StorageError",
+    "UnavailableError",
+    "Writer",
+    "upgrade",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Worker processes import this package too, and have no use for SQLAlchemy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from docindex import index
+
+    return getattr(index, name)

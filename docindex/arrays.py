@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -42,13 +42,15 @@ def to_gaps(values: Ints, starts: Ints) -> Ints:
     return gaps
 
 
-def from_gaps(gaps: Ints, starts: Ints) -> Ints:
-    """Undo `to_gaps`."""
+def from_gaps(gaps: Ints, starts: Ints, bases: ArrayLike | None = None) -> Ints:
+    """Undo `to_gaps`, and add its base to the values of each run."""
     values = gaps.astype(np.int64)
+    if bases is not None:
+        values[starts[:-1]] += bases
     if len(starts) > 2:
         # Taking each run's total from the next run's first gap makes one running sum restart at every run.
         values[starts[1:-1]] -= np.add.reduceat(values, starts[:-1])[:-1]
-    return np.cumsum(values, out=values)
+    return np.add.accumulate(values, out=values)
 
 
 def locate(values: Ints, wanted: Ints) -> tuple[Ints, Mask]:

@@ -57,6 +57,10 @@ class Analyzer(ABC):
         """The text spelt as terms are, but neither cut into words nor stemmed."""
         return text.lower()
 
+    def stem_prefix(self, letters: str) -> str:
+        """The start of a word as it would start the word's stem."""
+        return self.stems([letters])[0]
+
     def is_pair(self, word: str) -> bool:
         """Whether this is two characters of an unspaced script. Then the first is also a term, at the same position."""
         return False
@@ -100,7 +104,8 @@ class StandardAnalyzer(Analyzer):
     """
     # A mark starts a word only as the first of a pair, in Thai and its neighbours.
     _WORD = regex.compile(
-        _SHAPE.format(first=r"[\p{L}\p{N}[\p{M}&&[\u0e00-\u17ff]]]", letter=r"[\p{L}\p{N}\p{M}]", apostrophe="'") + r"|\x00"
+        _SHAPE.format(first=r"[\p{L}\p{N}[\p{M}&&[\u0e00-\u17ff]]]", letter=r"[\p{L}\p{N}\p{M}]", apostrophe="'")
+        + r"|\x00"
     )
 
     def words(self, text: str) -> list[str]:
@@ -116,6 +121,9 @@ class StandardAnalyzer(Analyzer):
 
     def fold(self, text: str) -> str:
         return fold_accents(fold_case(text))
+
+    def stem_prefix(self, letters: str) -> str:
+        return fold_accents(letters)
 
     def is_pair(self, word: str) -> bool:
         return len(word) == 2 and is_unspaced(word)

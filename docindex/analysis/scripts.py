@@ -4,9 +4,7 @@ import unicodedata
 
 import regex
 
-UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ]&&[\p{L}\p{M}\p{Nl}]]"
-)
+UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ]&&[\p{L}\p{M}\p{Nl}]]"
 """A letter of a script in which spaces do not mark out words (in Korean, they leave particles attached)."""
 
 _UNSPACED_RUN = regex.compile(rf"(?V1){UNSPACED}+")

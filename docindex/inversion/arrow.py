@@ -21,7 +21,9 @@ def to_numpy(values: pa.Array) -> NDArray[Any]:
 def from_list(lines: list[str]) -> pa.StringArray:
     """Strings without line feeds."""
     data = "\n".join(lines).encode()
-    whole = pa.Array.from_buffers(pa.large_string(), 1, [None, pa.py_buffer(starts_of([len(data)])), pa.py_buffer(data)])
+    whole = pa.Array.from_buffers(
+        pa.large_string(), 1, [None, pa.py_buffer(starts_of([len(data)])), pa.py_buffer(data)]
+    )
     return pc.split_pattern(whole, "\n").values[: len(lines)]
 
 

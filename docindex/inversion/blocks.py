@@ -24,7 +24,7 @@ class Block(NamedTuple):
     """For each term, how many of the block's postings belong to it or to a term before it."""
     document_gaps: bytes
     frequencies: bytes
-    position_gaps: bytes | None
+    position_gaps: bytes | None = None
 
 
 def to_blocks(postings: Postings) -> list[Block]:

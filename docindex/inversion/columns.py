@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docindex.analysis.analyzer import STOP_MARK
-from docindex.arrays import Floats, Ints, Mask
+from docindex.arrays import Floats, Ints, Mask, run_starts
 from docindex.inversion.packing import pack, unpack
 from docindex.inversion.postings import Postings
 
@@ -55,10 +55,9 @@ def stop_word_postings(postings: Postings) -> slice:
     return slice(postings.starts[first], postings.starts[last])
 
 
-def sum_by_document(postings: Postings, values: Floats, count: int) -> Floats:
-    """Each document's sum of its postings' values, in two rows: over other words, and over stop words."""
+def sum_by_document(postings: Postings, values: Floats, sums: Floats) -> Floats:
+    """Add each posting's value to its document's sum: in the second row for stop words, and in the first for others."""
     stop = stop_word_postings(postings)
-    sums = np.zeros((2, count))
     for row, part in ((0, slice(stop.start)), (1, stop), (0, slice(stop.stop, None))):
         np.add.at(sums[row], postings.documents[part], values[part])
     return sums
@@ -70,12 +69,13 @@ def without_and_with_stop_words(sums: Floats) -> tuple[Floats, Floats]:
 
 
 def describe(ids: list[str], words: Postings) -> Columns:
-    """The columns of a new segment, but for its source, which has no number yet."""
-    squares = without_and_with_stop_words(sum_by_document(words, log_weights(words.frequencies) ** 2, len(ids)))
-    lengths = without_and_with_stop_words(sum_by_document(words, words.frequencies.astype(np.float64), len(ids)))
+    """The columns of a new segment, but for the numbers of its documents and sources, which it gets at its commit."""
+    squares, lengths = (
+        without_and_with_stop_words(sum_by_document(words, values, np.zeros((2, len(ids)))))
+        for values in (log_weights(words.frequencies) ** 2, words.frequencies.astype(np.float64))
+    )
     encoded = [id_.encode() for id_ in ids]
     return {
-        Column.NUMBER_GAPS: np.arange(len(ids)).clip(max=1),
         Column.ID_BYTES: np.frombuffer(b"".join(encoded), np.uint8),
         Column.ID_LENGTHS: np.fromiter(map(len, encoded), np.int64, len(ids)),
         Column.NORMS: np.sqrt(squares[0]),
@@ -89,15 +89,19 @@ def expand_sources(runs: Ints) -> Ints:
     return np.repeat(runs[::2], runs[1::2])
 
 
+def source_runs(sources: Ints) -> Ints:
+    firsts = np.flatnonzero(run_starts(sources))
+    return np.column_stack([sources[firsts], np.diff(firsts, append=len(sources))]).ravel()
+
+
 def keep_live(parts: Sequence[Columns], numbers: Ints, live: Mask) -> Columns:
     """The columns of merged segments, given the number of each of their documents and whether it is to be kept."""
     joined = {column: np.concatenate([part[column] for part in parts]) for column in Column}
     id_lengths = joined[Column.ID_LENGTHS]
     sources = expand_sources(joined.pop(Column.SOURCES))[live].astype(np.int64)
-    firsts = np.flatnonzero(np.diff(sources, prepend=-1))
     id_bytes = joined.pop(Column.ID_BYTES)
     return {column: values[live] for column, values in joined.items()} | {
         Column.NUMBER_GAPS: np.diff(numbers[live], prepend=numbers[live][:1]),
-        Column.SOURCES: np.column_stack([sources[firsts], np.diff(firsts, append=len(sources))]).ravel(),
+        Column.SOURCES: source_runs(sources),
         Column.ID_BYTES: id_bytes[np.repeat(live, id_lengths)],
     }

@@ -1,6 +1,7 @@
 """Choosing what to merge. Only neighbours merge, which keeps documents in the order they were added."""
 
 from collections.abc import Sequence
+from math import inf
 
 from docindex.inversion.segment import Segment
 
@@ -12,18 +13,20 @@ MAX_DEAD_SHARE = 0.25
 SMALL = 2_000
 """Segments under this size all count as equal, since rewriting one costs no more than its bookkeeping."""
 
-LARGE = 25_000_000
-"""Segments over this size are merged only to drop their dead, so that no commit waits for a huge merge."""
+LARGE = 2_000_000
+LARGE_FAN_IN = 64
+"""Large segments, such as those of a bulk load, merge more rarely: reading one more costs little beside its postings."""
 
 
 def choose_merge(segments: Sequence[Segment]) -> slice | None:
     """The next run of segments to rewrite as one, if any is due."""
     sizes = [max(SMALL, each.size * (1 - each.dead_count / each.documents)) for each in segments]
-    for end in range(len(segments), FAN_IN - 1, -1):
-        run = sizes[end - FAN_IN : end]
-        # No segment may make up over a third of the result, so every rewrite moves a posting well up in size.
-        if 3 * max(run) <= sum(run) and max(run) <= LARGE:
-            return slice(end - FAN_IN, end)
+    for fan_in, largest in (FAN_IN, LARGE), (LARGE_FAN_IN, inf):
+        for end in range(len(segments), fan_in - 1, -1):
+            run = sizes[end - fan_in : end]
+            # No segment may make up over three shares of the result, so every rewrite moves a posting well up in size.
+            if (top := max(run)) <= largest and fan_in * top <= 3 * sum(run):
+                return slice(end - fan_in, end)
     for place, segment in enumerate(segments):
         if segment.dead_count > MAX_DEAD_SHARE * segment.documents:
             return slice(place, place + 1)

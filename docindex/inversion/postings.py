@@ -48,7 +48,9 @@ class Postings:
         used = np.flatnonzero(np.diff(starts))
         gaps = None if self.position_gaps is None else self.position_gaps[np.repeat(keep, self.frequencies)]
         terms = [self.terms[term] for term in used.tolist()]
-        return type(self)(terms, np.append(starts[used], starts[-1]), self.documents[keep], self.frequencies[keep], gaps)
+        return type(self)(
+            terms, np.append(starts[used], starts[-1]), self.documents[keep], self.frequencies[keep], gaps
+        )
 
 
 def concatenate(parts: Sequence[Postings]) -> Postings:

@@ -1,0 +1,32 @@
+"""What every area of the API shares."""
+
+import operator
+from collections.abc import Callable
+from typing import TypedDict
+
+from docindex.errors import InputError
+from docindex.search.filters import Names
+from docindex.writing.access import Access
+
+Progress = Callable[[int, int | None], None]
+"""Called now and then with how much is done, and of how much if that is known."""
+
+
+class FilterOptions(TypedDict, total=False):
+    where: Names
+    source: Names
+    cluster: int | None
+    clustering: str
+
+
+class Area:
+    _access: Access
+
+
+def check_count(name: str, value: int) -> int:
+    try:
+        if operator.index(value) >= 0:
+            return operator.index(value)
+    except TypeError:
+        pass
+    raise InputError(f"{name} must be a whole number of 0 or more, not {value!r}.")

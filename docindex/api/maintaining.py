@@ -1,0 +1,61 @@
+"""Checking, compacting, rebuilding and copying an index."""
+
+from collections.abc import Iterable
+
+from docindex.api.base import Progress
+from docindex.results import Checkup
+from docindex.store import tables
+from docindex.store.location import Location
+from docindex.store.paging import count_rows
+from docindex.writing.access import SharedAccess
+from docindex.writing.opening import AnalyzerChoice
+
+
+class Maintaining:
+    _access: SharedAccess
+
+    def check(self, progress: Progress | None = None) -> Checkup:
+        """Verify the postings against the stored text, and every count and assignment. Writers need not stop."""
+        from docindex.maintenance.checking import check
+
+        with self._access.reading() as snapshot:
+            return check(snapshot, progress)
+
+    def optimize(self) -> None:
+        """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
+        with self._access.reading() as snapshot:
+            layout = snapshot.layout
+        due = layout.segments if len(layout.segments) > 1 or layout.count < layout.slots else ()
+        while due:
+            due = self._access.merge(due)
+        session, _ = self._access.database.start(lambda session: session.reclaim_space(self._access.on_wait))
+        session.end()
+
+    def reindex(
+        self,
+        *,
+        analyzer: str | None = None,
+        language: str | None = None,
+        stop_words: Iterable[str] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
+        from docindex.maintenance.stored_text import invert_stored
+
+        with self._access.writing() as transaction:
+            chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
+            transaction.start_afresh(chosen)
+            done, total = 0, count_rows(transaction.session, tables.documents)
+            for load in invert_stored(transaction.session, chosen):
+                with transaction.step():
+                    transaction.append_segment(load.segment, load.numbers, load.source_ids)
+                done += len(load.numbers)
+                if progress:
+                    progress(done, total)
+
+    def copy(self, destination: Location, progress: Progress | None = None) -> None:
+        """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""
+        from docindex.maintenance.copying import copy
+
+        with self._access.reading() as snapshot:
+            copy(snapshot.session, destination, progress)

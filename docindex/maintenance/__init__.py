@@ -1,0 +1,1 @@
+"""Work on a whole index: checking, rebuilding and copying it."""

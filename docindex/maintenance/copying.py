@@ -1,0 +1,35 @@
+"""Copying an index, row for row, from one snapshot into one transaction."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from docindex.errors import InputError, NoIndexError
+from docindex.store import state, tables
+from docindex.store.location import Location, database_at
+from docindex.store.paging import count_rows, table_pages
+from docindex.store.session import Session
+from docindex.writing.opening import new_tables
+
+
+def copy(source: Session, destination: Location, progress: Callable[[int, int | None], None] | None) -> None:
+    with closing(database_at(destination)) as database:
+        exists = InputError(f"There is an index in {database.name} already. Copy to a new place.")
+        with suppress(NoIndexError):
+            if state.open_index(database)[1]:
+                raise exists
+        with database.being_filled() as filled, new_tables(filled) as session:
+            if session is None:
+                raise exists
+            _copy_rows(source, session, progress)
+
+
+def _copy_rows(source: Session, target: Session, progress: Callable[[int, int | None], None] | None) -> None:
+    state.write_state(target, state.read_state(source)._replace(commit_token=state.new_token()))
+    copied = [table for table in tables.metadata.sorted_tables if table is not tables.state]
+    done, total = 0, sum(count_rows(source, table) for table in copied) if progress else None
+    for table in copied:
+        for rows in table_pages(source, table):
+            target.insert(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=True)))
+            done += len(rows)
+            if progress:
+                progress(done, total)

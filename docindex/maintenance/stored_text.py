@@ -1,0 +1,44 @@
+"""Inverting the stored documents again, a load at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from docindex.analysis.analyzer import Analyzer
+from docindex.arrays import Ints
+from docindex.documents import Batch
+from docindex.inversion.invert import invert
+from docindex.inversion.segment import NewSegment
+from docindex.store import documents
+from docindex.store.documents import DocumentRow
+from docindex.store.session import Session
+from docindex.writing.loads import LOAD_BYTES
+
+
+class Inverted(NamedTuple):
+    numbers: Ints
+    source_ids: Ints
+    ids: list[str]
+    segment: NewSegment
+
+
+def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
+    """All documents in order. Nothing but their rows is read, so this works however damaged the postings are."""
+    load: list[DocumentRow] = []
+    size = 0
+    for rows in documents.all_rows(session):
+        load += rows
+        size += sum([len(row.text) + len(row.fields) + len(row.id) for row in rows])
+        if size >= LOAD_BYTES:
+            yield _invert(load, analyzer)
+            load, size = [], 0
+    if load:
+        yield _invert(load, analyzer)
+
+
+def _invert(rows: list[DocumentRow], analyzer: Analyzer) -> Inverted:
+    numbers, source_ids, _, ids, digests, titles, links, fields, texts = map(list, zip(*rows, strict=True))
+    batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), links, digests)
+    return Inverted(np.array(numbers), np.array(source_ids), ids, invert(batch, analyzer))

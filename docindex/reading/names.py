@@ -1,0 +1,86 @@
+"""Between slots and the names that people know documents by."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from docindex.arrays import starts_of
+from docindex.errors import NotFoundError
+from docindex.inversion.columns import Column, expand_sources
+from docindex.reading.snapshot import Snapshot
+from docindex.sources.limits import MAX_ID_BYTES
+from docindex.sources.values import escape
+from docindex.store import documents
+from docindex.store.documents import DocumentRow
+
+_MAX_LISTED = 5
+
+Name = str | tuple[str, str]
+"""An id, a path that ends in `source/id`, or a source and an id."""
+
+
+class _Ids(NamedTuple):
+    """Of one segment. Memory views give Python integers several times faster than arrays do."""
+
+    data: bytes
+    starts: memoryview
+    sources: memoryview
+
+
+def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
+    """The source and id of the document in each live slot, without reading its row."""
+    if not slots:
+        return []
+    by_segment, names = snapshot.view.known.get(_Ids) or snapshot.remember(_Ids, lambda: _load(snapshot))
+    firsts, keys = snapshot.layout.starts, []
+    for slot in slots:
+        segment = bisect_right(firsts, slot) - 1
+        data, starts, sources = by_segment[segment]
+        place = slot - firsts[segment]
+        keys.append((names[sources[place]], data[starts[place] : starts[place + 1]].decode()))
+    return keys
+
+
+def _load(snapshot: Snapshot) -> tuple[list[_Ids], dict[int, str]]:
+    known, segments = snapshot.view.by_segment, snapshot.layout.segments
+    columns = map(snapshot.segment_columns, (Column.ID_BYTES, Column.ID_LENGTHS, Column.SOURCES))
+    for segment, data, lengths, runs in zip(segments, *columns, strict=True):
+        if (segment.token, _Ids) not in known:
+            known[segment.token, _Ids] = _Ids(data.base, starts_of(lengths).data, expand_sources(runs).data)
+    return [known[segment.token, _Ids] for segment in segments], defaultdict(str, snapshot.source_names())
+
+
+def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
+    """The one document with that name."""
+    source, name = given if isinstance(given, tuple) else (None, given)
+    name = escape(str(name))[: 4 * MAX_ID_BYTES]
+    path = name.replace("\\", "/")
+    tails = [path[place + 1 :] for place, character in enumerate(path) if character == "/"]
+    rows = documents.in_any_source(snapshot.session, list({name, path, *tails}))
+    if source is not None:
+        found = [row for row in rows if (row.source, row.id) == (source, name)]
+    else:
+        # The full name comes first, so that every document has a name which no other answers to.
+        found = (
+            [row for row in rows if f"{row.source}/{row.id}" == name]
+            or [row for row in rows if row.id == name]
+            or [row for row in rows if row.id == path or f"/{path}".endswith(f"/{row.source}/{row.id}")]
+        )
+    if len(found) > 1:
+        listed = ", ".join(sorted(f"{row.source}/{row.id}" for row in found)[: 4 * _MAX_LISTED])
+        raise NotFoundError(f'{len(found)} documents are named "{name}". Choose one: {listed}.')
+    if not found:
+        raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name)}')
+    return found[0]
+
+
+def _nearest(snapshot: Snapshot, name: str) -> str:
+    from rapidfuzz import fuzz, process
+
+    keys = keys_of(snapshot, np.flatnonzero(snapshot.live()).tolist())
+    near = process.extract(name, [id_ for _, id_ in keys], scorer=fuzz.ratio, limit=_MAX_LISTED - 2, score_cutoff=40)
+    endings = [key for key in keys if key[1].endswith(f"/{name}")][:_MAX_LISTED]
+    listed = ", ".join("/".join(key) for key in endings or [keys[place] for _, _, place in near])
+    return f" Nearest: {listed}." if listed else " `docindex list` shows them."

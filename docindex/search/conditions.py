@@ -1,0 +1,85 @@
+"""Which documents meet a query's condition."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from docindex.arrays import NO_INTS, Ints, locate, run_starts
+from docindex.reading.lists import term_lists
+from docindex.reading.snapshot import Snapshot
+from docindex.search.prefixes import expand_prefix
+from docindex.search.query import All, Condition, Phrase, Prefix
+
+
+class Selection(NamedTuple):
+    """These ascending slots or, if `is_complement`, all others. That keeps an exclusion as cheap as its own list."""
+
+    slots: Ints
+    is_complement: bool = False
+
+    def __invert__(self) -> "Selection":
+        return Selection(self.slots, not self.is_complement)
+
+
+def select(snapshot: Snapshot, condition: Condition) -> Selection:
+    if isinstance(condition, Phrase):
+        return Selection(_having_phrase(snapshot, condition))
+    if isinstance(condition, Prefix):
+        lists = term_lists(snapshot, expand_prefix(snapshot, condition)).values()
+        return Selection(_union([postings.slots for postings in lists]))
+    if isinstance(condition, All):
+        required = [select(snapshot, part) for part in condition.required]
+        return _all_of(required + [~select(snapshot, part) for part in condition.excluded])
+    return ~_all_of([~select(snapshot, part) for part in condition.options])
+
+
+def fetch_terms(snapshot: Snapshot, condition: Condition, ranking_terms: list[str]) -> None:
+    """Bring a query's lists into the cache with two statements, where reading them as needed would take one each."""
+    phrases = _phrases(condition)
+    term_lists(snapshot, [term for phrase in phrases if len(phrase.terms) > 1 for term in phrase.terms], positions=True)
+    term_lists(snapshot, ranking_terms + [phrase.terms[0] for phrase in phrases])
+
+
+def _phrases(condition: Condition) -> list[Phrase]:
+    if isinstance(condition, Phrase):
+        return [condition]
+    if isinstance(condition, Prefix):
+        return []
+    parts = condition.required + condition.excluded if isinstance(condition, All) else condition.options
+    return [phrase for part in parts for phrase in _phrases(part)]
+
+
+def _all_of(parts: list[Selection]) -> Selection:
+    included = sorted([part.slots for part in parts if not part.is_complement], key=len)
+    excluded = [part.slots for part in parts if part.is_complement]
+    if not included:
+        return Selection(_union(excluded), is_complement=True)
+    slots = reduce(_intersection, included)
+    for others in excluded:
+        slots = slots[~locate(others, slots)[1]]
+    return Selection(slots)
+
+
+def _having_phrase(snapshot: Snapshot, phrase: Phrase) -> Ints:
+    lists = term_lists(snapshot, phrase.terms, positions=len(phrase.terms) > 1)
+    if len(phrase.terms) == 1:
+        return lists[phrase.terms[0]].slots
+    parts = [(lists[term].positions, offset) for term, offset in zip(phrase.terms, phrase.offsets, strict=True)]
+    (found, at), *others = sorted(parts, key=lambda part: len(part[0]))
+    for positions, offset in others:
+        found, at = _intersection(found + (offset - at), positions), offset
+    slots = found >> 32
+    return slots[run_starts(slots)] if len(slots) > 1 else slots
+
+
+def _intersection(few: Ints, many: Ints) -> Ints:
+    return few[locate(many, few)[1]] if len(few) else few
+
+
+def _union(lists: list[Ints]) -> Ints:
+    if len(lists) <= 1:
+        return lists[0] if lists else NO_INTS
+    slots = np.concatenate(lists)
+    slots.sort()
+    return slots[run_starts(slots)]

@@ -1,0 +1,53 @@
+"""From ranked slots to hits that people can read."""
+
+import msgspec
+import numpy as np
+
+from docindex.arrays import locate
+from docindex.reading.lists import term_lists
+from docindex.reading.names import keys_of
+from docindex.reading.snapshot import Snapshot
+from docindex.results import Contribution, Hit, Hits
+from docindex.search.searcher import Search
+from docindex.search.snippets import Snippets
+from docindex.search.syntax import wanted_phrases
+
+_SNIPPET_TERMS = 64
+"""Of a query that is a whole document, only this many of the weightiest terms are marked."""
+
+
+def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits:
+    keys = keys_of(snapshot, slots)
+    return Hits([Hit(id_, source, score) for (source, id_), score in zip(keys, scores, strict=True)])
+
+
+def detailed_hits(search: Search, slots: list[int], scores: list[float], full: bool) -> Hits:
+    hits = Hits()
+    if not slots:
+        return hits
+    snapshot, query = search.snapshot, search.query
+    weights = {term: weight for term, weight, _ in search.lists}
+    if len(weights) > _SNIPPET_TERMS and not query.prefixes:
+        weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_SNIPPET_TERMS])
+    snippets = Snippets(snapshot.view.analysis.analyzer, weights, wanted_phrases(query.condition))
+    rows = (row for batch in snapshot.row_batches(np.array(slots), text=True) for row in batch)
+    for row, score in zip(rows, scores, strict=True):
+        snippet, marks = snippets.of(row.text, row.title)
+        fields, text = msgspec.json.decode(row.fields), row.text if full else None
+        hits.append(Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks))
+    return hits
+
+
+def explanations(search: Search, slots: list[int]) -> list[list[Contribution]]:
+    """For each slot, the parts of its score, largest first."""
+    terms, wanted = [term for term, _, _ in search.lists], np.array(slots, np.intp)
+    lists = term_lists(search.snapshot, terms)
+    parts: list[list[Contribution]] = [[] for _ in slots]
+    for word, (term, query_weight, impacts) in zip(search.snapshot.words(terms), search.lists, strict=True):
+        places, found = locate(impacts.slots, wanted)
+        for hit in np.flatnonzero(found).tolist():
+            count, weight = lists[term].frequencies.item(places[hit]), impacts.weights.item(places[hit])
+            parts[hit].append(
+                Contribution(word, count, len(impacts.slots), query_weight, weight, query_weight * weight)
+            )
+    return [sorted(own, key=lambda part: -part.score) for own in parts]

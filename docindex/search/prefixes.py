@@ -1,0 +1,28 @@
+"""The terms that `prefix*` stands for."""
+
+from string import ascii_lowercase
+
+from docindex.analysis.english import ENDINGS
+from docindex.fields import LAST_TERM
+from docindex.reading.snapshot import Snapshot
+from docindex.search.query import Prefix
+from docindex.store import terms
+
+_TAILS = sorted({"", *ascii_lowercase, *(ending[start:] for ending in ENDINGS for start in range(len(ending)))})
+
+
+def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
+    """The stems that start with the letters, and those that the stemmer has cut or changed within them.
+
+    `runni*` must find `running`, whose stem is `run`. Finishing the word with likely endings and stemming it finds
+    such stems, and unlike the words in the `terms` table, it does not depend on which document came first.
+    """
+    cache = snapshot.view.masks
+    if (found := cache.get(prefix)) is None:
+        analyzer = snapshot.view.analysis.analyzer
+        letters = analyzer.stem_prefix(prefix.letters)
+        finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
+        starting = terms.words_between(snapshot.session, letters, letters + LAST_TERM)
+        stems = sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})
+        found = cache.put(prefix, stems, 60 * len(stems))
+    return found  # type: ignore[no-any-return]

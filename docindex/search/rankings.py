@@ -1,0 +1,105 @@
+"""The four rankings. A score is the sum, over the query's terms, of a query weight times a document weight."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from docindex.arrays import Floats, Ints
+from docindex.errors import InputError
+from docindex.inversion.columns import Column, log_weights, sum_by_document, without_and_with_stop_words
+from docindex.reading.snapshot import Snapshot
+
+
+class Ranking(ABC):
+    name: ClassVar[str]
+    is_cosine: ClassVar[bool] = True
+    """Whether the query's weights are divided by their Euclidean length."""
+
+    @abstractmethod
+    def query_weight(self, count: int, frequency: int, documents: int) -> float:
+        """For a term written `count` times, that `frequency` of the index's `documents` have."""
+
+    @abstractmethod
+    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
+        """For all of a term's live postings.
+
+        Stop words rank only in a query that has nothing else, and then they count in the documents' lengths too.
+        """
+
+
+class Cosine(Ranking):
+    """SMART lnc.ltc. With idf on the query's side alone, a document's norm is fixed when it is added."""
+
+    name = "cosine"
+
+    def query_weight(self, count: int, frequency: int, documents: int) -> float:
+        idf = math.log((documents + 1) / (frequency + 0.5))
+        return idf if count == 1 else (1 + math.log(count)) * idf
+
+    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
+        weights = log_weights(counts)
+        weights /= snapshot.column(Column.NORMS_WITH_STOP_WORDS if is_stop_word else Column.NORMS).take(slots)
+        return weights
+
+
+class Counts(Ranking):
+    """The cosine of raw counts, as scikit-learn's `CountVectorizer` gives them."""
+
+    name = "counts"
+
+    def idf(self, frequencies: Ints | int, documents: int) -> Floats:
+        return np.ones_like(frequencies, np.float64)
+
+    def query_weight(self, count: int, frequency: int, documents: int) -> float:
+        return count * float(self.idf(frequency, documents))
+
+    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
+        norms = snapshot.remember(self, lambda: self._norms(snapshot))[is_stop_word]
+        return counts / norms.take(slots) * self.idf(len(slots), snapshot.layout.count)
+
+    def _norms(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
+        """These are not stored, so they take one pass over the index after each commit."""
+        squares = np.zeros((2, snapshot.layout.slots))
+        for postings in snapshot.scan():
+            frequencies = postings.document_frequencies
+            weights = np.repeat(self.idf(frequencies, snapshot.layout.count), frequencies)
+            weights *= postings.frequencies
+            sum_by_document(postings, np.square(weights, out=weights), squares)
+        without, with_stop_words = without_and_with_stop_words(squares)
+        return np.sqrt(without), np.sqrt(with_stop_words)
+
+
+class TfIdf(Counts):
+    """The cosine of scikit-learn's `TfidfVectorizer`."""
+
+    name = "tfidf"
+
+    def idf(self, frequencies: Ints | int, documents: int) -> Floats:
+        return 1 + np.log((documents + 1) / np.add(frequencies, 1.0))  # type: ignore[no-any-return]
+
+
+class Bm25(Ranking):
+    name = "bm25"
+    is_cosine = False
+    K1, B = 1.2, 0.75
+
+    def query_weight(self, count: int, frequency: int, documents: int) -> float:
+        return count * math.log(1 + (documents - frequency + 0.5) / (frequency + 0.5))
+
+    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
+        column = Column.LENGTHS_WITH_STOP_WORDS if is_stop_word else Column.LENGTHS
+        lengths = snapshot.column(column)
+        mean = snapshot.remember((self, column), lambda: float(lengths.mean(where=snapshot.live())))
+        saturation = self.K1 * (1 - self.B + self.B / mean * lengths.take(slots))
+        return counts * (self.K1 + 1) / (counts + saturation)  # type: ignore[no-any-return]
+
+
+RANKINGS: dict[str, Ranking] = {kind.name: kind() for kind in (Cosine, TfIdf, Counts, Bm25)}
+
+
+def ranking_named(name: str) -> Ranking:
+    if name not in RANKINGS:
+        raise InputError(f'There is no ranking "{name}". Choose from {", ".join(RANKINGS)}.')
+    return RANKINGS[name]

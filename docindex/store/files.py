@@ -1,0 +1,53 @@
+"""What the SQLite store needs to know about files."""
+
+import os
+from pathlib import PurePath
+
+from docindex.errors import StorageError
+
+_NETWORK_FILE_SYSTEMS = frozenset(
+    ["nfs", "nfs4", "cifs", "smbfs", "smb3", "afpfs", "afs", "ceph", "glusterfs", "lustre", "webdav", "davfs", "fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse"]
+)
+
+
+def identity_of(path: str) -> int | None:
+    """Changes when the file is deleted or replaced, as long as the old one is held open."""
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
+def publish(draft: str, path: str) -> None:
+    """Give a finished file its name, durably, unless something has been put there meanwhile."""
+    if size_of(path) or size_of(f"{path}-wal"):
+        raise StorageError(f"Cannot write {path}: another index has that name, or has left {path}-wal behind.")
+    os.replace(draft, path)
+    if os.name == "posix":
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def refuse_network_file_system(path: str) -> None:
+    """SQLite's write-ahead log is coordinated through shared memory, which two machines do not have."""
+    import psutil
+
+    file = PurePath(path)
+    above = [mount for mount in psutil.disk_partitions(all=True) if file.is_relative_to(mount.mountpoint)]
+    nearest = max(reversed(above), key=lambda mount: len(mount.mountpoint), default=None)
+    is_share = file.drive.startswith("\\\\")
+    if is_share or (nearest and (nearest.fstype in _NETWORK_FILE_SYSTEMS or "remote" in nearest.opts.split(","))):
+        raise StorageError(
+            f"{path} is on a network file system, where writing could corrupt it. "
+            "Keep the index on a local disk, or share it through Postgres: `docindex copy postgresql://host/database`."
+        )

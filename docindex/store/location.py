@@ -1,0 +1,49 @@
+"""From a path or URL to the database it names."""
+
+import os
+import re
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from docindex.errors import InputError
+from docindex.store.database import Database
+
+Location = str | os.PathLike[str]
+
+# Also what was surely meant as a URL, and so may hold a password that must not become a file's name.
+_LIKE_A_URL = re.compile(r"\s*([a-z][\w+.:-]+://|postgres(ql)?[:+]|(host|dbname|user|password)=)", re.IGNORECASE)
+_EXPECTED = "Give a file's path, or a URL such as postgresql://user@host/database, with special characters %-encoded."
+
+
+def database_at(location: Location) -> Database:
+    """Nothing is opened or created yet."""
+    text = os.fspath(location)
+    if not text.strip():
+        raise InputError(f"The index's location is empty. {_EXPECTED}")
+    if _LIKE_A_URL.match(text):
+        url = _parse(text.strip())
+        backend = url.get_backend_name().lower()
+        if backend in ("postgres", "postgresql"):
+            from docindex.store.postgres import Postgres
+
+            return Postgres(url)
+        if backend != "sqlite":
+            raise InputError(f"docindex works with SQLite and Postgres, not {backend}. {_EXPECTED}")
+        if url.host or url.query:
+            raise InputError("A SQLite URL is sqlite:///relative/path or sqlite:////absolute/path, with no options.")
+        text = url.database or ":memory:"
+    from docindex.store.sqlite import Sqlite
+
+    return Sqlite(text)
+
+
+def _parse(text: str) -> URL:
+    """The errors repeat nothing of the URL, since there is no telling which part of a broken one is the password."""
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or (url.username and "@" in f"{url.host}{url.database}"):
+        raise InputError(f"The index's URL cannot be read. {_EXPECTED}")
+    return url

@@ -1,0 +1,178 @@
+"""Postgres. No state outlives a transaction, so it works through PgBouncer in transaction mode."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import psycopg
+from psycopg.pq import TransactionStatus
+from psycopg.sql import quote
+from psycopg.types.string import TextBinaryLoader, TextLoader
+from sqlalchemy import URL, ClauseElement, Table, select
+from sqlalchemy.dialects.postgresql.psycopg import PGDialect_psycopg
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from docindex.errors import (
+    DamagedIndexError,
+    DocindexError,
+    IncompatibleIndexError,
+    InputError,
+    StorageError,
+    UnavailableError,
+)
+from docindex.store import tables
+from docindex.store.database import Database, MissingTableError
+from docindex.store.session import OnWait, Row, Session
+from docindex.store.statements import Each, Statement
+
+_MAX_NAME_BYTES = 63
+_CONNECT_SECONDS = "10"
+_QUIET_SECONDS = 1
+_NO_TIMEOUT = "SET LOCAL lock_timeout TO DEFAULT"
+_MIGRATION_LOCK = int.from_bytes(b"docindex")
+_SECRETS = "password", "sslpassword"
+# JSON's binary form is its text, and the driver would encode it a second time.
+_COPY_TYPES = {"JSON": "text", "BIGINT": "int8", "INTEGER": "int4", "DOUBLE PRECISION": "float8", "BYTEA": "bytea"}
+
+
+@compiles(Each, "postgresql")
+def _compile_each(element: Each, compiler: SQLCompiler, **options: Any) -> str:
+    item_type = element.item_type.compile(compiler.dialect)
+    return f"(SELECT unnest({compiler.process(element.clauses, **options)}::{item_type}[]) AS value)"
+
+
+def _lock() -> ClauseElement:
+    """The write lock is that of the one row in `state`. Unlike an advisory lock, a read-only role cannot take it."""
+    return select(tables.state.c.commit_token).with_for_update()
+
+
+class Postgres(Database):
+    driver_error = psycopg.Error
+    engine_url = "postgresql+psycopg://"
+    shares_tables = True
+
+    def __init__(self, url: URL) -> None:
+        schema = url.query.get("schema")
+        if schema is not None and not (isinstance(schema, str) and _is_plain_name(schema)):
+            raise InputError(f"Give one schema, named in at most {_MAX_NAME_BYTES} bytes of letters, digits, - and _.")
+        shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
+        dialect = PGDialect_psycopg(paramstyle="pyformat")  # type: ignore[no-untyped-call]
+        super().__init__(shown.difference_update_query(_SECRETS).render_as_string(), dialect, schema)
+        self._url = url.difference_update_query(["schema"])
+
+    def connect(self, create: bool = False) -> "PostgresSession":
+        try:
+            connection = psycopg.connect(**self._parameters, autocommit=True, prepare_threshold=None)
+        except psycopg.ProgrammingError as error:
+            raise InputError(f"Cannot use the URL {self.name}: {_first_line(error)}.") from None
+        except psycopg.Error as error:
+            cause = _first_line(error).rpartition("failed: ")[2].removeprefix("FATAL: ").strip()
+            raise UnavailableError(f"Cannot connect to {self.name}: {cause}. Check the URL and the server.") from None
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            connection.close()
+            raise IncompatibleIndexError(f"{self.name} stores text as {encoding}. Use a database with encoding UTF8.")
+        for loader in TextLoader, TextBinaryLoader:
+            connection.adapters.register_loader("json", loader)
+        return PostgresSession(self, connection)
+
+    def explain(self, error: Exception) -> DocindexError:
+        code, cause = getattr(error, "sqlstate", None) or "", _first_line(error)
+        if code in ("42P01", "42703", "3F000"):
+            return MissingTableError(f"{self.name} is not a docindex index of this format: {cause}.")
+        if code.startswith(("08", "57P")) or (not code and isinstance(error, psycopg.OperationalError)):
+            return UnavailableError(f"Lost the connection to {self.name}: {cause}. Run it again.")
+        if code in ("42501", "25006"):
+            return StorageError(f"{self.name} refused: {cause}. Connect with a role that may do this.")
+        if code in ("XX001", "XX002"):
+            return DamagedIndexError(f"{self.name} is damaged: {cause}. Restore it from a copy.")
+        return StorageError(f"{self.name} refused: {cause}.")
+
+    @cached_property
+    def _parameters(self) -> dict[str, Any]:
+        timeout = os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)
+        defaults = {"connect_timeout": timeout, "fallback_application_name": "docindex"}
+        given = self._url.translate_connect_args(username="user", database="dbname") | dict(self._url.query)
+        return defaults | given | {"client_encoding": "utf8"}
+
+
+class PostgresSession(Session):
+    def begin_read(self, statement: Statement) -> list[Row]:
+        return self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {self.database.compile(statement)[0]}")
+
+    def begin_write(self, on_wait: OnWait | None) -> None:
+        # Under READ COMMITTED, the statements after the lock see what the writer before us committed.
+        begin, lock = "BEGIN ISOLATION LEVEL READ COMMITTED", self.database.compile(_lock)[0]
+        if on_wait:
+            try:
+                self._execute(f"{begin}; SET LOCAL lock_timeout = '{_QUIET_SECONDS}s'; {lock}; {_NO_TIMEOUT}", ())
+                return
+            except psycopg.errors.LockNotAvailable:
+                self.execute("ROLLBACK")
+                on_wait(f"Waiting for another writer to finish with {self.database.name}")
+            except psycopg.Error as error:
+                raise self._fail(error) from None
+        self.execute(f"{begin}; {lock}")
+
+    def begin_migration(self, on_wait: OnWait | None) -> None:
+        self.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        if schema := self.database.schema:
+            # CREATE SCHEMA IF NOT EXISTS needs a right on the database even where the schema does exist.
+            if not self.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", [schema]):
+                self.execute(f'CREATE SCHEMA "{schema}"')
+            self.execute(f'SET LOCAL search_path = "{schema}"')
+        if {tables.state.name, tables.postings.name} <= self.table_names():
+            self.run(_lock)
+
+    def table_names(self) -> set[str]:
+        schemas = f"ARRAY[{quote(self.database.schema)}]" if self.database.schema else "current_schemas(false)"
+        inside = f"SELECT oid FROM pg_namespace WHERE nspname = ANY({schemas})"
+        return {name for (name,) in self.execute(f"SELECT relname FROM pg_class WHERE relnamespace IN ({inside})")}
+
+    def bytes_used(self) -> int:
+        sql = "SELECT sum(pg_total_relation_size(name::regclass)) FROM unnest(%s::text[]) AS name"
+        return int(self.execute(sql, [list(map(self._name_of, tables.metadata.sorted_tables))])[0][0])
+
+    def problems(self) -> list[str]:
+        return []  # Postgres raises an error on reading a damaged page, and `check` reads them all.
+
+    def reclaim_space(self, on_wait: OnWait | None) -> None:
+        self.execute(f"VACUUM (ANALYZE) {', '.join(map(self._name_of, tables.metadata.sorted_tables))}")
+
+    def _name_of(self, table: Table) -> str:
+        return f'"{self.database.schema}".{table.name}' if self.database.schema else table.name
+
+    def _execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any]) -> list[Row]:
+        # Only without parameters, and with results as text, may there be several statements. The last one answers.
+        cursor = self.connection.execute(sql, parameters or None, binary=bool(parameters))
+        while cursor.nextset():
+            pass
+        return cursor.fetchall() if cursor.pgresult.nfields else []  # type: ignore[no-any-return]
+
+    def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
+        into = f"{self._name_of(table)} ({', '.join(columns)})"
+        declared = [table.c[name].type.compile(self.database.dialect).partition(" COLLATE")[0] for name in columns]
+        types = [_COPY_TYPES.get(name, name.lower()) for name in declared]
+        if skip_existing:
+            arrays = ", ".join(f"%b::{name}[]" for name in types)
+            sql = f"INSERT INTO {into} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"
+            self.connection.execute(sql, list(map(list, columns.values())))
+            return
+        with self.connection.cursor().copy(f"COPY {into} FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types(types)
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
+
+    def _roll_back(self) -> bool:
+        if self.connection.pgconn.transaction_status != TransactionStatus.IDLE:
+            self.connection.rollback()
+        return not self.database.closed
+
+
+def _is_plain_name(name: str) -> bool:
+    return len(name.encode(errors="replace")) <= _MAX_NAME_BYTES and name.replace("_", "x").replace("-", "x").isalnum()
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")

@@ -1,0 +1,175 @@
+"""Segments, with their columns and their blocks of postings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    ClauseElement,
+    ColumnElement,
+    Select,
+    Text,
+    bindparam,
+    delete,
+    func,
+    select,
+    true,
+    tuple_,
+    update,
+)
+
+from docindex.inversion.blocks import Block
+from docindex.inversion.columns import Column
+from docindex.inversion.segment import Segment
+from docindex.store.session import Row, Session
+from docindex.store.statements import each, listed
+from docindex.store.tables import postings, segment_columns, segments
+
+_BLOCKS_PER_INSERT = 2048
+_LISTS = postings.c.terms, postings.c.ends, postings.c.document_gaps, postings.c.frequencies
+
+
+def _block_holding(segment: ColumnElement[int], term: ColumnElement[str]) -> ColumnElement[str]:
+    """The last term of the only block of the segment that could hold the term."""
+    blocks = postings.alias()
+    found = select(func.min(blocks.c.last_term)).where(blocks.c.segment_id == segment, blocks.c.last_term >= term)
+    return found.correlate_except(blocks).scalar_subquery()
+
+
+def _select_for_terms() -> Select[*tuple[Any, ...]]:
+    segment, term = each("segments", BigInteger), each("terms", Text)
+    return select(term, segment, *_LISTS).where(
+        postings.c.segment_id == segment, postings.c.last_term == _block_holding(segment, term)
+    )
+
+
+def _select_for_terms_with_positions() -> ClauseElement:
+    return _select_for_terms().add_columns(postings.c.position_gaps)
+
+
+def _select_term_names() -> ClauseElement:
+    segment, term = each("segments", BigInteger), each("terms", Text)
+    pairs = segment.table.join(term.table, true())
+    blocks = select(segment, _block_holding(segment, term)).select_from(pairs)
+    return select(postings.c.terms).where(tuple_(postings.c.segment_id, postings.c.last_term).in_(blocks))
+
+
+def _select_range() -> Select[*tuple[Any, ...]]:
+    segment, through = each("segments", BigInteger), bindparam("through", type_=Text)
+    return select(segment, postings.c.last_term, postings.c.size, *_LISTS).where(
+        postings.c.segment_id == segment,
+        postings.c.last_term > bindparam("after"),
+        postings.c.last_term <= func.coalesce(_block_holding(segment, through), through),
+    )
+
+
+def _select_range_with_positions() -> ClauseElement:
+    return _select_range().add_columns(postings.c.position_gaps)
+
+
+def _select_sizes() -> ClauseElement:
+    return select(postings.c.last_term, postings.c.size).where(
+        postings.c.segment_id.in_(listed("segments", BigInteger)),
+        postings.c.last_term > bindparam("after"),
+        postings.c.last_term <= bindparam("through"),
+    )
+
+
+def _select_block_terms() -> ClauseElement:
+    return select(postings.c.last_term, postings.c.terms).where(postings.c.segment_id == bindparam("segment"))
+
+
+def _select_columns() -> ClauseElement:
+    return select(segment_columns).where(
+        segment_columns.c.segment_id.in_(listed("segments", BigInteger)),
+        segment_columns.c.name.in_(listed("names", Text)),
+    )
+
+
+def _update_dead() -> ClauseElement:
+    values = {"dead_count": bindparam("count"), "dead": bindparam("numbers")}
+    return update(segments).values(values).where(segments.c.id == bindparam("segment"))
+
+
+def _delete_segments() -> ClauseElement:
+    return delete(segments).where(segments.c.id.in_(listed("segments", BigInteger)))
+
+
+def _delete_columns() -> ClauseElement:
+    return delete(segment_columns).where(segment_columns.c.segment_id.in_(listed("segments", BigInteger)))
+
+
+def _delete_postings() -> ClauseElement:
+    return delete(postings).where(postings.c.segment_id.in_(listed("segments", BigInteger)))
+
+
+_delete_all_postings, _delete_all_columns, _delete_all_segments = (
+    postings.delete,
+    segment_columns.delete,
+    segments.delete,
+)
+
+
+def blocks_for_terms(session: Session, ids: list[int], terms: list[str], positions: bool = False) -> list[Row]:
+    """In no order: a term, a segment's id, and the block that could hold the term there, from its `terms` on."""
+    return session.run(_select_for_terms_with_positions if positions else _select_for_terms, segments=ids, terms=terms)
+
+
+def terms_without_postings(session: Session, ids: list[int], terms: list[str]) -> list[str]:
+    """Those of the terms that none of the segments has."""
+    missing = set(terms)
+    for (names,) in session.run(_select_term_names, segments=ids, terms=terms):
+        missing.difference_update(names.split("\n"))
+    return sorted(missing)
+
+
+def blocks_between(
+    session: Session, ids: list[int], after: str, through: str, positions: bool
+) -> dict[int, list[Block]]:
+    """For each segment that has any, in order, the blocks that could hold a term with `after < term <= through`."""
+    statement = _select_range_with_positions if positions else _select_range
+    found: dict[int, list[Block]] = {}
+    for row in sorted(session.run(statement, segments=ids, after=after, through=through)):
+        found.setdefault(row[0], []).append(Block(*row[1:]))
+    return found
+
+
+def block_sizes(session: Session, ids: list[int], after: str, through: str) -> list[tuple[str, int]]:
+    """The last term and size of the segments' blocks, in the order of those terms."""
+    return sorted(session.run(_select_sizes, segments=ids, after=after, through=through))
+
+
+def block_terms(session: Session, segment: int) -> list[tuple[str, str]]:
+    """The last term and all the terms of each of the segment's blocks, in order."""
+    return sorted(session.run(_select_block_terms, segment=segment))
+
+
+def read_columns(session: Session, ids: list[int], names: Iterable[Column]) -> dict[tuple[int, Column], bytes]:
+    rows = session.run(_select_columns, segments=ids, names=[name.value for name in names])
+    return {(segment, Column(name)): data for segment, name, data in rows}
+
+
+def write_segment(session: Session, segment: Segment, columns: Mapping[Column, bytes], blocks: Iterable[Block]) -> None:
+    session.insert(segments, {name: [value] for name, value in segment._asdict().items()})
+    names, data = [name.value for name in columns], list(columns.values())
+    session.insert(segment_columns, {"segment_id": [segment.id] * len(names), "name": names, "data": data})
+    remaining = iter(blocks)
+    while some := list(islice(remaining, _BLOCKS_PER_INSERT)):
+        values = dict(zip(Block._fields, zip(*some, strict=True), strict=True))
+        session.insert(postings, {"segment_id": [segment.id] * len(some), **values})
+
+
+def write_dead(session: Session, segment: Segment) -> None:
+    session.run(_update_dead, segment=segment.id, count=segment.dead_count, numbers=segment.dead)
+
+
+def delete_segments(session: Session, gone: Sequence[Segment]) -> None:
+    for statement in _delete_postings, _delete_columns, _delete_segments:
+        session.run(statement, segments=[segment.id for segment in gone])
+
+
+def delete_all_segments(session: Session) -> None:
+    """Stray rows too. TRUNCATE would be faster, but would break other readers' snapshots."""
+    for statement in _delete_all_postings, _delete_all_columns, _delete_all_segments:
+        session.run(statement)

@@ -1,0 +1,113 @@
+"""The two tables with one row each: what changes at every commit, and how text is analysed."""
+
+import os
+from typing import NamedTuple
+
+from sqlalchemy import ClauseElement, bindparam, delete, select, true, update
+
+from docindex.errors import DamagedIndexError
+from docindex.inversion.segment import Segment
+from docindex.store import schema
+from docindex.store.database import Database, MissingTableError
+from docindex.store.session import Row, Session
+from docindex.store.tables import REVISION, alembic_version, segments, settings, state
+
+
+class Settings(NamedTuple):
+    analyzer: str
+    language: str
+    stop_words: str
+    """Sorted, with spaces between."""
+    fingerprint: str
+
+
+class State(NamedTuple):
+    """The index as of one commit. Tokens are random, because counters repeat after a rollback or a restore."""
+
+    commit_token: int
+    settings_token: int
+    next_number: int
+    """Document numbers never go back, so they give the order in which documents were added."""
+    segments: tuple[Segment, ...]
+
+
+def new_token() -> int:
+    return int.from_bytes(os.urandom(8)) >> 1
+
+
+def select_commit_token() -> ClauseElement:
+    return select(state.c.commit_token)
+
+
+def select_state() -> ClauseElement:
+    rows = state.join(alembic_version, true()).outerjoin(segments, true())
+    return select(alembic_version, state, segments).select_from(rows).order_by(segments.c.first_number)
+
+
+def _select_settings() -> ClauseElement:
+    rows = state.join(alembic_version, true()).outerjoin(settings, true())
+    return select(alembic_version, state.c.settings_token, settings).select_from(rows)
+
+
+def _update_state() -> ClauseElement:
+    return update(state).values({column: bindparam(f"new_{column.name}") for column in state.c})
+
+
+def _delete_settings() -> ClauseElement:
+    return delete(settings)
+
+
+def to_state(rows: list[Row], name: str) -> State:
+    """From the rows of `select_state`."""
+    revision, commit_token, settings_token, next_number = _first(rows, name)[:4]
+    schema.require_current(revision, name)
+    stored = tuple([Segment._make(row[4:]) for row in rows if row[4] is not None])
+    return State(commit_token, settings_token, next_number, stored)
+
+
+def read_state(session: Session) -> State:
+    return to_state(session.run(select_state), session.database.name)
+
+
+def write_state(session: Session, new: State) -> None:
+    """Segments are written as they change."""
+    session.run(
+        _update_state,
+        new_commit_token=new.commit_token,
+        new_settings_token=new.settings_token,
+        new_next_number=new.next_number,
+    )
+
+
+def read_settings(session: Session) -> tuple[int, Settings | None]:
+    """The settings and their token. Tables that `alembic upgrade` made by itself have no settings yet."""
+    revision, token, *values = _first(session.run(_select_settings), session.database.name)
+    if revision != REVISION:
+        schema.require_current(schema.revision_of(session), session.database.name)
+    return token, None if values[0] is None else Settings._make(values)
+
+
+def write_settings(session: Session, new: Settings) -> None:
+    session.run(_delete_settings)
+    session.insert(settings, {name: [value] for name, value in new._asdict().items()})
+
+
+def open_index(database: Database) -> tuple[int, Settings | None]:
+    """`read_settings`, or an error that says what the database holds instead of an index."""
+    try:
+        session, found = database.start(read_settings)
+    except MissingTableError:
+        session, revision = database.start(schema.revision_of)
+        try:
+            schema.require_current(revision, database.name)
+            return read_settings(session)  # Another process has just created it.
+        finally:
+            session.end()
+    session.end()
+    return found
+
+
+def _first(rows: list[Row], name: str) -> Row:
+    if not rows:
+        raise DamagedIndexError(f'{name} is damaged: its table "state" or "alembic_version" is empty. Restore a copy.')
+    return rows[0]

@@ -1,0 +1,135 @@
+"""The tables as they are today. Migrations create them, and a test keeps the two in agreement.
+
+Tables with a row for each document or term have no foreign keys, which would triple the time that Postgres takes to
+fill them. `check` verifies those references.
+"""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Column, Double, Integer, LargeBinary, MetaData, Table, Text, UniqueConstraint
+from sqlalchemy.types import TypeEngine
+
+REVISION = "docindex_1"
+"""The migration that these definitions describe, which is the version of the stored format."""
+
+metadata = MetaData()
+
+_Key = Text().with_variant(Text(collation="C"), "postgresql")  # Sorted by code point, as Python sorts.
+_Number = BigInteger().with_variant(Integer(), "sqlite")  # Only an INTEGER key is SQLite's row id.
+
+
+def _key(name: str, kind: TypeEngine[Any] | type[TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: TypeEngine[Any] | type[TypeEngine[Any]]) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+alembic_version = Table("alembic_version", MetaData(), Column("version_num", Text))
+
+settings = Table(
+    "settings",
+    metadata,
+    _required("analyzer", Text),
+    _required("language", Text),
+    _required("stop_words", Text),
+    _required("fingerprint", Text),
+)
+
+state = Table(
+    "state",
+    metadata,
+    _required("commit_token", BigInteger),
+    _required("settings_token", BigInteger),
+    _required("next_number", BigInteger),
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    _key("id", Integer),
+    _required("name", _Key),
+    Column("place", JSON),
+    _required("options", JSON),
+    UniqueConstraint("name", name="sources_by_name"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    _key("number", _Number),
+    _required("source_id", Integer),
+    _required("id", _Key),
+    Column("digest", Text),
+    Column("title", Text),
+    Column("link", Text),
+    _required("fields", JSON),
+    _required("text", Text),  # Last, so that SQLite reads the other columns without passing through it.
+    UniqueConstraint("source_id", "id", name="documents_by_id"),
+)
+
+terms = Table("terms", metadata, _key("term", _Key), _required("word", _Key), sqlite_with_rowid=False)
+
+segments = Table(
+    "segments",
+    metadata,
+    _key("id", _Number),
+    _required("token", BigInteger),
+    _required("first_number", BigInteger),
+    _required("last_number", BigInteger),
+    _required("documents", Integer),
+    _required("size", BigInteger),
+    _required("dead_count", Integer),
+    _required("dead", LargeBinary),
+)
+
+segment_columns = Table(
+    "segment_columns", metadata, _key("segment_id", BigInteger), _key("name", _Key), _required("data", LargeBinary)
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    _key("segment_id", BigInteger),
+    _key("last_term", _Key),
+    _required("size", BigInteger),
+    _required("terms", Text),
+    _required("ends", LargeBinary),
+    _required("document_gaps", LargeBinary),
+    _required("frequencies", LargeBinary),
+    _required("position_gaps", LargeBinary),
+)
+
+clusterings = Table(
+    "clusterings",
+    metadata,
+    _key("id", Integer),
+    _required("name", _Key),
+    _required("options", JSON),
+    UniqueConstraint("name", name="clusterings_by_name"),
+)
+
+clusters = Table(
+    "clusters", metadata, _key("clustering_id", Integer), _key("cluster", Integer), _required("label", Text)
+)
+
+cluster_terms = Table(
+    "cluster_terms",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("cluster", Integer),
+    _key("rank", Integer),
+    _required("term", Text),
+    _required("weight", Double),
+)
+
+cluster_assignments = Table(
+    "cluster_assignments",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("document_number", BigInteger),
+    Column("cluster", Integer),
+    _required("score", Double),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,1 @@
+"""Clusterings in an index: storing a fit, and placing later documents in it."""

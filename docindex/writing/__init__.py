@@ -1,0 +1,1 @@
+"""Changing an index: slow work is done without the lock, and its premises are checked again under it."""

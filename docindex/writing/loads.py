@@ -1,0 +1,56 @@
+"""A load is the batches that become one segment and one commit."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from docindex.documents import Batch
+
+LOAD_BYTES = 28_000_000
+"""About how much text goes into a segment. Inverting it takes some ten times as much memory."""
+
+LOAD_SECONDS = 20
+"""Slow input is committed at least this often, so that an interruption costs little."""
+
+_DOCUMENT_BYTES = 40
+
+Load = list[Batch]
+
+
+def loads_of(batches: Iterable[Batch]) -> Iterator[tuple[Load, bool]]:
+    """Each load, in which no id repeats, and whether it is known to be the last. The batches are used up."""
+    load: Load = []
+    size, deadline = 0, time.monotonic() + LOAD_SECONDS
+    for batch in batches:
+        if load and load[-1].source == batch.source:
+            load[-1].extend(batch)
+        else:
+            load.append(batch)
+        size += sum(map(len, batch.texts)) + sum(map(len, filter(None, batch.titles))) + _DOCUMENT_BYTES * len(batch)
+        size += len(str(batch.fields[0])) * len(batch) if len(batch) else 0
+        if size >= LOAD_BYTES or time.monotonic() > deadline:
+            yield _without_repeats(load), False
+            load, size, deadline = [], 0, time.monotonic() + LOAD_SECONDS
+    yield _without_repeats(load), True
+
+
+def as_one(load: Load) -> Batch:
+    """All the documents, for work that does not care about their sources."""
+    if len(load) == 1:
+        return load[0]
+    return Batch("", *(list(chain(*lists)) for lists in zip(*(batch.columns for batch in load), strict=True)))
+
+
+def _without_repeats(load: Load) -> Load:
+    """The last document with each id."""
+    seen: dict[str, set[str]] = {}
+    kept = []
+    for batch in reversed(load):
+        later = seen.setdefault(batch.source, set())
+        if len(ids := set(batch.ids)) < len(batch) or not later.isdisjoint(ids):
+            last_rows = {id_: row for row, id_ in enumerate(batch.ids) if id_ not in later}
+            batch = batch.take(sorted(last_rows.values()))
+        if len(load) > 1:
+            later |= ids
+        kept.append(batch)
+    return [batch for batch in reversed(kept) if len(batch)]

@@ -1,0 +1,86 @@
+"""The rankings as the manual states them, one document at a time."""
+
+import math
+from collections import Counter
+
+import pytest
+
+from docindex.analysis.analyzer import STOP_MARK
+from docindex.analysis.languages import make_analyzer
+
+RANKS = ["cosine", "tfidf", "counts", "bm25"]
+
+
+class Reference:
+    def __init__(self, documents=(), analyzer=None):
+        self.analyzer = analyzer or make_analyzer()
+        self.documents = {}
+        """By source and id, in the order in which their present versions were added."""
+        self.add(documents)
+
+    def add(self, documents):
+        last = {}
+        for document in documents:
+            last.pop((document.source, document.id), None)
+            last[document.source, document.id] = document
+        for key, document in last.items():
+            if self.documents.get(key) != document:
+                self.documents.pop(key, None)
+                self.documents[key] = document
+
+    def remove(self, keys):
+        for key in keys:
+            del self.documents[key]
+
+    def terms(self, document):
+        return self.analyzer.all_terms(document.title or "") + self.analyzer.all_terms(document.text)
+
+    def scores(self, terms, rank="cosine"):
+        """The score of each document that has one, for a query's text or its ranking terms."""
+        query = Counter(self.analyzer.weighted_terms(terms) if isinstance(terms, str) else terms)
+        everything = {key: Counter(self.terms(document)) for key, document in self.documents.items()}
+        only_stop_words = all(term[0] == STOP_MARK for term in query)
+        counts = {key: own if only_stop_words else _content(own) for key, own in everything.items()}
+        frequency, total = Counter(term for own in everything.values() for term in own), len(counts)
+        query = {term: count for term, count in query.items() if frequency[term]}
+        if not query:
+            return {}
+        mean_length = sum(sum(own.values()) for own in counts.values()) / total
+
+        def weights(own, is_query):
+            if rank == "bm25" and is_query:
+                return {
+                    t: tf * math.log(1 + (total - frequency[t] + 0.5) / (frequency[t] + 0.5)) for t, tf in own.items()
+                }
+            if rank == "bm25":
+                saturation = 1.2 * (0.25 + 0.75 * sum(own.values()) / mean_length)
+                return {t: tf * 2.2 / (tf + saturation) for t, tf in own.items()}
+            if rank == "cosine":
+                idf = {t: math.log((total + 1) / (frequency[t] + 0.5)) if is_query else 1 for t in own}
+                raw = {t: (1 + math.log(tf)) * idf[t] for t, tf in own.items()}
+            elif rank == "tfidf":
+                raw = {t: tf * (1 + math.log((total + 1) / (frequency[t] + 1))) for t, tf in own.items()}
+            else:
+                raw = own
+            length = math.hypot(*raw.values())
+            return {t: weight / length for t, weight in raw.items()}
+
+        asked = weights(query, is_query=True)
+        matching = {key: weights(own, is_query=False) for key, own in counts.items() if own.keys() & asked.keys()}
+        return {key: sum(weight * own.get(t, 0) for t, weight in asked.items()) for key, own in matching.items()}
+
+
+def assert_best(hits, scores, n=10, offset=0):
+    """The hits are the true top n of `Reference.scores`, and equal scores come in the order of adding."""
+    expected = sorted(scores.values(), reverse=True)[offset : offset + n]
+    keys = [(hit.source, hit.id) for hit in hits]
+    assert len(set(keys)) == len(keys)
+    assert [hit.score for hit in hits] == pytest.approx(expected, rel=1e-5)
+    assert [scores.get(key) for key in keys] == pytest.approx(expected, rel=1e-5)
+    age = {key: place for place, key in enumerate(scores)}
+    order = [(-hit.score, age[key]) for hit, key in zip(hits, keys, strict=True)]
+    assert order == sorted(order)
+
+
+def _content(counts):
+    return {term: count for term, count in counts.items() if term[0] != STOP_MARK} or counts
