@@ -1,0 +1,50 @@
+"""How hits and documents are laid out for a person."""
+
+from collections.abc import Iterator
+
+import typer
+
+from docindex.cli.output import table
+from docindex.cli.terminal import harmless, one_line, styled, wants_colour
+from docindex.results import Hit, Hits
+
+INDENT = "    "
+
+
+def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[str]:
+    """Matches are between asterisks if `stars` asks for that or there is no colour."""
+    stars = stars or not wants_colour()
+    for place, hit in enumerate(hits, offset + 1):
+        score = f"{hit.score:.2f}" if hit.score >= 0.01 else f"{hit.score:.1g}"
+        names = [styled(hit.source, dim=True), styled(hit.id, fg="cyan")]
+        yield "  ".join([f"{place:2}", score, *names, *([styled(hit.title, bold=True)] if hit.title else [])])
+        if hit.link:
+            yield INDENT + styled(hit.link, underline=True)
+        if hit.text is not None:
+            yield from text_lines(hit.text, INDENT)
+        elif hit.snippet:
+            yield INDENT + (one_line(hit.snippet) if stars else _coloured(hit))
+        if hit.explanation:
+            yield from (INDENT + line for line in _explanation(hit))
+    for field, counts in hits.facets.items():
+        yield ""
+        yield styled(field, bold=True)
+        yield from (INDENT + line for line in table((count.count, str(count.value)) for count in counts))
+
+
+def text_lines(text: str, indent: str = "") -> Iterator[str]:
+    return (indent + line for line in harmless(text).splitlines())
+
+
+def _coloured(hit: Hit) -> str:
+    parts = [(one_line(text), is_match) for text, is_match in hit.snippet_parts()]
+    return "".join([typer.style(text, fg="yellow", bold=True) if is_match else text for text, is_match in parts])
+
+
+def _explanation(hit: Hit) -> Iterator[str]:
+    rows = [
+        (part.term, part.count, part.document_frequency)
+        + tuple(f"{weight:.4f}" for weight in (part.query_weight, part.document_weight, part.score))
+        for part in hit.explanation or ()
+    ]
+    return table(rows, ["word", "count", "documents", "query weight", "document weight", "score"])

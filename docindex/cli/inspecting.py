@@ -1,0 +1,103 @@
+"""`show`, `list`, `sources`, `terms` and `stats`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+import msgspec
+import typer
+
+from docindex.cli.hits import INDENT, text_lines
+from docindex.cli.opening import open_index
+from docindex.cli.options import Db, Filters, Full, Limit, Offset, grouped
+from docindex.cli.output import ListOutput, Output, as_rows, table
+from docindex.results import Source, StoredDocument
+
+app = typer.Typer()
+
+
+@app.command()
+@grouped
+def show(
+    *,
+    name: Annotated[str, typer.Argument(metavar="ID", help="A document: its id, or source/id.")],
+    full: Annotated[bool, typer.Option("--full", hidden=True)] = True,
+    output: Output,
+    db: Db = None,
+) -> None:
+    """Print a document with its fields."""
+    with open_index(db) as index:
+        document = index.show(name)
+    output.show(document, _document_lines(document))
+
+
+@app.command("list")
+@grouped
+def list_documents(
+    *, n: Limit = None, offset: Offset = 0, filters: Filters, full: Full = False, output: ListOutput, db: Db = None
+) -> None:
+    """List documents in the order they were added."""
+    with open_index(db) as index:
+        documents = index.list(n, offset=offset, full=full, **filters.arguments)
+    rows = as_rows(documents, without=() if full else ["text"])
+    output.show(rows, _list_lines(documents), columns=("id", "source", "title", "link"))
+
+
+@app.command()
+@grouped
+def sources(*, output: ListOutput, db: Db = None) -> None:
+    """List the sources, with their sizes and places."""
+    with open_index(db) as index:
+        found = index.sources()
+    lines = table([(each.name, each.documents, _place(each)) for each in found], ["source", "documents", "place"])
+    output.show(as_rows(found), lines, columns=("name", "documents", "place", "options"))
+
+
+@app.command()
+@grouped
+def terms(
+    *,
+    prefix: Annotated[str, typer.Argument(metavar="[PREFIX]", help="Only words that start so.")] = "",
+    n: Limit = None,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """List words by how many documents have them."""
+    with open_index(db) as index:
+        found = index.terms(n, prefix=prefix)
+    lines = table(((term.documents, term.term) for term in found), ["documents", "word"])
+    output.show(as_rows(found), lines, columns=("term", "stem", "documents"))
+
+
+@app.command()
+@grouped
+def stats(*, output: Output, db: Db = None) -> None:
+    """Count what the index holds."""
+    with open_index(db) as index:
+        values = {"index": index.name, **asdict(index.stats())}
+    output.show(values, table((values | {"fields": ", ".join(values["fields"])}).items()))
+
+
+def _document_lines(document: StoredDocument) -> Iterator[str]:
+    own = [(name, getattr(document, name)) for name in ("id", "source", "title", "link")]
+    fields = [(name, _spelt(value)) for name, value in document.fields.items()]
+    yield from table([(f"{name}:", value) for name, value in own + fields if value is not None])
+    yield ""
+    yield from text_lines(document.text or "")
+
+
+def _list_lines(documents: list[StoredDocument]) -> Iterator[str]:
+    heads = table((document.source, document.id, document.title) for document in documents)
+    for head, document in zip(heads, documents, strict=True):
+        yield head
+        if document.text:
+            yield from text_lines(document.text, INDENT)
+
+
+def _spelt(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _place(source: Source) -> str:
+    place = source.place or {}
+    return ":".join(str(place[key]) for key in ("host", "path") if place.get(key))

@@ -1,0 +1,144 @@
+"""Results as text, JSON, CSV or ids, on standard output or in a file."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from docindex.cli.terminal import harmless, notice, one_line, plural, wants_colour
+from docindex.errors import InputError
+
+Row = Mapping[str, Any]
+
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
+_RAW_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # Those that JSON need not escape.
+_NUMBER = re.compile(r"-?[\d,.]+%?")
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".jsonl", ".parquet", ".gz", ".pdf", ".html", ".db"}
+
+
+@dataclass(frozen=True)
+class Output:
+    """For a command with one result."""
+
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+
+    def show(self, value: object, lines: Iterable[str]) -> None:
+        """Print the value as JSON, or else the lines, whose outside text went through `one_line` or `styled`."""
+        if self.json:
+            _print_bytes(_as_json(value))
+        else:
+            print_lines(lines)
+
+
+@dataclass(frozen=True)
+class ListOutput:
+    """For a command whose result is a list."""
+
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a column for each field.")] = False
+    ids: Annotated[bool, typer.Option("--ids", help="Print only ids, one a line.")] = False
+    file: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Write to a file: CSV for Excel, unless .json or .txt."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.json + self.csv + self.ids > 1:
+            raise InputError("Choose one of --json, --csv and --ids.")
+        if self.file and self.file.is_file():
+            with self.file.open("rb") as existing:
+                if existing.read(16) == b"SQLite format 3\0":
+                    raise InputError(f"{self.file} is a database, and -o would overwrite it. Name another file.")
+        if self.file and not (self.json or self.csv or self.ids) and self.file.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"-o cannot write {self.file.suffix}. Use .csv, which spreadsheets open, .json or .txt.")
+
+    @property
+    def format(self) -> str:
+        if self.json or self.csv or self.ids:
+            return "json" if self.json else "csv" if self.csv else "ids"
+        return {".json": "json", ".txt": "text"}.get(self.file.suffix.lower(), "csv") if self.file else "text"
+
+    def show(self, rows: Sequence[Row], lines: Iterable[str], *, columns: Sequence[str], value: object = None) -> None:
+        """Print the rows, or for text the lines. JSON is of `value`, if there is one.
+
+        `columns` head an empty CSV, and a row's `fields` become more of them. Its id is `id`, or else its first column.
+        """
+        if self.format == "text" and not self.file:
+            return print_lines(lines)
+        data = self._encoded(rows, lines, columns, rows if value is None else value)
+        if not self.file:
+            return _print_bytes(data)
+        self.file.write_bytes(data)
+        return notice(f"Wrote {plural(len(rows), 'row')} to {self.file}")
+
+    def _encoded(self, rows: Sequence[Row], lines: Iterable[str], columns: Sequence[str], value: object) -> bytes:
+        if self.format == "json":
+            return _as_json(value)
+        if self.format == "csv":
+            from docindex.cli.spreadsheet import as_csv
+
+            text = as_csv(rows, columns, for_excel=self.file is not None)
+            text = text if self.file or not sys.stdout.isatty() else harmless(text)
+        elif self.format == "ids":
+            text = "".join([one_line(row["id" if "id" in row else columns[0]]) + "\n" for row in rows])
+        else:
+            text = "".join([_STYLE.sub("", line) + "\n" for line in lines])
+        return text.encode(errors="replace")
+
+
+def as_rows(items: Sequence[Any], *, without: Iterable[str] = ()) -> list[dict[str, Any]]:
+    """Dataclasses of one kind as dicts."""
+    assert not items or is_dataclass(items[0])
+    names = [field.name for field in fields(items[0]) if field.name not in without] if items else []
+    return [{name: getattr(item, name) for name in names} for item in items]
+
+
+def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> Iterator[str]:
+    """Lines of aligned columns, with numbers to the right. Cells are made harmless."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    numeric = [all(_NUMBER.fullmatch(cell) or not cell for cell in column) for column in zip(*cells, strict=True)]
+    if header and cells:
+        cells.insert(0, list(map(one_line, header)))
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = [gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True)]
+        line = "  ".join(padded).rstrip()
+        yield typer.style(line, dim=True) if header and not number else line
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    colour = wants_colour()
+    sys.stdout.writelines(f"{line if colour else _STYLE.sub('', line)}\n" for line in lines)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:,}" if type(value) is int else one_line(value)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def _as_json(value: object) -> bytes:
+    data = msgspec.json.encode(value, enc_hook=_plain)
+    text = (msgspec.json.format(data) if sys.stdout.isatty() else data).decode()
+    return _RAW_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode() + b"\n"
+
+
+def _plain(value: Any) -> object:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()  # Else it is from numpy.
+
+
+def _print_bytes(data: bytes) -> None:
+    """JSON and CSV are UTF-8 whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)

@@ -1,0 +1,172 @@
+"""`query` and `similar`."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from docindex.cli.hits import hit_lines
+from docindex.cli.opening import open_index
+from docindex.cli.options import Count, Db, Expand, Filters, Full, Offset, Rank, grouped
+from docindex.cli.output import ListOutput, as_rows
+from docindex.cli.terminal import notice, plural, styled
+from docindex.errors import InputError
+from docindex.results import Hits
+
+app = typer.Typer()
+
+COLUMNS = ("id", "source", "score", "title", "snippet", "link")
+
+_EXCLUDED_WORD = re.compile(r"-(?!-|$|[hno]$|n\d+$)")
+
+
+class _QueryCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Keep `-old` from being read as `-o ld`: with a space before it, it is a word to exclude."""
+        with_value = {name for option in self.params if not getattr(option, "is_flag", True) for name in option.opts}
+        spaced = [
+            f" {argument}" if _EXCLUDED_WORD.match(argument) and previous not in with_value else argument
+            for previous, argument in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, spaced)
+
+
+@app.command(cls=_QueryCommand)
+@grouped
+def query(
+    *,
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORD...", help="What to look for.")] = None,
+    n: Count = 10,
+    offset: Offset = 0,
+    rank: Rank = "cosine",
+    match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
+    filters: Filters,
+    facets: Annotated[
+        list[str] | None, typer.Option("--facet", metavar="FIELD", help="Count all matches by value. Repeats.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Split each score by word.")] = False,
+    expand: Expand = False,
+    batch: Annotated[
+        Path | None, typer.Option("--batch", metavar="FILE", help="Run a query for each line; - is standard input.")
+    ] = None,
+    full: Full = False,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Find the best matches, with snippets.
+
+    Any word may match. "a phrase", +word and AND require; -word and NOT exclude; OR, parentheses and prefix* work too.
+    The shell removes one pair of quotes, so write a phrase as '"battery life"'.
+    """
+    if bool(words) == (batch is not None):
+        raise InputError('Give either words or --batch FILE, as in: docindex query "battery life"')
+    options: dict[str, Any] = {"offset": offset, "rank": rank, "match_all": match_all, "facets": facets or ()}
+    options |= {"details": not output.ids, "full": full, "explain": explain, "expand": expand, **filters.arguments}
+    with open_index(db) as index:
+        if batch:
+            texts = _lines_of(batch)
+            _show_batch(texts, index.query_many(texts, n, **options), offset, output)
+        else:
+            _show(index.query(" ".join(map(str.strip, words or ())), n, suggest=True, **options), offset, output)
+
+
+@app.command()
+@grouped
+def similar(
+    *,
+    name: Annotated[str | None, typer.Argument(metavar="ID", help="A document: its id, or source/id.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="PATH", help="A file that need not be indexed.")
+    ] = None,
+    n: Count = 10,
+    rank: Rank = "tfidf",
+    filters: Filters,
+    full: Full = False,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Find the documents nearest to one, itself left out."""
+    if (name is None) == (file is None):
+        raise InputError("Give either a document's id or --file PATH.")
+    with open_index(db) as index:
+        text = _text_of(file) if file else None
+        hits = index.similar(name, n, text=text, rank=rank, details=not output.ids, full=full, **filters.arguments)
+    _show(hits, 0, output)
+
+
+def _show(hits: Hits, offset: int, output: ListOutput) -> None:
+    if hits.expansion:
+        notice(f"Added: {', '.join(added.term for added in hits.expansion)}")
+    if hits.total is not None:
+        notice(f"{plural(hits.total, 'document')} matched.")
+    elif not hits and output.format == "text":
+        notice("No more matches." if offset else "No matches.")
+    rows, lines = _rows(hits), hit_lines(hits, offset, stars=output.file is not None)
+    if hits.facets and output.format == "csv":
+        counts = [{"field": field, **row} for field, values in hits.facets.items() for row in as_rows(values)]
+        output.show(counts, lines, columns=("field", "value", "count"))
+    else:
+        output.show(rows, lines, columns=COLUMNS, value={"hits": rows, **_facets(hits)} if hits.facets else None)
+    if hits.suggestion:
+        sys.stdout.flush()
+        notice(f"Did you mean: {hits.suggestion}")
+
+
+def _show_batch(texts: list[str], answers: list[Hits], offset: int, output: ListOutput) -> None:
+    def lines() -> Iterator[str]:
+        for text, hits in zip(texts, answers, strict=True):
+            yield styled(text, bold=True)
+            yield from hit_lines(hits, offset, stars=output.file is not None)
+            yield ""
+
+    value: list[dict[str, Any]] = [
+        {
+            "query": text,
+            "hits": _rows(hits),
+            **_facets(hits),
+            **({"expansion": hits.expansion} if hits.expansion else {}),
+        }
+        for text, hits in zip(texts, answers, strict=True)
+    ]
+    rows = [
+        {"query": answer["query"], "rank": place, **row}
+        for answer in value
+        for place, row in enumerate(answer["hits"], offset + 1)
+    ]
+    output.show(rows, lines(), columns=("query", "rank", *COLUMNS), value=value)
+
+
+def _rows(hits: Hits) -> list[dict[str, Any]]:
+    unasked = [name for name in ("text", "explanation") if hits and getattr(hits[0], name) is None]
+    return as_rows(hits, without=["marks", *unasked])
+
+
+def _facets(hits: Hits) -> dict[str, Any]:
+    return {"total": hits.total, "facets": hits.facets} if hits.facets else {}
+
+
+def _lines_of(path: Path) -> list[str]:
+    from docindex.sources.lines import read_lines
+
+    return read_lines(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), str(path))
+
+
+def _text_of(path: Path) -> str:
+    from docindex.sources.files import read_content
+    from docindex.sources.limits import too_large
+    from docindex.sources.options import Options
+
+    options = Options()
+    with path.open("rb") as file:
+        data = file.read(options.max_size + 1)
+    try:
+        if len(data) > options.max_size:
+            raise InputError(too_large(options.max_size))
+        content = read_content(path.name, data, options)
+    except InputError as error:
+        raise InputError(f"{path} cannot be compared: {error}.") from None
+    return f"{content.title or ''}\n{content.text}"
