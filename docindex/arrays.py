@@ -1,9 +1,10 @@
 """Array types, and the few moves on runs of values that numpy has no name for."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -42,7 +43,7 @@ def to_gaps(values: Ints, starts: Ints) -> Ints:
     return gaps
 
 
-def from_gaps(gaps: Ints, starts: Ints, bases: ArrayLike | None = None) -> Ints:
+def from_gaps(gaps: Ints, starts: Ints, bases: Ints | Sequence[int] | None = None) -> Ints:
     """Undo `to_gaps`, and add its base to the values of each run."""
     values = gaps.astype(np.int64)
     if bases is not None:

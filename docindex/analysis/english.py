@@ -19,5 +19,11 @@ can't couldn't mightn't mustn't shan't shouldn't won't wouldn't
 
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
-ENDINGS = ["ing", "ings", "ingly", "ed", "edly", "ies", "ied", "ers", "ly", "ally", "ation", "ations", "ational", "ization", "izations", "izing", "ized", "izer", "ness", "nesses", "ment", "ments", "ement", "ful", "fully", "fulness", "ous", "ously", "ousness", "ive", "ively", "iveness", "ivity", "ity", "ities", "ability", "ibility", "able", "ably", "ible", "ance", "ence", "ancy", "ency", "ant", "ent", "ently", "ism", "ate", "ated", "ating", "ator", "ical", "ically", "icate", "icity", "alism", "ality", "alize", "ative", "tional"]
+_ENDINGS = """
+ing ings ingly ed edly ies ied ers ly ally ation ations ational ization izations izing ized izer ness nesses ment
+ments ement ful fully fulness ous ously ousness ive ively iveness ivity ity ities ability ibility able ably ible ance
+ence ancy ency ant ent ently ism ate ated ating ator ical ically icate icity alism ality alize ative tional
+"""
+
+ENDINGS = _ENDINGS.split()
 """What the stemmer takes off, more or less."""

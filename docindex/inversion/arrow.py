@@ -1,4 +1,4 @@
-"""Between Arrow, numpy and lists, by buffer: `pyarrow.array` and `to_numpy` would import pandas where it is installed."""
+"""Between Arrow, numpy and lists, by buffer, since `pyarrow.array` and `to_numpy` import pandas if they can."""
 
 from typing import Any
 

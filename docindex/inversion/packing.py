@@ -37,7 +37,7 @@ def unpack(data: bytes) -> Ints:
     """The values, in an unsigned type that may be too narrow to compute with."""
     header = int.from_bytes(data[:4], "little")
     count, wide = header >> 1, header & 1
-    values = np.frombuffer(data, _WIDTHS[wide], count, 4)
+    values: Ints = np.frombuffer(data, _WIDTHS[wide], count, 4)
     end = 4 + (count << wide)
     if end == len(data):
         return values

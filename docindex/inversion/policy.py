@@ -15,7 +15,7 @@ SMALL = 2_000
 
 LARGE = 2_000_000
 LARGE_FAN_IN = 64
-"""Large segments, such as those of a bulk load, merge more rarely: reading one more costs little beside its postings."""
+"""Large segments, such as those of a bulk load, merge more rarely: one more costs little beside its postings."""
 
 
 def choose_merge(segments: Sequence[Segment]) -> slice | None:

@@ -79,7 +79,8 @@ def _posting_problems(snapshot: Snapshot, sums: Sums) -> Iterator[str]:
         words = [term for term in postings.terms if term > FIRST_WORD_TERM]
         term_count += len(known := terms.words_of(session, words))
         if len(known) < len(words):
-            yield f'The table "terms" lacks {len(words) - len(known):,} terms, such as "{min(set(words) - set(known))}".'
+            lacking = set(words).difference(known)
+            yield f'The table "terms" lacks {len(lacking):,} terms, such as "{min(lacking)}".'
     if extra := count_rows(session, tables.terms) - term_count:
         yield f'The table "terms" has {extra:,} terms with no postings.'
     yield from _directory_problems(session, snapshot.layout.ids)
@@ -104,7 +105,8 @@ def _document_problems(
     for load in loads:
         slots, indexed = snapshot.slots_of(load.numbers)
         if not indexed.all():
-            yield f"{np.count_nonzero(~indexed):,} documents are in no segment, such as number {load.numbers[~indexed][0]}."
+            lost = load.numbers[~indexed]
+            yield f"{len(lost):,} documents are in no segment, such as number {lost[0]}."
         if indexed.any():
             without_row[slots[indexed]] = False
             for what, wrong in _differences(snapshot, sums, load, slots):

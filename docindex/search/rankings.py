@@ -77,7 +77,7 @@ class TfIdf(Counts):
     name = "tfidf"
 
     def idf(self, frequencies: Ints | int, documents: int) -> Floats:
-        return 1 + np.log((documents + 1) / np.add(frequencies, 1.0))  # type: ignore[no-any-return]
+        return 1 + np.log((documents + 1) / np.add(frequencies, 1.0))
 
 
 class Bm25(Ranking):

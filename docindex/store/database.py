@@ -44,7 +44,7 @@ class Database(ABC):
     def compile(self, statement: Statement) -> tuple[str, dict[str, Any]]:
         """The SQL, and the constants in it as parameters."""
         if statement not in self._compiled:
-            in_schema = {"schema_translate_map": {None: self.schema}, "render_schema_translate": True}
+            in_schema: dict[str, Any] = {"schema_translate_map": {None: self.schema}, "render_schema_translate": True}
             compiled = statement().compile(dialect=self.dialect, **(in_schema if self.schema else {}))
             constants = {name: value for name, value in (compiled.params or {}).items() if value is not None}
             self._compiled[statement] = str(compiled), constants

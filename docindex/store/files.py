@@ -5,9 +5,8 @@ from pathlib import PurePath
 
 from docindex.errors import StorageError
 
-_NETWORK_FILE_SYSTEMS = frozenset(
-    ["nfs", "nfs4", "cifs", "smbfs", "smb3", "afpfs", "afs", "ceph", "glusterfs", "lustre", "webdav", "davfs", "fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse"]
-)
+_NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smbfs", "smb3", "afpfs", "afs", "ceph", "lustre", "webdav", "davfs"}
+_NETWORK_FILE_SYSTEMS |= {"fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse"}
 
 
 def identity_of(path: str) -> int | None:

@@ -148,7 +148,7 @@ class PostgresSession(Session):
         cursor = self.connection.execute(sql, parameters or None, binary=bool(parameters))
         while cursor.nextset():
             pass
-        return cursor.fetchall() if cursor.pgresult.nfields else []  # type: ignore[no-any-return]
+        return cursor.fetchall() if cursor.pgresult.nfields else []
 
     def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
         into = f"{self._name_of(table)} ({', '.join(columns)})"

@@ -88,8 +88,8 @@ def _select_columns() -> ClauseElement:
 
 
 def _update_dead() -> ClauseElement:
-    values = {"dead_count": bindparam("count"), "dead": bindparam("numbers")}
-    return update(segments).values(values).where(segments.c.id == bindparam("segment"))
+    segment = update(segments).where(segments.c.id == bindparam("segment"))
+    return segment.values(dead_count=bindparam("count"), dead=bindparam("numbers"))
 
 
 def _delete_segments() -> ClauseElement:

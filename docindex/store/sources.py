@@ -33,8 +33,8 @@ def _select_last_id() -> ClauseElement:
 
 
 def _update() -> ClauseElement:
-    values = {"place": bindparam("new_place"), "options": bindparam("new_options")}
-    return update(sources).values(values).where(sources.c.id == bindparam("source"))
+    source = update(sources).where(sources.c.id == bindparam("source"))
+    return source.values(place=bindparam("new_place"), options=bindparam("new_options"))
 
 
 def _delete() -> ClauseElement:

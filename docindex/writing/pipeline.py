@@ -77,7 +77,8 @@ class Pipeline:
 
     def _changed(self, load: Load) -> Load:
         """Without the documents that are stored as they are, which need at most their new digest."""
-        changed, digests = [], {}
+        changed = []
+        digests: dict[int, str | None] = {}
         with self.access.reading() as snapshot:
             for batch in load:
                 if batch.source not in self._was_empty:
