@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Self
 
+from docindex.api.adding import Adding, Exporting
 from docindex.api.browsing import Browsing
 from docindex.api.changing import Changing
+from docindex.api.evaluating import Evaluating
+from docindex.api.exploring import Exploring
 from docindex.api.maintaining import Maintaining
 from docindex.api.searching import Searching
 from docindex.store.location import Location, database_at
@@ -16,7 +19,7 @@ from docindex.writing.opening import AnalyzerChoice, open_or_create, upgrade_for
 DEFAULT_CACHE_BYTES = 512 << 20
 
 
-class Reader(Searching, Browsing):
+class Reader(Searching, Browsing, Evaluating, Exporting, Exploring):
     """The methods that read. One from `Index.snapshot` sees the same index in every call."""
 
     def __init__(self, access: Access) -> None:
@@ -28,7 +31,7 @@ class Reader(Searching, Browsing):
         return self._access.database.name
 
 
-class Writer(Reader, Changing):
+class Writer(Reader, Changing, Adding):
     """The methods that read and write. One from `Index.transaction` sees its own changes before others do."""
 
 
