@@ -100,4 +100,4 @@ def _spelt(value: object) -> str:
 
 def _place(source: Source) -> str:
     place = source.place or {}
-    return ":".join(str(place[key]) for key in ("host", "path") if place.get(key))
+    return ":".join(str(place[key]) for key in ("machine", "path") if place.get(key))

@@ -64,7 +64,7 @@ def remove(
     if not names and source is None:
         raise InputError("Name the documents to remove, or a whole source with --source.")
     with open_index(db) as index:
-        report = index.remove(names or (), source=source, dry_run=dry_run, confirm=confirmation(yes))
+        report = index.remove(names or None, source=source, dry_run=dry_run, confirm=confirmation(yes))
         summary = f"{'Would remove' if dry_run else 'Removed'} {plural(report.removed, 'document')} from {index.name}"
     output.show(report, map(one_line, [summary, *report.notes]))
 

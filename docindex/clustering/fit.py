@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from docindex.arrays import Floats, Ints
 from docindex.clustering.centroids import UNASSIGNED, Centroids
 from docindex.clustering.kmeans import choose_k, cluster_sample
-from docindex.clustering.passes import assign_all, centroids_of
+from docindex.clustering.passes import assign_all
 from docindex.clustering.recipe import Recipe
-from docindex.clustering.rows import sum_by_label
+from docindex.clustering.rows import Matrix, sum_by_label
 from docindex.clustering.spool import Spool
 from docindex.clustering.vectors import Vectors
 from docindex.errors import InputError
@@ -22,8 +22,9 @@ from docindex.inversion.postings import Postings
 MEMORY = 256 << 20
 """The bytes of postings and vectors that stay in memory. The rest are streamed from a temporary file."""
 
-SAMPLE_DOCUMENTS = 20_000
-_SAMPLE_WORDS = 4_000_000
+_WHOLE_DOCUMENTS = 50_000
+_SAMPLE_DOCUMENTS = 20_000
+_SAMPLE_WORDS = 5_000_000
 _FULL_PASSES = 2
 
 
@@ -57,10 +58,10 @@ def fit(
         shuffled = vectors.shuffled(recipe.seed)
         progress("Finding themes")
         sample, k = _choose_sample(vectors, shuffled, lengths, recipe)
-        matrix = vectors.take(sample)
-        weights = centroids_of(sum_by_label(matrix, cluster_sample(matrix, k, recipe.seed), k))
+        is_whole = len(sample) == len(shuffled)
+        weights = _fit_sample(vectors.take(sample), k, recipe.seed, is_whole)
         progress("Assigning documents")
-        for _ in range(_FULL_PASSES if len(sample) < len(shuffled) else 0):
+        for _ in range(0 if is_whole else _FULL_PASSES):
             weights = _improve(vectors, weights, executor)
         labels, scores, _ = zip(*assign_all(vectors, weights, False, executor), strict=True)
     numbers, order = _number_by_size(np.concatenate(labels))
@@ -78,8 +79,9 @@ def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Reci
             else "The documents are empty or have only stop words, so there is nothing to cluster by."
         )
     _check_count(recipe.k, len(shuffled), " with words to cluster by")
-    affordable = int(np.cumsum(lengths[shuffled[:SAMPLE_DOCUMENTS]]).searchsorted(_SAMPLE_WORDS)) + 1
-    sample = shuffled[: max(min(affordable, SAMPLE_DOCUMENTS), 50 * (recipe.k or 10))]
+    wanted = len(shuffled) if len(shuffled) <= _WHOLE_DOCUMENTS else _SAMPLE_DOCUMENTS
+    affordable = int(np.cumsum(lengths[shuffled[:wanted]]).searchsorted(_SAMPLE_WORDS)) + 1
+    sample = shuffled[: max(min(affordable, wanted), 50 * (recipe.k or 10))]
     distinct = len(np.unique(vectors.fingerprints[sample]))
     if distinct < (recipe.k or 2):  # Copies have crowded the others out.
         firsts = np.unique(vectors.fingerprints[shuffled], return_index=True)[1]
@@ -105,12 +107,23 @@ def _check_variety(k: int | None, documents: int, distinct: int) -> None:
         )
 
 
+def _fit_sample(matrix: Matrix, k: int, seed: int, is_whole: bool) -> Floats:
+    """Centroids. Where they are final they are damped, as refinement's were, so that its labels mostly stand."""
+    sums = sum_by_label(matrix, cluster_sample(matrix, k, seed, rounds=20 if is_whole else 3), k)
+    return _unit_columns(sums ** np.float32(0.6) if is_whole else sums)
+
+
+def _unit_columns(sums: Floats) -> Floats:
+    sums /= np.sqrt(np.einsum("tk,tk->k", sums, sums)).clip(min=1e-12)
+    return sums
+
+
 def _improve(vectors: Vectors, weights: Floats, executor: Executor) -> Floats:
     sums = np.zeros_like(weights)
     for assignment in assign_all(vectors, weights, True, executor):
         assert assignment.sums is not None
-        sums[assignment.sums.coords] += assignment.sums.data
-    return np.where(sums.any(axis=0), centroids_of(sums), weights)
+        sums.reshape(-1)[np.ravel_multi_index(assignment.sums.coords, sums.shape)] += assignment.sums.data
+    return np.where(sums.any(axis=0), _unit_columns(sums), weights)
 
 
 def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:

@@ -13,16 +13,19 @@ from docindex.clustering.rows import Matrix, sum_by_label, unit_rows
 
 _EXTRA_DIMENSIONS = 4
 _MAX_DIMENSIONS = 200
+_MANY = range(10, 200)
 _KMEANS_ROWS = 6_000
 _CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
 
 
-def cluster_sample(matrix: Matrix, k: int, seed: int) -> Ints:
-    """A label for each row. The rows are in random order, and none is empty."""
+def cluster_sample(matrix: Matrix, k: int, seed: int, rounds: int) -> Ints:
+    """A label for each row, after so many rounds of refinement at most. The rows are shuffled, and none is empty."""
     matrix = _compact(matrix)
-    points = embed(matrix, min(k + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
-    labels = _kmeans(points, k, seed, starts=int(np.clip(100 // k, 2, 10)))
-    return refine(matrix, _reassign(matrix, labels, k), k)
+    # With many clusters, every start of KMeans misses some. Finding twice as many and merging them misses fewer.
+    found = 2 * k if k in _MANY and matrix.shape[0] >= 20 * k else k
+    points = embed(matrix, min(found + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
+    labels = _reassign(matrix, _kmeans(points, found, seed, starts=int(np.clip(100 // found, 1, 10))), found)
+    return refine(matrix, _merge(sum_by_label(matrix, labels, found), k)[labels], k, rounds)
 
 
 def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:
@@ -57,3 +60,21 @@ def _reassign(matrix: Matrix, labels: Ints, k: int) -> Ints:
     """One step of spherical KMeans over all terms."""
     nearest: Ints = (matrix @ directions(sum_by_label(matrix, labels, k).T).T).argmax(axis=1)
     return nearest
+
+
+def _merge(sums: Floats, k: int) -> Ints:
+    """A label below k for each column. Each merge is the one that costs the members least cosine to their centroid."""
+    products = (sums.T @ sums).astype(np.float64)
+    labels = np.arange(len(products))
+    while len(products) > k:
+        squares = products.diagonal()
+        # Unit vectors' cosines to their centroid add up to the length of their sum.
+        losses = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
+        np.fill_diagonal(losses, np.inf)
+        kept, gone = sorted(divmod(int(losses.argmin()), len(losses)))
+        products[kept] += products[gone]
+        products[:, kept] += products[:, gone]
+        products = np.delete(np.delete(products, gone, axis=0), gone, axis=1)
+        labels[labels == gone] = kept
+        labels[labels > gone] -= 1
+    return labels

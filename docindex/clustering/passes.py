@@ -23,13 +23,6 @@ class Assignment(NamedTuple):
     """For each term and cluster, the sum of its members' weights, if that was asked for."""
 
 
-def centroids_of(sums: Floats) -> Floats:
-    """Unit columns. Damping the summed weights keeps one common word from deciding where a document goes."""
-    damped = sums ** np.float32(0.6)
-    centroids: Floats = damped / np.sqrt(np.einsum("tk,tk->k", damped, damped)).clip(min=1e-12)
-    return centroids
-
-
 def assign_all(blocks: Iterable[Matrix], centroids: Floats, summing: bool, executor: Executor) -> Iterator[Assignment]:
     """The assignment of each block in order, whichever worker finishes first."""
     waiting: deque[Future[Assignment]] = deque()

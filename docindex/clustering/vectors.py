@@ -11,7 +11,7 @@ from docindex.clustering.phrases import Phrases, find_phrases, spell
 from docindex.clustering.rows import Matrix, fingerprints, row_sums, scale_rows, scramble
 from docindex.clustering.shards import Shard, Shards
 from docindex.clustering.spool import Spool, Ticket
-from docindex.clustering.vocabulary import MAX_TERMS, Limits, commonest, idf, lengths_of
+from docindex.clustering.vocabulary import MAX_TERMS, Limits, commonest, idf, is_telling, lengths_of
 from docindex.inversion.columns import log_weights
 from docindex.inversion.postings import Postings
 
@@ -61,6 +61,7 @@ class Vectors:
     def _choose_terms(self, shards: Shards, low: int, high: int) -> None:
         keys, key_counts = self._count_phrases(shards) if self._ngrams > 1 else (NO_INTS, NO_INTS)
         counts = np.concatenate([shards.document_frequencies, key_counts])
+        counts[: len(shards.words)] *= np.array([is_telling(word) for word in shards.words], np.bool_)
         allowed = np.flatnonzero((low <= counts) & (counts <= high))
         chosen = allowed[commonest(counts[allowed], MAX_TERMS)]
         words, phrases = np.split(chosen, [chosen.searchsorted(len(shards.words))])

@@ -66,6 +66,11 @@ def is_content(terms: list[str]) -> Mask:
     return content
 
 
+def is_telling(word: str) -> bool:
+    """A lone letter or digit is mostly an initial or the mark of a list, and says nothing of a theme."""
+    return len(word) > 1 or not word.isascii()
+
+
 def commonest(document_frequencies: Ints, count: int) -> Ints:
     """The places of the `count` highest frequencies, in order. Ties go to the earlier."""
     if len(document_frequencies) <= count:

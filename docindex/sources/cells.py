@@ -117,6 +117,11 @@ def _as_numbers(cells: set[str]) -> tuple[dict[str, str], list[_Notation]]:
     return numbers, notations
 
 
+def typed(text: str) -> Any:
+    """The text as a cell of its own would be read."""
+    return text if (value := _value(text, _PLAIN)) is None else value
+
+
 def _value(cell: str, notation: _Notation) -> Any:
     if _MOMENT.fullmatch(cell):
         with suppress(ValueError):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docindex.errors import InputError
+from docindex.sources.decoding import NoTextError
 from docindex.sources.options import Options
 
 _ID_NAMES = ("id", "_id")
@@ -37,11 +38,13 @@ def choose_columns(names: Sequence[str], options: Options) -> Columns:
     free = [name for name in names if name not in (id_, title, *text)]
     if not text:
         if not (usual := _usual(_TEXT_NAMES, free)):
-            raise InputError(f"no one column is clearly the text; name it with --text. The columns are {listed(names)}")
+            raise NoTextError(
+                f"no one column is clearly the text; name it with --text. The columns are {listed(names)}"
+            )
         text = [usual]
-    chosen = id_ or _usual(_ID_NAMES, free)
+    chosen = _usual(_ID_NAMES, free) if options.id is None else id_
     is_guess = chosen is not None and id_ is None and _key(chosen) not in _ID_NAMES
-    return Columns(chosen, title or _usual(_TITLE_NAMES, free), text, is_guess)
+    return Columns(chosen, _usual(_TITLE_NAMES, free) if options.title is None else title, text, is_guess)
 
 
 def could_be_header(cells: Sequence[object], options: Options) -> bool:
@@ -56,7 +59,8 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
     for name in [wanted] if wanted in names else names:
         if _key(name) == _key(wanted):
             return name
-    raise InputError(f'there is no column "{wanted}" for {option}. The columns are {listed(names)}')
+    error = NoTextError if option == "--text" else InputError
+    raise error(f'there is no column "{wanted}" for {option}. The columns are {listed(names)}')
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,6 +1,11 @@
 """The lines that `export` writes and `add` restores."""
 
+import gzip
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
 
 import msgspec
 
@@ -12,6 +17,10 @@ from docindex.sources.rows import Log, Record, Rows
 MARK, VERSION = "docindex_export", 1
 
 _encode = msgspec.json.Encoder().encode
+
+
+class Restored(Batch):
+    """Documents from an export, which keep the source they had."""
 
 
 def export_line(document: Document) -> bytes:
@@ -38,7 +47,28 @@ def restore(rows: Rows, max_size: int, log: Log) -> Iterator[Batch]:
             documents.append(clean_document(_document(record), max_size))
         except InputError as error:
             log.fail(f"{rows.unit} {number}: {error}")
-    return gather(documents)
+    return (Restored(batch.source, *batch.columns) for batch in gather(documents))
+
+
+@contextmanager
+def replacing(file: str | os.PathLike[str] | IO[bytes], index_path: str | None) -> Iterator[IO[bytes]]:
+    """A stream to write to. A file that exists is replaced only once all is written."""
+    if not isinstance(file, str | os.PathLike):
+        yield file
+        return
+    path = Path(file).resolve()
+    if str(path) == index_path:
+        raise InputError(f"{file} is the index itself. Export to another file.")
+    partial = path if path.exists() and not path.is_file() else path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with gzip.open(partial, "wb", 4) if path.suffix == ".gz" else open(partial, "wb") as stream:
+            yield cast(IO[bytes], stream)
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}.") from None
+    finally:
+        if partial != path:
+            partial.unlink(missing_ok=True)
 
 
 def _document(record: Record) -> Document:

@@ -1,5 +1,6 @@
 """A file's bytes to its title and text."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import PurePath
@@ -10,6 +11,7 @@ from docindex.sources.decoding import NoTextError, decode, encoding_of
 from docindex.sources.extractors import Extracted, from_document, from_html, from_xml
 from docindex.sources.isolation import isolated
 from docindex.sources.light_markup import from_markdown, from_rst
+from docindex.sources.limits import MEGABYTE, too_large
 from docindex.sources.options import Options
 from docindex.sources.values import clean_text
 
@@ -47,6 +49,8 @@ def read_content(name: str, data: bytes, options: Options) -> Content:
         size = expanded_size(data, options.max_size)
         title, text = isolated(from_document, data, suffix, options.max_size, size=size)
     else:
+        if options.encoding and b"\0\0\0\0" in data:  # A picture is not text in a wrong encoding.
+            raise NoTextError("binary")
         encoding = encoding_of(data, options.encoding)
         title, text = _from_text(decode(data, encoding), suffix)
         guess = encoding.name if encoding.guessed else None
@@ -56,10 +60,18 @@ def read_content(name: str, data: bytes, options: Options) -> Content:
     return Content(title, clean_text(text), guess)
 
 
-def refuse_binary(name: str, start: bytes) -> None:
-    """Saves reading all of a video or a disk image."""
-    if not (start.startswith(GZIP) or _is_document(_format(name, start), start)):
-        encoding_of(start, None)
+def read_file(path: str, max_size: int) -> bytes:
+    """Of a video or a disk image, only the start is read."""
+    with open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > MEGABYTE:
+            start = file.read(MEGABYTE // 16)
+            if not (start.startswith(GZIP) or _is_document(_format(path, start), start)):
+                encoding_of(start, None)
+            file.seek(0)
+        if size > max_size:
+            raise NoTextError(too_large(max_size))
+        return file.readall()
 
 
 def _format(name: str, data: bytes) -> str:

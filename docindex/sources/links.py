@@ -18,11 +18,11 @@ def check_template(template: str, columns: list[str]) -> None:
             raise InputError(f"--link has no value for {{{name}}}. It may use {listed(names)}")
 
 
-def fill_links(batch: Batch, template: str, id_column: str | None = None, title_column: str | None = None) -> None:
+def fill_links(batch: Batch, template: str, id_column: str | None, title_column: str | None, path: str) -> None:
     """A document that lacks one of the template's values gets no link."""
     parts = _PLACEHOLDER.split(template)
     for row, (id_, title, fields) in enumerate(zip(batch.ids, batch.titles, batch.fields, strict=True)):
-        values = {"path": id_, "source": batch.source, **fields, "id": id_, "title": title}
+        values = {"path": path or id_, "source": batch.source, **fields, "id": id_, "title": title}
         values |= {id_column or "id": id_, title_column or "title": title}
         batch.links[row] = _fill(parts, {name.casefold(): value for name, value in values.items()})
 

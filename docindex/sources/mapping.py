@@ -13,6 +13,7 @@ from docindex.errors import InputError
 from docindex.sources.cells import CellTypes
 from docindex.sources.columns import choose_columns, find_column
 from docindex.sources.dates import DAY_AND_MONTH, DateColumn
+from docindex.sources.decoding import NoTextError
 from docindex.sources.exports import is_export, restore
 from docindex.sources.limits import MAX_ID_BYTES, too_large
 from docindex.sources.links import check_template, fill_links
@@ -24,16 +25,21 @@ _SCALARS = {str, int, float, bool}
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
-def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log) -> Iterator[Batch]:
-    """A bad record is logged and left out. What makes the whole input unusable raises `InputError`."""
+def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
+    """A bad record is logged and left out. What makes the whole input unusable raises `InputError`.
+
+    `within` is the input's path in a folder, which then starts each id.
+    """
     filled = (rows for rows in all_rows if rows.records)
     if (first := next(filled, None)) is None:
         return
     if is_export(first):
+        if within:
+            raise NoTextError("an export of an index; to restore it, add it from outside the folder")
         for rows in chain([first], filled):
             yield from restore(rows, options.max_size, log)
         return
-    mapping = Mapping(first, source, options, log)
+    mapping = Mapping(first, source, options, log, within)
     yield from filter(None, map(mapping.to_batch, chain([first], filled)))
     mapping.finish()
 
@@ -41,8 +47,8 @@ def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log
 class Mapping:
     """The reading of one input's columns, which its first records decide."""
 
-    def __init__(self, first: Rows, source: str, options: Options, log: Log) -> None:
-        self._source, self._options, self._log = source, options, log
+    def __init__(self, first: Rows, source: str, options: Options, log: Log, within: str) -> None:
+        self._source, self._options, self._log, self._within = source, options, log, within
         names = first.columns or list(dict.fromkeys(chain.from_iterable(first.records)))
         self._columns = choose_columns(names, options)
         self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
@@ -67,7 +73,9 @@ class Mapping:
             batch.titles = [title or None for title in titles]
         batch = self._without_bad(batch, rows)
         self._textless += batch.texts.count("")
-        decorate(batch, self._options, columns.id, columns.title)
+        decorate(batch, self._options, columns.id, columns.title, self._within)
+        if self._within:
+            batch.ids = [f"{self._within}#{id_}" for id_ in batch.ids]
         return batch
 
     def finish(self) -> None:
@@ -99,6 +107,9 @@ class Mapping:
             reasons = {
                 row: f"it is {too_large(max_size)}" for row, text in enumerate(batch.texts) if len(text) > max_size
             }
+        if self._within:
+            room = MAX_ID_BYTES - len(self._within.encode())
+            reasons |= {row: "its id is too long" for row, id_ in enumerate(batch.ids) if len(id_.encode()) >= room}
         for date in self._dates:
             dated = [(row, fields) for row, fields in enumerate(batch.fields) if fields.get(date.name, "") != ""]
             date.learn(fields[date.name] for _, fields in dated)
@@ -112,10 +123,10 @@ class Mapping:
         return batch.take([row for row in range(len(batch)) if row not in reasons]) if reasons else batch
 
     def _doubt_id(self, first: Rows) -> None:
-        """A column such as `Product ID` is a field if it repeats: as the id, it would keep one review of each."""
+        """A column such as `Product ID` is a field if it often repeats: as the id, it would keep one review of each."""
         if self._columns.id_is_guess:
             counts = Counter(str(record.get(self._columns.id or "", "")) for record in first.records)
-            if len(counts) < len(first.records):
+            if len(counts) < 0.9 * len(first.records):
                 self._columns = self._columns._replace(id=None)
 
     def _point_out_dates(self, record: Record) -> None:
@@ -124,13 +135,15 @@ class Mapping:
                 self._log.note(f'"{name}" is kept as text; to filter on it as dates, give --date "{name}"')
 
 
-def decorate(batch: Batch, options: Options, id_column: str | None = None, title_column: str | None = None) -> None:
+def decorate(
+    batch: Batch, options: Options, id_column: str | None = None, title_column: str | None = None, path: str = ""
+) -> None:
     """Apply `--field` and `--link`."""
     if options.fields:
         for fields in batch.fields:
             fields.update(options.fields)
     if options.link:
-        fill_links(batch, options.link, id_column, title_column)
+        fill_links(batch, options.link, id_column, title_column, path)
 
 
 def _take(records: list[Record], name: str) -> list[Any]:

@@ -30,9 +30,9 @@ RECORD_SUFFIXES = ALWAYS_RECORDS | {".json", ".csv", ".tsv", ".tab", ".xlsx", ".
 _PARQUET = b"PAR1"
 
 
-def read_records(stream: IO[bytes], source: str, options: Options, log: Log) -> Iterator[Batch]:
+def read_records(stream: IO[bytes], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
     """The documents of a buffered stream, which need not be seekable. Its content, not its name, tells its format."""
-    return to_batches(read_rows(stream, options, log), source, options, log)
+    return to_batches(read_rows(stream, options, log), source, options, log, within)
 
 
 def read_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:

@@ -27,6 +27,11 @@ def escape(name: str) -> str:
     return _UNSTORABLE.sub(lambda match: f"\ufffd{ord(match[0]):04x}", name)
 
 
+def unescape(path: str) -> str:
+    """Undoes `escape` for a file name that is not UTF-8."""
+    return re.sub("\ufffd(dc[0-9a-f]{2})", lambda match: chr(int(match[1], 16)), path)
+
+
 def clean_id(value: object) -> str:
     if not isinstance(value, str):
         value = _spell_id(json_value(value))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,21 +46,34 @@ class Folder:
         self._include = _patterns(options.include, "--include") if options.include else None
         self._exclude = _patterns(options.exclude, "--exclude") if options.exclude else None
 
-    def walk(self, start: str, listing: Listing) -> None:
-        """List the files at or under a relative path, which is empty for the whole folder."""
-        ignores, relative = self._outer_ignores, ""
+    def walk(self, start: str, listing: Listing, by_hand: bool = False) -> None:
+        """List the files at or under a relative path, which is empty for the whole folder.
+
+        A file picked `by_hand`, from a folder that is not indexed, may be hidden or ignored by Git.
+        """
+        ignores, relative = [] if by_hand else self._outer_ignores, ""
         for name in start.split("/") if start else ():
-            ignores = ignores + _ignore_in(self._root + relative)
+            ignores = [] if by_hand else ignores + _ignore_in(self._root + relative)
             relative += f"{name}/" if os.path.isdir(self._root + relative + name) else name
-            if reason := self._why_left_out(name, relative, ignores):
+            if reason := self._why_left_out("" if by_hand else name, relative, ignores):
                 listing.skipped[start] = reason
                 return
         if start and not relative.endswith("/"):
-            listing.files.append(start)
+            self._list_file(start, listing)
             return
-        pending = [(relative, ignores)]
+        pending = [] if by_hand else [(relative, ignores)]
         while pending:
             pending += reversed(list(self._scan(*pending.pop(), listing)))
+
+    def _list_file(self, relative: str, listing: Listing) -> None:
+        try:
+            if stat.S_ISREG(os.lstat(self._root + relative).st_mode):
+                listing.files.append(relative)
+        except OSError as error:
+            if not os.path.isdir(self._root):
+                listing.unreadable[""] = cannot_read(error)
+            elif not isinstance(error, FileNotFoundError | NotADirectoryError):
+                listing.unreadable[relative] = cannot_read(error)
 
     def _scan(self, folder: str, ignores: list[_Ignore], listing: Listing) -> Iterator[tuple[str, list[_Ignore]]]:
         """List one folder's files, and yield its folders."""

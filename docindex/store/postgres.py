@@ -31,6 +31,9 @@ _MAX_NAME_BYTES = 63
 _CONNECT_SECONDS = "10"
 _QUIET_SECONDS = 1
 _NO_TIMEOUT = "SET LOCAL lock_timeout TO DEFAULT"
+# Tables too small or new to have statistics get wild estimates, for which JIT would spend 100 ms compiling a lookup.
+_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
+_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off"
 _MIGRATION_LOCK = int.from_bytes(b"docindex")
 _SECRETS = "password", "sslpassword"
 # JSON's binary form is its text, and the driver would encode it a second time.
@@ -85,6 +88,8 @@ class Postgres(Database):
             return UnavailableError(f"Lost the connection to {self.name}: {cause}. Run it again.")
         if code in ("42501", "25006"):
             return StorageError(f"{self.name} refused: {cause}. Connect with a role that may do this.")
+        if code.startswith("23"):
+            return DamagedIndexError(f"{self.name} is damaged: {cause}. Run `docindex check`.")
         if code in ("XX001", "XX002"):
             return DamagedIndexError(f"{self.name} is damaged: {cause}. Restore it from a copy.")
         return StorageError(f"{self.name} refused: {cause}.")
@@ -99,11 +104,11 @@ class Postgres(Database):
 
 class PostgresSession(Session):
     def begin_read(self, statement: Statement) -> list[Row]:
-        return self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {self.database.compile(statement)[0]}")
+        return self.execute(f"{_BEGIN_READ}; {self.database.compile(statement)[0]}")
 
     def begin_write(self, on_wait: OnWait | None) -> None:
         # Under READ COMMITTED, the statements after the lock see what the writer before us committed.
-        begin, lock = "BEGIN ISOLATION LEVEL READ COMMITTED", self.database.compile(_lock)[0]
+        begin, lock = _BEGIN_WRITE, self.database.compile(_lock)[0]
         if on_wait:
             try:
                 self._execute(f"{begin}; SET LOCAL lock_timeout = '{_QUIET_SECONDS}s'; {lock}; {_NO_TIMEOUT}", ())
@@ -116,7 +121,7 @@ class PostgresSession(Session):
         self.execute(f"{begin}; {lock}")
 
     def begin_migration(self, on_wait: OnWait | None) -> None:
-        self.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        self.execute(f"{_BEGIN_WRITE}; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
         if schema := self.database.schema:
             # CREATE SCHEMA IF NOT EXISTS needs a right on the database even where the schema does exist.
             if not self.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", [schema]):

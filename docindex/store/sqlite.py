@@ -61,6 +61,8 @@ class Sqlite(Database):
         folder = os.path.dirname(self.path)
         if os.path.isdir(self.path):
             raise InputError(f"{self.name} is a folder. Name the index's file, such as docindex.db.")
+        if size_of(self.path) == 1:  # SQLite would take it for empty, and write over it.
+            raise self._not_a_database()
         if not os.path.exists(self.path):
             if not create:
                 raise NoIndexError(f"There is no index at {self.name}. Create one with `docindex add PATH`.")
@@ -97,14 +99,19 @@ class Sqlite(Database):
     def explain(self, error: Exception) -> DocindexError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_NOTADB:
-                return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
+                return self._not_a_database()
             case sqlite3.SQLITE_CORRUPT:
                 return DamagedIndexError(f"{self.name} is damaged: {error}. Restore it from a copy.")
             case sqlite3.SQLITE_ERROR if str(error).startswith("no such "):
                 return MissingTableError(f"{self.name} is not a docindex index of this format: {error}.")
+            case sqlite3.SQLITE_CONSTRAINT:
+                return DamagedIndexError(f"{self.name} is damaged: {error}. Run `docindex check`.")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return StorageError(f"Cannot use {self.name}: {error}. Check the disk's free space, and run it again.")
         return StorageError(f"Cannot use {self.name}: {error}. Check the permissions of the file and its folder.")
+
+    def _not_a_database(self) -> DocindexError:
+        return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
 
 
 class SqliteSession(Session):

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from sqlalchemy import ClauseElement, bindparam, delete, select, true, update
+from sqlalchemy import ClauseElement, bindparam, delete, literal_column, select, true, update
 
 from docindex.errors import DamagedIndexError
 from docindex.inversion.segment import Segment
@@ -46,7 +46,7 @@ def select_state() -> ClauseElement:
 
 def _select_settings() -> ClauseElement:
     rows = state.join(alembic_version, true()).outerjoin(settings, true())
-    return select(alembic_version, state.c.settings_token, settings).select_from(rows)
+    return select(alembic_version, state.c.settings_token, settings).select_from(rows).limit(literal_column("1"))
 
 
 def _update_state() -> ClauseElement:

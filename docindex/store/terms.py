@@ -26,7 +26,7 @@ def _select_alike() -> ClauseElement:
 
 
 def _count_content() -> ClauseElement:
-    return select(func.count()).where(~terms.c.term.between(STOP_MARK, STOP_MARK + LAST_TERM))
+    return select(func.count()).where((terms.c.term < STOP_MARK) | (terms.c.term > STOP_MARK + LAST_TERM))
 
 
 def _delete() -> ClauseElement:

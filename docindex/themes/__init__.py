@@ -1,1 +1,1 @@
-"""Clusterings in an index: storing a fit, and placing later documents in it."""
+"""Clusters as people see them: terms, labels, a map and pictures. Nothing here knows a database."""

@@ -3,9 +3,9 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
-from docindex.errors import InputError, NoIndexError
+from docindex.errors import InputError, NoIndexError, StorageError
 from docindex.inversion.segment import Segment
 from docindex.reading.cache import Cache
 from docindex.reading.snapshot import Snapshot
@@ -48,8 +48,10 @@ class SharedAccess(Access):
         with self._locked() as transaction:
             yield transaction
             due = transaction.merge_quickly()
-        while due:
-            due = self.merge(due)
+        # The commit stands whatever happens now, and a merge that finds no room is due again after the next one.
+        with suppress(StorageError):
+            while due:
+                due = self.merge(due)
 
     def merge(self, inputs: tuple[Segment, ...]) -> tuple[Segment, ...]:
         """Merge these if they still exist, holding the lock only to store the result. Returns what is due next."""

@@ -75,7 +75,6 @@ class Transaction:
                 numbers = range(next_number, next_number + len(batch))
                 documents.insert_documents(self.session, numbers, source_ids[-1], batch, fields)
                 next_number += len(batch)
-            self.state = self.state._replace(next_number=next_number)
             self._mark_dead(replaced)
             self.append_segment(new, np.arange(first, next_number), np.repeat(source_ids, list(map(len, batches))))
             place_new_documents(self.session, first, batches, new, analyzer)
@@ -94,6 +93,7 @@ class Transaction:
         segment = self._new_segment(numbers, sum([block.size for block in new.blocks]))
         self._replace_segments((), segment, columns, new.blocks)
         terms.add_terms(self.session, new.terms, new.words)
+        self.state = self.state._replace(next_number=max(self.state.next_number, segment.last_number + 1))
 
     def start_afresh(self, analyzer: Analyzer) -> None:
         """Drop all postings and change the settings. Every document must then be given a segment again."""

@@ -1,0 +1,195 @@
+"""`add`, `sync` and `export`."""
+
+import gc
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from docindex.api.adding import check_paths
+from docindex.cli.app import PARTLY_DONE
+from docindex.cli.opening import locate, open_index
+from docindex.cli.options import Db, DryRun, Filters, Yes, grouped
+from docindex.cli.output import Output
+from docindex.cli.terminal import confirmation, notice, one_line, plural, progress_bar
+from docindex.documents import Report
+from docindex.errors import InputError, NoIndexError
+
+app = typer.Typer()
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)i?b?", re.IGNORECASE)
+_MOST_FAILURES_OF_A_FILE = 20
+
+
+def _option(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    source: Annotated[str | None, _option("--source", "NAME", "Add to this source, from wherever it is read.")] = None
+    id: Annotated[str | None, _option("--id", "COLUMN", "The column of ids; '' for a hash of the record.")] = None
+    title: Annotated[str | None, _option("--title", "COLUMN", "The column of titles.")] = None
+    text: Annotated[list[str] | None, _option("--text", "COLUMN", "A column to search. Repeats.")] = None
+    field: Annotated[list[str] | None, _option("--field", "K=V", "A field for every document. Repeats.")] = None
+    date: Annotated[
+        list[str] | None, _option("--date", "COLUMN[=FORMAT]", "A column of dates, such as day=%d/%m/%Y. Repeats.")
+    ] = None
+    link: Annotated[str | None, _option("--link", "TEMPLATE", "Each one's address: https://wiki.example/{id}")] = None
+    include: Annotated[list[str] | None, _option("--include", "PATTERN", "Only files like '*.md'. Repeats.")] = None
+    exclude: Annotated[list[str] | None, _option("--exclude", "PATTERN", "Leave these out. Repeats.")] = None
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Of text files. Default: detected.")] = None
+    max_size: Annotated[str | None, _option("--max-size", "SIZE", "Of one document, expanded. Default: 256MB.")] = None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """As the API takes them."""
+        plain = {name: value for name, value in vars(self).items() if name not in ("field", "date")}
+        dates = {name: form or None for name, _, form in (date.partition("=") for date in self.date or () if date)}
+        return plain | {
+            "fields": dict(map(_field, filter(None, self.field))) if self.field else None,
+            "dates": dates if self.date else None,
+            "max_size": None if self.max_size is None else _size(self.max_size),
+        }
+
+
+@dataclass(frozen=True)
+class _Running:
+    take_over: Annotated[bool, typer.Option("--take-over", help="Make this the source's place from now on.")] = False
+    dry_run: DryRun = False
+    yes: Yes = False
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Tasks at once. Default: one a core.")
+    ] = None
+    scheduler: Annotated[str | None, _option("--scheduler", "ADDRESS", "Spread the work over Dask's workers.")] = None
+
+    @contextmanager
+    def arguments(self, label: str) -> Iterator[dict[str, Any]]:
+        """As the API takes them, for as long as it works."""
+        with ExitStack() as stack:
+            arguments: dict[str, Any] = {"take_over": self.take_over, "dry_run": self.dry_run, "jobs": self.jobs}
+            if self.scheduler:
+                from docindex.ingest.workers import dask_executor
+
+                executor, threads = stack.enter_context(dask_executor(self.scheduler))
+                arguments |= {"executor": executor, "jobs": self.jobs or threads}
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(1_000_000)  # Bulk work makes millions of objects, and hardly a cycle.
+            yield arguments | {"confirm": confirmation(self.yes), "progress": stack.enter_context(progress_bar(label))}
+
+
+@app.command()
+@grouped
+def add(
+    *,
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Folders, files and record files; - for standard input.")
+    ],
+    reading: _Reading,
+    running: _Running,
+    output: Output,
+    db: Db = None,
+) -> None:
+    """Add and update documents from folders, files and tables."""
+    with running.arguments("Adding") as arguments:
+        try:
+            index = open_index(locate(db, create=True))
+        except NoIndexError:
+            check_paths(paths, **reading.arguments)
+            index = open_index(":memory:" if running.dry_run else db, create=True)
+        with index:
+            report = index.add_paths(paths, **reading.arguments, **arguments)
+    _show(report, "a new index" if running.dry_run and index.name == ":memory:" else index.name, running, output)
+
+
+@app.command()
+@grouped
+def sync(
+    *,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Default: every source on this machine.")
+    ] = None,
+    reading: _Reading,
+    running: _Running,
+    output: Output,
+    db: Db = None,
+) -> None:
+    """Add to known sources, then remove what has gone."""
+    with open_index(db) as index, running.arguments("Syncing") as arguments:
+        report = index.sync(paths or None, **reading.arguments, **arguments)
+    _show(report, index.name, running, output)
+
+
+@app.command()
+@grouped
+def export(
+    *,
+    file: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to a file; .gz compresses.")
+    ] = None,
+    filters: Filters,
+    db: Db = None,
+) -> None:
+    """Write all documents as JSONL that add restores."""
+    with open_index(db) as index:
+        count = index.export(file or sys.stdout.buffer, **filters.arguments)
+    if file:
+        notice(f"Exported {plural(count, 'document')} to {one_line(file)}")
+
+
+def _show(report: Report, index: str, running: _Running, output: Output) -> None:
+    for line in (*report.notes, *_skipped(report), *_failed(report)):
+        notice(one_line(line))
+    output.show(report, [one_line(_summary(report, index, running.dry_run))])
+    if report.failed:
+        raise typer.Exit(PARTLY_DONE)
+
+
+def _summary(report: Report, index: str, dry_run: bool) -> str:
+    names = ", ".join(f'"{name}"' for name in report.sources)
+    sources = f"source {names}" if len(report.sources) == 1 else f"sources {names}"
+    where = f"{sources} in {index}" if report.sources else index
+    changed = "to update" if dry_run else "updated", "to remove" if dry_run else "removed"
+    counts = dict(zip(changed, (report.updated, report.removed), strict=True))
+    counts |= {"unchanged": report.unchanged, "skipped": len(report.skipped), "failed": len(report.failed)}
+    others = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
+    start = f"{'Would add' if dry_run else 'Added'} {plural(report.added, 'document')} to {where}"
+    return f"{start}; {others}" if others else start
+
+
+def _skipped(report: Report) -> list[str]:
+    paths = defaultdict(list)
+    for problem in report.skipped:
+        paths[problem.reason].append(problem.path)
+    return [f"Skipped ({reason}): {', '.join(own)}" for reason, own in paths.items()]
+
+
+def _failed(report: Report) -> Iterator[str]:
+    reasons = defaultdict(list)
+    for problem in report.failed:
+        reasons[problem.path].append(problem.reason)
+    for path, own in reasons.items():
+        yield from (f"Failed: {path}: {reason}" for reason in own[:_MOST_FAILURES_OF_A_FILE])
+        if len(own) > _MOST_FAILURES_OF_A_FILE:
+            yield f"Failed: {path}: {len(own) - _MOST_FAILURES_OF_A_FILE:,} more, which --json lists"
+
+
+def _field(pair: str) -> tuple[str, Any]:
+    from docindex.sources.cells import typed
+
+    name, equals, value = pair.partition("=")
+    if not (name.strip() and equals):
+        raise InputError(f'--field takes a name and a value, such as team=support, not "{pair}".')
+    return name.strip(), typed(value)
+
+
+def _size(text: str) -> int:
+    if not (match := _SIZE.fullmatch(text.strip())):
+        raise InputError(f'--max-size takes a size such as 500KB or 50MB, not "{text}".')
+    return int(float(match[1]) * 1024 ** " kmg".index(match[2].lower() or " "))

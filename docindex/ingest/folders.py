@@ -1,0 +1,170 @@
+"""A folder's files to batches, leaving out those that are stored as they are."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import cache
+
+from docindex.documents import Batch, Document, Report
+from docindex.errors import InputError
+from docindex.ingest import digests
+from docindex.ingest.extraction import File, Outcome, extract_all
+from docindex.ingest.inputs import Advance
+from docindex.ingest.places import WHOLE, lineage
+from docindex.ingest.planning import Job
+from docindex.sources.decoding import NoTextError
+from docindex.sources.files import NO_TEXT, Content, read_file, split_name
+from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS
+from docindex.sources.links import check_template
+from docindex.sources.mapping import decorate
+from docindex.sources.objects import append, empty_batch
+from docindex.sources.options import Options
+from docindex.sources.records import ALWAYS_RECORDS, RECORD_SUFFIXES, read_records
+from docindex.sources.rows import Log
+from docindex.sources.values import clean_id, escape
+from docindex.sources.walk import Folder, Listing, cannot_read
+
+FILE_WEIGHT = 10_000
+"""What a file counts for in progress, beside a byte of a record file."""
+
+_TABLE_ENDINGS = (*RECORD_SUFFIXES, ".gz")
+
+
+class FolderInput:
+    is_export = False
+
+    def __init__(
+        self, job: Job, stored: Mapping[str, str | None], owners: Mapping[str, str], index_files: Collection[str]
+    ) -> None:
+        assert job.place
+        self.job, self.place, self._stored = job, job.place, stored
+        self._root = os.path.join(self.place.path, "")
+        self._own_options = {path: given for path, given in self.place.paths.items() if given}
+        self._options_at = cache(self._merge_options)
+        self.listing = self._list(owners, index_files)
+        self.record_files = [path for path in self.listing.files if self._gives_records(path)]
+        self.unread: set[str] = set()
+        """The ids of record files that were read in part or not at all."""
+
+    def record_batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
+        for path in self.record_files:
+            problems = len(report.failed) + len(report.skipped)
+            log = self._log(path, report)
+            try:
+                yield from self._records(path, log)
+            except (InputError, OSError) as error:
+                _report(error, log)
+            if len(report.failed) + len(report.skipped) > problems:
+                self.unread.add(escape(path))
+            advance(FILE_WEIGHT)
+
+    def file_batches(self, report: Report, advance: Advance, executor: Executor, jobs: int) -> Iterator[Batch]:
+        self._report_listing(report)
+        guesses: defaultdict[str, list[str]] = defaultdict(list)
+        batch, options, size = empty_batch(self.job.source), self._options_of(WHOLE), 0
+        for file, outcome in extract_all(self._changed_files(report, advance), executor, jobs):
+            if file.options is not options or size >= BATCH_BYTES or len(batch) >= BATCH_ROWS // 50:
+                yield from _decorated(batch, options)
+                batch, options, size = empty_batch(self.job.source), file.options, 0
+            if content := self._content(file, outcome, report):
+                id_ = escape(file.path)
+                digest = digests.marked(file.digest, self.job.is_home, self._stored.get(id_))
+                append(batch, Document(id_, content.text, content.title), digest)
+                size += len(content.text)
+                if content.guessed_encoding:
+                    guesses[content.guessed_encoding].append(id_)
+            advance(FILE_WEIGHT)
+        yield from _decorated(batch, options)
+        for encoding, ids in guesses.items():
+            self._log(WHOLE, report).note(f"guessed {encoding} (if wrong, give --encoding) for {', '.join(ids)}")
+
+    def _list(self, owners: Mapping[str, str], index_files: Collection[str]) -> Listing:
+        listing = Listing()
+        folder_at = cache(lambda paths: Folder(self._root, self._options_at(paths), index_files))
+        for start in self.job.starts:
+            folder_at(self._paths_with_options(start)).walk(start, listing, by_hand=WHOLE not in self.place.paths)
+        listing.files = list(dict.fromkeys(listing.files))
+        inside = ((claim, name) for claim, name in owners.items() if claim.startswith(self._root))
+        if others := {self.place.relative(claim) for claim, name in inside if name != self.job.source}:
+            listing.files = [path for path in listing.files if others.isdisjoint(lineage(path))]
+        return listing
+
+    def _report_listing(self, report: Report) -> None:
+        for path, reason in self.listing.skipped.items():
+            self._log(path, report).skip(reason)
+        for path, reason in self.listing.unreadable.items():
+            self._log(path, report).fail(reason)
+
+    def _changed_files(self, report: Report, advance: Advance) -> Iterator[File]:
+        record_files, tables, options, seed = set(self.record_files), [], None, 0
+        for path in [path for path in self.listing.files if path not in record_files]:
+            if options is not (options := self._options_of(path)):
+                seed = digests.seed_of(options)
+            try:
+                stored = self._stored.get(clean_id(path))
+                data = read_file(self._root + path, options.max_size)
+            except (InputError, OSError) as error:
+                _report(error, self._log(path, report))
+            else:
+                digest = digests.of_file(data, seed)
+                if digests.marked(digest, self.job.is_home, stored) != stored:
+                    tables += [escape(path)] if _suffix_if_table(path) not in ("", ".json") else []
+                    check_template(options.link or "", list(options.fields))
+                    yield File(path, data, options, digest)
+                    continue
+                report.unchanged += 1
+            advance(FILE_WEIGHT)
+        if tables:
+            whole = f"read as one document each; for one from every row, give --text COLUMN: {', '.join(tables)}"
+            self._log(WHOLE, report).note(whole)
+
+    def _content(self, file: File, outcome: Outcome, report: Report) -> Content | None:
+        if isinstance(outcome, Content):
+            return outcome
+        if str(outcome) == NO_TEXT and escape(file.path) in self._stored:  # Its old text must not go on being found.
+            return Content(None, "", None)
+        _report(outcome, self._log(file.path, report))
+        return None
+
+    def _records(self, path: str, log: Log) -> Iterator[Batch]:
+        digest = digests.of_record_in_folder(escape(path))
+        with open(self._root + path, "rb") as stream:
+            for batch in read_records(stream, self.job.source, self._options_of(path), log, within=escape(path)):
+                batch.digests = [digests.marked(digest, self.job.is_home, self._stored.get(id_)) for id_ in batch.ids]
+                yield batch
+
+    def _gives_records(self, path: str) -> bool:
+        suffix = _suffix_if_table(path)
+        return bool(suffix and (suffix in ALWAYS_RECORDS or self._options_of(path).text))
+
+    def _options_of(self, path: str) -> Options:
+        return self._options_at(self._paths_with_options(path))
+
+    def _paths_with_options(self, path: str) -> tuple[str, ...]:
+        return tuple(filter(self._own_options.__contains__, lineage(path))) if self._own_options else ()
+
+    def _merge_options(self, paths: tuple[str, ...]) -> Options:
+        given = {name: value for path in paths for name, value in self._own_options[path].items()}
+        return Options(**self.job.options | given)
+
+    def _log(self, path: str, report: Report) -> Log:
+        return Log(os.path.normpath(os.path.join(self.job.label, path)), report)
+
+
+def _suffix_if_table(path: str) -> str:
+    suffix = split_name(path)[1] if path.lower().endswith(_TABLE_ENDINGS) else ""
+    return suffix if suffix in RECORD_SUFFIXES else ""
+
+
+def _decorated(batch: Batch, options: Options) -> Iterator[Batch]:
+    if len(batch):
+        decorate(batch, options)
+        yield batch
+
+
+def _report(error: InputError | OSError, log: Log) -> None:
+    if isinstance(error, NoTextError):
+        log.skip(str(error))
+    else:
+        log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))

@@ -1,0 +1,165 @@
+"""Which source each path belongs to. No file belongs to two."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from docindex.errors import InputError, NotFoundError
+from docindex.ingest.places import WHOLE, Given, Place
+from docindex.sources.files import split_name
+from docindex.sources.objects import clean_source
+from docindex.sources.options import Options
+from docindex.sources.records import RECORD_SUFFIXES
+from docindex.store.sources import StoredSource
+
+STANDARD_INPUT = "-"
+
+
+@dataclass
+class Job:
+    """One folder or record file to read into one source."""
+
+    source: str
+    place: Place | None
+    """None for a stream, which cannot be read again."""
+    options: Given
+    label: str
+    """The path as the user would write it."""
+    is_home: bool = True
+    """Whether the source is to remember this place and these options."""
+    starts: dict[str, bool] = field(default_factory=dict)
+    """The paths to walk in a folder, each with whether the user named it. Empty for records."""
+    is_named: bool = True
+    source_was_given: bool = False
+
+
+class Planner:
+    def __init__(self, stored: Mapping[str, StoredSource], given: Given, source: str | None, take_over: bool) -> None:
+        Options(**given)
+        self._given, self._source, self._take_over = given, source and clean_source(source), take_over
+        self._options = {name: known.options for name, known in stored.items()}
+        self._places = {name: Place.from_json(known.place) if known.place else None for name, known in stored.items()}
+        self._stored = stored
+        self._jobs: dict[tuple[str, str], Job] = {}
+        self.owners = {
+            claim: name for name, place in self._places.items() if place and place.is_local for claim in place.claims()
+        }
+        """The source that each claimed path on this machine belongs to."""
+
+    def plan(self, paths: Iterable[str], known_only: bool) -> list[Job]:
+        for path in paths:
+            self._plan_path(path, known_only)
+        walked = [(job.place.join(start), job) for job in self._jobs.values() if job.place for start in job.starts]
+        folders = tuple(os.path.join(path, "") for path, _ in walked if os.path.isdir(path))
+        for claim, name in self.owners.items():  # What another source has claimed inside a folder stays with it.
+            if claim.startswith(folders) and os.path.exists(claim):
+                self._revisit(name, claim, {})
+        return list(self._jobs.values())
+
+    def plan_all(self) -> list[Job]:
+        """Every source on this machine, or the one that was named."""
+        for claim, name in self.owners.items():
+            if self._source in (None, name):
+                self._revisit(name, claim, self._given)
+        if self._source and not self._jobs:
+            raise NotFoundError(f'No source "{self._source}" is read from this machine. Name the path to sync it with.')
+        return list(self._jobs.values())
+
+    def left_alone(self) -> Iterator[str]:
+        for name, place in self._places.items():
+            if place and not place.is_local:
+                yield f'Source "{name}" was left alone, because it is read from {place}'
+
+    def _plan_path(self, label: str, known_only: bool) -> None:
+        path = os.path.realpath(label)
+        owner = self._owner_of(path)
+        if label == STANDARD_INPUT or (os.path.exists(label) and not (os.path.isfile(path) or os.path.isdir(path))):
+            name = self._source or ""
+            job = Job(name, None, self._options.get(name, {}) | self._given, label, name not in self._places)
+            self._jobs[name, label] = job
+        elif not label or not (os.path.exists(path) or (known_only and owner)):
+            raise InputError(f"There is no file or folder {label}.")
+        elif owner and (self._source in (None, owner) or not _is_record_file(label)):
+            job = self._join(owner, path, label)
+        else:
+            job = self._found(path, label)
+        if known_only and job.source not in self._stored and not self._source:
+            raise NotFoundError(f"{label} is in no source yet. Add it first, or name its source with --source.")
+
+    def _owner_of(self, path: str) -> str | None:
+        claims = (path, *map(str, PurePath(path).parents))
+        return next((self.owners[claim] for claim in claims if claim in self.owners), None)
+
+    def _join(self, name: str, path: str, label: str) -> Job:
+        place = self._places[name]
+        assert place
+        if self._source not in (None, name):
+            raise InputError(
+                f'{label} is in source "{name}" already. Leave out --source, or first run: docindex remove --source "{name}"'
+            )
+        return self._schedule(name, place, place.relative(path), label, self._given, True)
+
+    def _found(self, path: str, label: str) -> Job:
+        """For a path that no source has claimed."""
+        start, given_name = WHOLE, os.path.basename(os.path.abspath(label))
+        if os.path.isdir(path):
+            place, name = Place.here(path, {WHOLE: {}}), given_name
+        elif _is_record_file(label):
+            place, name = Place.here(path), split_name(given_name)[0]
+        else:
+            folder, start = os.path.split(path)
+            place, name = Place.here(folder, {start: {}}), os.path.basename(folder)
+        loose = next((name for name, known in self._places.items() if place.is_same(known)), None)
+        name = self._source or loose or clean_source(name or "root")
+        known = self._places.get(name)
+        if known and place.is_same(known):
+            place = known.with_paths(place.paths)
+        elif name in self._places and not (self._take_over and self._is_unplanned(name)):
+            if not self._source:
+                raise InputError(name_is_taken(name, known, label))
+            return self._schedule(name, place, start, label, self._given, True, is_home=False)
+        self.owners[place.join(start)] = name
+        return self._schedule(name, place, start, label, self._given, True)
+
+    def _is_unplanned(self, name: str) -> bool:
+        return all(job.source != name for job in self._jobs.values())
+
+    def _revisit(self, name: str, claim: str, given: Given) -> None:
+        place = self._places[name]
+        assert place
+        if claim.startswith(place.path):  # Unless the source was just taken over.
+            self._schedule(name, place, place.relative(claim), _shortest(claim), given, False)
+
+    def _schedule(
+        self, name: str, place: Place, start: str, label: str, given: Given, is_named: bool, is_home: bool = True
+    ) -> Job:
+        """Options given with a path inside a folder are that path's; others are the source's."""
+        root = label if start == WHOLE else _shortest(place.path)
+        new = Job(name, place, self._options.get(name, {}), root, is_home, {}, is_named, bool(self._source))
+        job = self._jobs.setdefault((name, place.path), new)
+        if start == WHOLE:
+            job.options = job.options | given
+        if place.paths:
+            job.place = (job.place or place).with_paths({start: {} if start == WHOLE else given})
+            job.starts[start] = job.starts.get(start, False) or is_named
+        if is_home:
+            self._places[name], self._options[name] = job.place, job.options
+        return job
+
+
+def name_is_taken(name: str, place: Place | None, label: str) -> str:
+    origin = f"is read from {place}" if place else "holds documents from elsewhere"
+    return (
+        f'Source "{name}" {origin}, not from {label}. To keep them apart, give --source another name; '
+        f'to update it from here once, give --source "{name}"; to move it here, give --take-over.'
+    )
+
+
+def _is_record_file(path: str) -> bool:
+    return split_name(os.path.basename(path))[1] in RECORD_SUFFIXES and not os.path.isdir(path)
+
+
+def _shortest(path: str) -> str:
+    here = os.getcwd()
+    return os.path.relpath(path) if path == here or path.startswith(os.path.join(here, "")) else path

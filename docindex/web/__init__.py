@@ -1,0 +1,1 @@
+"""`docindex serve`: read-only pages and a JSON API, both thin over the Python API."""

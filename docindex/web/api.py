@@ -1,0 +1,206 @@
+"""The JSON API. Keys are those of the command line's `--json`, and docstrings here become the OpenAPI description."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from docindex.documents import Fields
+from docindex.index import Index
+from docindex.results import Hit, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.themes.results import Cluster, Clustering
+from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters, Rank
+
+MAX_CHARACTERS = 1_000_000
+MAX_FACET_VALUES = 1_000
+
+
+@dataclass(slots=True)
+class Match:
+    """A matching document."""
+
+    id: str
+    source: str
+    score: float
+    title: str | None
+    snippet: str | None
+    link: str | None
+    fields: Fields | None
+
+
+@dataclass(slots=True)
+class Answer:
+    """The hits with what else was asked for."""
+
+    hits: list[Match]
+    total: int | None
+    facets: dict[str, list[ValueCount]]
+    suggestion: str | None
+
+
+@dataclass(slots=True)
+class Entry:
+    """A document without its text."""
+
+    id: str
+    source: str
+    title: str | None
+    link: str | None
+    fields: Fields
+
+
+@dataclass(slots=True)
+class Excerpt(StoredDocument):
+    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text."""
+
+    length: int
+
+
+@dataclass(slots=True)
+class Theme:
+    """A cluster with its most typical documents."""
+
+    cluster: int
+    size: int
+    label: str
+    terms: list[WeightedTerm]
+    documents: list[Match]
+
+
+class _Words(Parameters):
+    q: str = ""
+    """What to look for. "a phrase", +word, -word, AND, OR, NOT, parentheses and prefix* work."""
+
+
+class _Query(Filtered, _Words):
+    n: Count = 10
+    """How many hits."""
+    offset: Annotated[int, Field(ge=0, le=MAX_DEPTH)] = 0
+    """How many to skip."""
+    rank: Rank = "cosine"
+    """How to score."""
+    all: bool = False
+    """Require every word."""
+    expand: bool = False
+    """Add words from the best hits, and ask again."""
+    facet: list[str] = Field(default_factory=list)
+    """Count all matches by this field's values, or by source or cluster. Repeats."""
+    count: bool = False
+    """Count all matches."""
+    suggest: bool = False
+    """Suggest a spelling for words that no document has."""
+
+
+class _Named(Parameters):
+    id: str
+    """The document: its id, or source/id."""
+
+
+class _Similar(Filtered, _Named):
+    n: Count = 10
+    """How many hits."""
+    rank: Rank = "tfidf"
+    """How to score."""
+
+
+class _Listing(Filtered):
+    n: Count = 100
+    """How many documents."""
+    offset: Natural = 0
+    """How many to skip."""
+
+
+class _Show(_Named):
+    source: str | None = None
+    """The document's source, if `id` is to be taken as an id alone."""
+    start: Natural = 0
+    """The first character of the text to return."""
+    characters: Annotated[int, Field(ge=0, le=MAX_CHARACTERS)] = MAX_CHARACTERS
+    """How many characters to return at most."""
+
+
+class _Clusters(InClustering):
+    terms: Count = 10
+    """How many terms for each cluster."""
+
+
+class _Cluster(_Clusters):
+    cluster: Natural
+    """The cluster's number."""
+    n: Count = 5
+    """How many typical documents."""
+
+
+def query(index: Index, asked: _Query) -> list[Match] | Answer:
+    """The best matches, with snippets. An array of hits; with `facet`, `count` or `suggest`, an object."""
+    hits = index.query(
+        asked.q,
+        asked.n,
+        offset=asked.offset,
+        rank=asked.rank,
+        match_all=asked.all,
+        details=True,
+        expand=asked.expand,
+        facets=asked.facet,
+        count=asked.count,
+        suggest=asked.suggest,
+        **asked.filters,
+    )
+    if not (asked.facet or asked.count or asked.suggest):
+        return _matches(hits)
+    facets = {name: counts[:MAX_FACET_VALUES] for name, counts in hits.facets.items()}
+    return Answer(_matches(hits), hits.total, facets, hits.suggestion)
+
+
+def similar(index: Index, asked: _Similar) -> list[Match]:
+    """The documents nearest to one, itself left out."""
+    return _matches(index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters))
+
+
+def documents(index: Index, asked: _Listing) -> list[Entry]:
+    """The documents that pass the filters, in the order they were added."""
+    found = index.list(asked.n, offset=asked.offset, **asked.filters)
+    return [Entry(each.id, each.source, each.title, each.link, each.fields) for each in found]
+
+
+def document(index: Index, asked: _Show) -> Excerpt:
+    """One document. A long text is read in parts, with `start`."""
+    found = index.show(asked.id if asked.source is None else (asked.source, asked.id))
+    text = found.text or ""
+    part = text[asked.start : asked.start + asked.characters]
+    return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text))
+
+
+def clusters(index: Index, asked: _Clusters) -> list[Cluster]:
+    """Each cluster's size, label and top terms."""
+    return list(index.cluster_list(name=asked.clustering, terms=asked.terms))
+
+
+def cluster(index: Index, asked: _Cluster) -> Theme:
+    """One cluster, with its most typical documents. /api/documents lists all its members."""
+    found = index.cluster_show(asked.cluster, n=asked.n, name=asked.clustering, terms=asked.terms)
+    return Theme(found.cluster, found.size, found.label, found.terms, _matches(found.documents))
+
+
+def clusterings(index: Index, asked: Parameters) -> list[Clustering]:
+    """The stored clusterings."""
+    return index.cluster_runs()
+
+
+def stats(index: Index, asked: Parameters) -> Stats:
+    """What the index holds."""
+    return index.stats()
+
+
+def health(index: Index, asked: Parameters) -> dict[str, bool]:
+    """200 if the index can be read now, else 503. It needs no token."""
+    len(index)
+    return {"ok": True}
+
+
+ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, stats, health
+"""Each is served at /api/ and its name."""
+
+
+def _matches(hits: list[Hit]) -> list[Match]:
+    return [Match(hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields) for hit in hits]

@@ -1,0 +1,37 @@
+"""What a page's URL says."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from docindex.index import Reader
+from docindex.themes.results import Cluster
+from docindex.web.parameters import Filtered, InClustering, Natural
+from docindex.web.rendering import url
+
+Page = Annotated[Natural, Field(ge=1)]
+
+
+class PageState(InClustering):
+    """Links pick up stray parameters on their way through mail and chat, and a page shows which filters it applied."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    def clusters(self, reader: Reader) -> dict[int, Cluster]:
+        """Those of the chosen clustering. If none was chosen and there is no default one, another becomes chosen."""
+        names = [run.name for run in reader.cluster_runs()]
+        if self.clustering not in names and "clustering" not in self.model_fields_set:
+            if not names:
+                return {}
+            self.clustering = names[0]
+        return {cluster.cluster: cluster for cluster in reader.cluster_list(name=self.clustering)}
+
+
+class SearchState(PageState, Filtered):
+    q: str = ""
+    page: Page = 1
+
+    def url(self, **changes: object) -> str:
+        """This state with some changes. Any change but that of the page leads back to the first page."""
+        kept = {name: getattr(self, name) for name in ("q", "source", "cluster", "where", "clustering")}
+        return url("/", **kept | changes)

@@ -1,0 +1,73 @@
+"""Query strings as validated values. The bounds here are what limits the work of one request."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, Literal, Self, get_origin
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from docindex.api.base import FilterOptions
+from docindex.errors import InputError
+
+MAX_RESULTS = 1_000
+MAX_DEPTH = 10_000
+"""How far into a ranking one may page."""
+MAX_PARAMETERS = 100
+
+Count = Annotated[int, Field(ge=0, le=MAX_RESULTS)]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+Rank = Literal["cosine", "tfidf", "counts", "bm25"]
+
+
+class Parameters(BaseModel):
+    """An unknown parameter is refused, since a misspelt filter would otherwise give a wrong answer."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @classmethod
+    def parse(cls, query_string: bytes) -> Self:
+        """As in a form, a parameter that is left empty is not given."""
+        if query_string.count(b"&") >= MAX_PARAMETERS:
+            raise InputError(f"There are more than {MAX_PARAMETERS} parameters. Use fewer.")
+        given: dict[str, Any] = {}
+        for name, value in parse_qsl(query_string.decode(errors="replace")):
+            given[name] = [*given.get(name, ()), value] if name in _repeatable(cls) else value
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            if problem["type"] == "extra_forbidden":
+                problem["msg"] = f"There is no such parameter. There are: {', '.join(cls.model_fields) or 'none'}"
+            raise InputError(f"{problem['loc'][0]}: {problem['msg']}.") from None
+
+    @classmethod
+    def described(cls) -> Iterator[dict[str, Any]]:
+        """As OpenAPI's parameter objects."""
+        whole = cls.model_json_schema()
+        for name, schema in whole["properties"].items():
+            required, description = name in whole.get("required", ()), schema.pop("description", "")
+            yield {"name": name, "in": "query", "required": required, "description": description, "schema": schema}
+
+
+class InClustering(Parameters):
+    clustering: str = "default"
+    """The name of a stored clustering."""
+
+
+class Filtered(InClustering):
+    where: list[str] = Field(default_factory=list)
+    """Keep what compares so: field=value, or with !=, <, <=, > or >=. Repeats."""
+    source: list[str] = Field(default_factory=list)
+    """Keep this source. Repeats."""
+    cluster: Natural | None = None
+    """Keep this cluster."""
+
+    @property
+    def filters(self) -> FilterOptions:
+        return FilterOptions(where=self.where, source=self.source, cluster=self.cluster, clustering=self.clustering)
+
+
+@cache
+def _repeatable(model: type[Parameters]) -> set[str]:
+    return {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}

@@ -1,0 +1,1 @@
+"""Kills, crowds and full disks, with real processes. `make stress` runs the long form, and `make test` a short one."""

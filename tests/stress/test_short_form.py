@@ -1,0 +1,25 @@
+import signal
+
+import pytest
+
+from tests.stress.crowd import survive_crowd
+from tests.stress.disk import CannotMount, index_on, small_disk, survive_full_disk
+from tests.stress.kills import KINDS, survive_signals
+
+
+@pytest.mark.parametrize(("blow", "rounds"), [(signal.SIGKILL, 2), (signal.SIGINT, 1)])
+def test_a_job_cut_short_loses_nothing_and_can_be_finished(location, tmp_path, blow, rounds):
+    assert survive_signals(location, tmp_path, rounds * len(KINDS), blow) == dict.fromkeys(KINDS, rounds)
+
+
+def test_a_crowd_loses_nothing_and_sees_no_half_commit(location):
+    assert survive_crowd(location, writers=3, readers=3, seconds=2)["commits"] >= 3
+
+
+def test_a_full_disk_loses_nothing(backend, request):
+    server = request.getfixturevalue("postgres") if backend == "postgres" else None
+    try:
+        with small_disk() as disk, index_on(disk, server) as location:
+            assert survive_full_disk(location, disk, rooms=[0, 300_000])["add"] == 2
+    except CannotMount as reason:
+        pytest.skip(str(reason))

@@ -1,0 +1,131 @@
+"""Whatever is done to an index, in whatever order, it answers as a naive index of the same documents would."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from docindex import Document, Index, InputError
+from docindex.writing import transaction
+from tests.reference import RANKS, Reference, assert_best
+
+WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "nest", "the", "and", "바다"]
+QUERIES = ["fig", "tea pot pot", "the owl and jam 바다", "the"]
+
+texts = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
+documents = st.builds(
+    Document,
+    id=st.integers(0, 14).map(str),
+    text=texts,
+    title=st.none() | st.sampled_from(WORDS),
+    fields=st.fixed_dictionaries({}, optional={"size": st.integers(0, 2)}),
+    source=st.sampled_from(["one", "two"]),
+)
+batches = st.lists(documents, min_size=1, max_size=8)
+
+
+class Life(RuleBasedStateMachine):
+    """One index is written to, while a teammate's, which stays open and keeps its caches, only reads."""
+
+    def __init__(self, new_location):
+        super().__init__()
+        self.location, self.reference, self.is_fitted = new_location(), Reference(), False
+        self.index, self.teammate = Index(self.location, create=True), Index(self.location)
+
+    def teardown(self):
+        with self.index, self.teammate:
+            assert self.index.check().problems == []
+
+    def some_keys(self, data):
+        return data.draw(st.lists(st.sampled_from(list(self.reference.documents)), min_size=1, unique=True))
+
+    @initialize(batch=batches)
+    def start(self, batch):
+        self.add(batch)
+
+    @rule(batch=batches)
+    def add(self, batch):
+        self.index.add(batch)
+        self.reference.add(batch)
+
+    @rule(batch=batches)
+    def add_one_by_one(self, batch):
+        for document in batch:
+            self.add([document])
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data())
+    def remove(self, data):
+        keys = self.some_keys(data)
+        assert self.index.remove(keys, confirm=True).removed == len(keys)
+        self.reference.remove(keys)
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data())
+    def remove_source(self, data):
+        source, _ = self.some_keys(data)[0]
+        self.index.remove(source=source)
+        self.reference.remove([key for key in self.reference.documents if key[0] == source])
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data(), batch=batches, commit=st.booleans())
+    def transact(self, data, batch, commit):
+        keys = self.some_keys(data)
+        with suppress(InterruptedError), self.index.transaction() as writer:
+            writer.remove(keys, confirm=True)
+            writer.add(batch)
+            writer.query("fig tea")
+            if not commit:
+                raise InterruptedError
+            self.reference.remove(keys)
+            self.reference.add(batch)
+
+    @rule(work=st.sampled_from([Index.optimize, Index.reindex]))
+    def maintain(self, work):
+        work(self.index)
+
+    @rule(k=st.integers(2, 3))
+    def fit(self, k):
+        with suppress(InputError):  # Too few documents differ.
+            self.index.cluster_fit(k=k)
+            self.is_fitted = True
+
+    @rule(cache_bytes=st.sampled_from([0, 4000, 1 << 20]))
+    def reopen(self, cache_bytes):
+        self.index.close()
+        self.index = Index(self.location, cache_bytes=cache_bytes)
+
+    @invariant()
+    def documents_are_the_references_in_order(self):
+        stored = [Document(d.id, d.text, d.title, d.fields, d.source) for d in self.teammate.list(full=True)]
+        assert stored == list(self.reference.documents.values())
+
+    @invariant()
+    def scores_are_the_references(self):
+        for rank in RANKS:
+            expected = [self.reference.scores(query, rank) for query in QUERIES]
+            for index, n in (self.index, 3), (self.teammate, 30):
+                for hits, scores in zip(index.query_many(QUERIES, n=n, rank=rank), expected, strict=True):
+                    assert_best(hits, scores, n)
+
+    @precondition(lambda self: self.is_fitted)
+    @invariant()
+    def every_document_is_in_the_clustering_once(self):
+        members = [(member.source, member.id) for member in self.teammate.cluster_members()]
+        assert sorted(members) == sorted(self.reference.documents)
+
+
+@pytest.mark.parametrize("merges", ["under the lock", "outside the lock"])
+def test_any_life_matches_the_reference(new_location, merges, monkeypatch):
+    if merges == "outside the lock":
+        monkeypatch.setattr(transaction, "_QUICK_MERGE_SIZE", 0)
+    run_state_machine_as_test(lambda: Life(new_location), settings=settings(max_examples=10, stateful_step_count=20))
