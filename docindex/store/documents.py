@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, ClauseElement, Select, Text, bindparam, delet
 from docindex.documents import Batch
 from docindex.store.paging import pages
 from docindex.store.session import Session
-from docindex.store.statements import each, listed
+from docindex.store.statements import listed
 from docindex.store.tables import cluster_assignments, clusterings, clusters, documents, sources
 
 
@@ -41,7 +41,7 @@ def _select_numbers_with_text() -> ClauseElement:
 
 
 def _select_ids_with_text() -> ClauseElement:
-    wanted = documents.c.source_id == bindparam("source"), documents.c.id == each("ids", Text)
+    wanted = documents.c.source_id == bindparam("source"), documents.c.id.in_(listed("ids", Text))
     return _select().add_columns(documents.c.text).where(*wanted)
 
 
@@ -69,7 +69,7 @@ def _count_by_source() -> ClauseElement:
 
 
 def _select_numbers_of_ids() -> ClauseElement:
-    wanted = documents.c.source_id == bindparam("source"), documents.c.id == each("ids", Text)
+    wanted = documents.c.source_id == bindparam("source"), documents.c.id.in_(listed("ids", Text))
     return select(documents.c.number).where(*wanted)
 
 
