@@ -43,7 +43,7 @@ class ListOutput:
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a column for each field.")] = False
     ids: Annotated[bool, typer.Option("--ids", help="Print only ids, one a line.")] = False
-    file: Annotated[
+    path: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write to a file: CSV for Excel, unless .json or .txt."),
     ] = None
@@ -51,31 +51,31 @@ class ListOutput:
     def __post_init__(self) -> None:
         if self.json + self.csv + self.ids > 1:
             raise InputError("Choose one of --json, --csv and --ids.")
-        if self.file and self.file.is_file():
-            with self.file.open("rb") as existing:
+        if self.path and self.path.is_file():
+            with self.path.open("rb") as existing:
                 if existing.read(16) == b"SQLite format 3\0":
-                    raise InputError(f"{self.file} is a database, and -o would overwrite it. Name another file.")
-        if self.file and not (self.json or self.csv or self.ids) and self.file.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(f"-o cannot write {self.file.suffix}. Use .csv, which spreadsheets open, .json or .txt.")
+                    raise InputError(f"{self.path} is a database, and -o would overwrite it. Name another file.")
+        if self.path and not (self.json or self.csv or self.ids) and self.path.suffix.lower() in _OTHER_FORMATS:
+            raise InputError(f"-o cannot write {self.path.suffix}. Use .csv, which spreadsheets open, .json or .txt.")
 
     @property
     def format(self) -> str:
         if self.json or self.csv or self.ids:
             return "json" if self.json else "csv" if self.csv else "ids"
-        return {".json": "json", ".txt": "text"}.get(self.file.suffix.lower(), "csv") if self.file else "text"
+        return {".json": "json", ".txt": "text"}.get(self.path.suffix.lower(), "csv") if self.path else "text"
 
     def show(self, rows: Sequence[Row], lines: Iterable[str], *, columns: Sequence[str], value: object = None) -> None:
         """Print the rows, or for text the lines. JSON is of `value`, if there is one.
 
         `columns` head an empty CSV, and a row's `fields` become more of them. Its id is `id`, or else its first column.
         """
-        if self.format == "text" and not self.file:
+        if self.format == "text" and not self.path:
             return print_lines(lines)
         data = self._encoded(rows, lines, columns, rows if value is None else value)
-        if not self.file:
+        if not self.path:
             return _print_bytes(data)
-        self.file.write_bytes(data)
-        return notice(f"Wrote {plural(len(rows), 'row')} to {self.file}")
+        self.path.write_bytes(data)
+        return notice(f"Wrote {plural(len(rows), 'row')} to {self.path}")
 
     def _encoded(self, rows: Sequence[Row], lines: Iterable[str], columns: Sequence[str], value: object) -> bytes:
         if self.format == "json":
@@ -83,8 +83,8 @@ class ListOutput:
         if self.format == "csv":
             from docindex.cli.spreadsheet import as_csv
 
-            text = as_csv(rows, columns, for_excel=self.file is not None)
-            text = text if self.file or not sys.stdout.isatty() else harmless(text)
+            text = as_csv(rows, columns, for_excel=self.path is not None)
+            text = text if self.path or not sys.stdout.isatty() else harmless(text)
         elif self.format == "ids":
             text = "".join([one_line(row["id" if "id" in row else columns[0]]) + "\n" for row in rows])
         else:

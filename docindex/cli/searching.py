@@ -105,7 +105,7 @@ def _show(hits: Hits, offset: int, output: ListOutput) -> None:
         notice(f"{plural(hits.total, 'document')} matched.")
     elif not hits and output.format == "text":
         notice("No more matches." if offset else "No matches.")
-    rows, lines = _rows(hits), hit_lines(hits, offset, stars=output.file is not None)
+    rows, lines = _rows(hits), hit_lines(hits, offset, stars=output.path is not None)
     if hits.facets and output.format == "csv":
         counts = [{"field": field, **row} for field, values in hits.facets.items() for row in as_rows(values)]
         output.show(counts, lines, columns=("field", "value", "count"))
@@ -120,7 +120,7 @@ def _show_batch(texts: list[str], answers: list[Hits], offset: int, output: List
     def lines() -> Iterator[str]:
         for text, hits in zip(texts, answers, strict=True):
             yield styled(text, bold=True)
-            yield from hit_lines(hits, offset, stars=output.file is not None)
+            yield from hit_lines(hits, offset, stars=output.path is not None)
             yield ""
 
     value: list[dict[str, Any]] = [
