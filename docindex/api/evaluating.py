@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from docindex.api.base import Area, Progress
 from docindex.search import feedback
 from docindex.search.hits import bare_hits
-from docindex.search.query import Query
 from docindex.search.rankings import ranking_named
 from docindex.search.searcher import Search
+from docindex.search.syntax import parse
 
 
 class Evaluating(Area):
@@ -35,7 +35,7 @@ class Evaluating(Area):
         with self._access.reading() as snapshot:
             ranking.check_documents(snapshot, {id_: grades[id_] for id_ in judged}, on_note)
             for id_, text in judged.items():
-                query = Query(snapshot.view.analysis.analyzer.weighted_terms(text))
+                query = parse(text, snapshot.view.analysis.analyzer, plain=True)
                 search = Search(snapshot, query, ranking_named(rank), None)
                 if expand:
                     feedback.expand(search)

@@ -54,9 +54,7 @@ class Searching(Area):
             search = Search(snapshot, query, ranking_named(rank), _eligible(snapshot, filters) if filters else None)
             hits = _answer(search, n, offset, details, full, explain, expand)
             if count or facets:
-                matches, clustering = search.matches(), filters.get("clustering", DEFAULT_CLUSTERING)
-                hits.total = int(np.count_nonzero(matches))
-                hits.facets = {name: count_values(snapshot, name, matches, clustering) for name in as_tuple(facets)}
+                _count(hits, search, facets, filters)
             if suggest:
                 hits.suggestion = suggestions.suggest(snapshot, text)
             return hits
@@ -74,6 +72,8 @@ class Searching(Area):
         full: bool = False,
         explain: bool = False,
         expand: bool = False,
+        facets: Names = None,
+        count: bool = False,
         **filters: Unpack[FilterOptions],
     ) -> list[Hits]:
         """The hits of each query, all from one snapshot. With `plain`, the texts are words, with no operators."""
@@ -84,10 +84,13 @@ class Searching(Area):
         with self._access.reading() as snapshot:
             analyzer, mask = snapshot.view.analysis.analyzer, _eligible(snapshot, filters)
             while some := list(islice(remaining, _QUERIES_AT_ONCE)):
-                queries = [Query(analyzer.weighted_terms(t)) if plain else parse(t, analyzer, match_all) for t in some]
+                queries = [parse(text, analyzer, match_all, plain) for text in some]
                 term_lists(snapshot, [term for query in queries for term in query.terms])  # In one round trip.
-                searches = (Search(snapshot, query, ranking, mask) for query in queries)
-                answers += [_answer(search, n, offset, details, full, explain, expand) for search in searches]
+                for query in queries:
+                    search = Search(snapshot, query, ranking, mask)
+                    answers.append(_answer(search, n, offset, details, full, explain, expand))
+                    if count or facets:
+                        _count(answers[-1], search, facets, filters)
         return answers
 
     def similar(
@@ -129,6 +132,12 @@ def _answer(search: Search, n: int, offset: int, details: bool, full: bool, expl
     if expansion:
         hits.expansion = expansion
     return hits
+
+
+def _count(hits: Hits, search: Search, facets: Names, filters: FilterOptions) -> None:
+    matches, clustering = search.matches(), filters.get("clustering", DEFAULT_CLUSTERING)
+    hits.total = int(np.count_nonzero(matches))
+    hits.facets = {name: count_values(search.snapshot, name, matches, clustering) for name in as_tuple(facets)}
 
 
 def _eligible(snapshot: Snapshot, options: FilterOptions) -> Mask | None:

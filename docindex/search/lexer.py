@@ -60,8 +60,13 @@ def tokenize(text: str, analyzer: Analyzer) -> list[Token]:
     return _with_operands(_balanced(tokens), analyzer) if has_operators else tokens
 
 
-def _word(keyword: str, sign: str, analyzer: Analyzer) -> Token:
-    words = analyzer.words(keyword)
+def plain_tokens(text: str, analyzer: Analyzer) -> list[Token]:
+    tokens = [_word(piece, "", analyzer) for piece in text.replace(BREAK, " ").split()]
+    return [token for token in tokens if token.terms]
+
+
+def _word(written: str, sign: str, analyzer: Analyzer) -> Token:
+    words = analyzer.words(written)
     return _whole("word", sign, words, analyzer.terms(words), analyzer)
 
 

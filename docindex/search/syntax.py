@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from docindex.analysis.analyzer import STOP_MARK, Analyzer
 from docindex.errors import InputError
-from docindex.search.lexer import END, Token, tokenize
+from docindex.search.lexer import END, Token, plain_tokens, tokenize
 from docindex.search.query import All, AnyOf, Condition, Phrase, Prefix, Query
 
 MAX_QUERY_LENGTH = 32_000
@@ -24,20 +24,19 @@ Clause = tuple[str, Condition, bool]
 """A role, a condition, and whether the clause is loose: mere words, which rank without having to occur whole."""
 
 
-def parse(text: str, analyzer: Analyzer, match_all: bool = False) -> Query:
-    """What the text asks for. With `match_all`, each word but a stop word is required unless OR offers another."""
-    check_length(text)
-    if not match_all and not _MAY_HAVE_OPERATOR.search(text):
-        return Query(analyzer.weighted_terms(text))
-    return _Parser(tokenize(text, analyzer), match_all).query()
+def parse(text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = False) -> Query:
+    """What the text asks for. If `plain`, it is only words, whatever operators it seems to have.
 
-
-def check_length(text: str) -> None:
+    With `match_all`, each word but a stop word is required unless OR offers another.
+    """
     if len(text) > MAX_QUERY_LENGTH:
         raise InputError(
             f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}. "
             "To search with a whole document, use similar."
         )
+    if not match_all and (plain or not _MAY_HAVE_OPERATOR.search(text)):
+        return Query(analyzer.weighted_terms(text))
+    return _Parser(plain_tokens(text, analyzer) if plain else tokenize(text, analyzer), match_all).query()
 
 
 def wanted_phrases(condition: Condition | None) -> Iterator[Phrase]:
