@@ -57,7 +57,7 @@ def sources(*, output: ListOutput, db: Db = None) -> None:
 @grouped
 def terms(
     *,
-    prefix: Annotated[str, typer.Argument(metavar="[PREFIX]", help="Only words that start so.")] = "",
+    prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only words that start so.")] = "",
     n: Limit = None,
     output: ListOutput,
     db: Db = None,

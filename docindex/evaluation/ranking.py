@@ -27,9 +27,7 @@ def judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[[
 def check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], None]) -> None:
     """Judgements of some other collection would give a score that looks like that of a bad ranking."""
     relevant = sorted({id_ for grades in qrels.values() for id_, grade in grades.items() if grade > 0})
-    missing = set(relevant)
-    for source_id in snapshot.source_names():
-        missing.difference_update(documents.numbers_of(snapshot.session, source_id, relevant))
+    missing = set(relevant).difference(row.id for row in documents.in_any_source(snapshot.session, relevant))
     if len(missing) == len(relevant):
         raise InputError(
             f"The index has none of the relevant documents, whose ids are such as {_some(relevant)}. "
