@@ -1,18 +1,21 @@
 """The JSON API. Keys are those of the command line's `--json`, and docstrings here become the OpenAPI description."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Annotated
 
 from pydantic import Field
 
 from docindex.documents import Fields
 from docindex.index import Index
-from docindex.results import Hit, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.results import Contribution, Hit, Stats, StoredDocument, ValueCount, WeightedTerm
 from docindex.themes.results import Cluster, Clustering
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters, Rank
 
 MAX_CHARACTERS = 1_000_000
 MAX_FACET_VALUES = 1_000
+
+_shown = attrgetter("id", "source", "score", "title", "snippet", "link", "fields")
 
 
 @dataclass(slots=True)
@@ -26,6 +29,13 @@ class Match:
     snippet: str | None
     link: str | None
     fields: Fields | None
+
+
+@dataclass(slots=True)
+class ExplainedMatch(Match):
+    """A matching document, with each word's part of its score."""
+
+    explanation: list[Contribution] | None
 
 
 @dataclass(slots=True)
@@ -67,6 +77,11 @@ class Theme:
     documents: list[Match]
 
 
+@dataclass(slots=True)
+class Health:
+    ok: bool
+
+
 class _Words(Parameters):
     q: str = ""
     """What to look for. "a phrase", +word, -word, AND, OR, NOT, parentheses and prefix* work."""
@@ -81,6 +96,8 @@ class _Query(Filtered, _Words):
     """How to score."""
     all: bool = False
     """Require every word."""
+    explain: bool = False
+    """Split each score by word."""
     expand: bool = False
     """Add words from the best hits, and ask again."""
     facet: list[str] = Field(default_factory=list)
@@ -131,7 +148,7 @@ class _Cluster(_Clusters):
     """How many typical documents."""
 
 
-def query(index: Index, asked: _Query) -> list[Match] | Answer:
+def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | Answer:
     """The best matches, with snippets. An array of hits; with `facet`, `count` or `suggest`, an object."""
     hits = index.query(
         asked.q,
@@ -140,6 +157,7 @@ def query(index: Index, asked: _Query) -> list[Match] | Answer:
         rank=asked.rank,
         match_all=asked.all,
         details=True,
+        explain=asked.explain,
         expand=asked.expand,
         facets=asked.facet,
         count=asked.count,
@@ -192,10 +210,10 @@ def stats(index: Index, asked: Parameters) -> Stats:
     return index.stats()
 
 
-def health(index: Index, asked: Parameters) -> dict[str, bool]:
+def health(index: Index, asked: Parameters) -> Health:
     """200 if the index can be read now, else 503. It needs no token."""
     len(index)
-    return {"ok": True}
+    return Health(ok=True)
 
 
 ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, stats, health
@@ -203,4 +221,4 @@ ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings,
 
 
 def _matches(hits: list[Hit]) -> list[Match]:
-    return [Match(hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields) for hit in hits]
+    return [ExplainedMatch(*_shown(hit), hit.explanation) if hit.explanation else Match(*_shown(hit)) for hit in hits]

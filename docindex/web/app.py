@@ -1,8 +1,6 @@
 """The ASGI application: which function answers at which path."""
 
-import asyncio
 from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -20,6 +18,7 @@ from docindex.web.guard import Guard
 from docindex.web.pages import document, reference, search, themes
 from docindex.web.parameters import Parameters
 from docindex.web.responses import as_json, explain
+from docindex.web.workers import Workers
 
 _PAGES: dict[str, Callable[[Index, Any], Response]] = {
     "/": search.results,
@@ -43,16 +42,14 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 def create_app(index: Index, *, token: str | None = None, hosts: Collection[str] | None = ()) -> ASGIApp:
     """It answers to loopback names and to `hosts`, or with `hosts=None` to any name."""
     app = FastAPI(title="docindex", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
-    workers = ThreadPoolExecutor(int(__import__("os").environ.get("T", 1)))
+    workers = Workers()
 
     def handler(endpoint: Callable[[Index, Any], Any], respond: Callable[[Any], Response]) -> Callable[[Request], Any]:
         model: type[Parameters] = get_type_hints(endpoint)["asked"]
 
         async def handle(request: Request) -> Response:
             asked = model.parse(request.scope["query_string"])
-            if __import__("os").environ.get("INLINE"):
-                return respond(endpoint(index, asked))
-            return await asyncio.get_running_loop().run_in_executor(workers, lambda: respond(endpoint(index, asked)))
+            return await workers.run(lambda: respond(endpoint(index, asked)))
 
         return handle
 

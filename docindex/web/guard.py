@@ -3,8 +3,9 @@
 import hashlib
 import hmac
 import ipaddress
+import re
 from collections.abc import Collection
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import parse_qs, quote
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -16,6 +17,7 @@ from docindex.web.responses import refusal
 MAX_FORM_BYTES = 4_096
 COOKIE_SECONDS = 30 * 24 * 3600
 
+_HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d+)?")
 _OPEN_PATHS = "/api/health", "/static/style.css", "/static/icon.svg", "/static/page.js"
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _HEADERS = [
@@ -39,10 +41,8 @@ def is_loopback(host: str) -> bool:
 
 def host_name(header: str) -> str:
     """Of `name`, `name:port` or `[address]:port`. Empty if it is none of these."""
-    try:
-        return "" if "@" in header or "/" in header else urlsplit(f"//{header}").hostname or ""
-    except ValueError:
-        return ""
+    match = _HOST.fullmatch(header.lower())
+    return match[1].strip("[]") if match else ""
 
 
 class Guard:

@@ -32,7 +32,10 @@ class Parameters(BaseModel):
             raise InputError(f"There are more than {MAX_PARAMETERS} parameters. Use fewer.")
         given: dict[str, Any] = {}
         for name, value in parse_qsl(query_string.decode(errors="replace")):
-            given[name] = [*given.get(name, ()), value] if name in _repeatable(cls) else value
+            if name in _repeatable(cls):
+                given.setdefault(name, []).append(value)
+            elif given.setdefault(name, value) != value:
+                raise InputError(f"{name} has two values. Give it once.")
         try:
             return cls.model_validate(given)
         except ValidationError as error:

@@ -15,6 +15,10 @@ from docindex.web.rendering import render
 MAX_JSON_BYTES = 32 << 20
 RETRY_SECONDS = 5
 
+_ADVICE = {
+    404: "There is nothing at this address. The search page is at /, and /docs lists the API.",
+    405: "This server only reads. Use GET.",
+}
 _log = logging.getLogger(__name__)
 _encode = msgspec.json.Encoder().encode
 
@@ -42,7 +46,7 @@ async def explain(request: Request, error: Exception) -> Response:
     """Errors of the database name its place and its user, so those go to the log and not to the visitor."""
     path = request.scope["path"]
     if isinstance(error, HTTPException):
-        return refusal(path, error.status_code, f"{error.detail}.", error.headers)
+        return refusal(path, error.status_code, _ADVICE.get(error.status_code, error.detail), error.headers)
     if isinstance(error, InputError | NotFoundError):
         return refusal(path, 400 if isinstance(error, InputError) else 404, str(error))
     if isinstance(error, DocindexError):

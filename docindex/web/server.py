@@ -21,6 +21,8 @@ def serve(
     """Serve until a signal comes. `ready` is given the URL once connections are accepted."""
     if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
         raise InputError("A token is one or more ASCII letters, digits and punctuation marks, without spaces.")
+    if unusable := [name for name in allowed_hosts if not host_name(name)]:
+        raise InputError(f'"{unusable[0]}" is not a host name. Give --allow-host one like search.example.org.')
     with _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         if token is None and not is_loopback(address):

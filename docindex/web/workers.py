@@ -1,0 +1,31 @@
+"""The threads that do the work of requests, so that the event loop never waits for a database."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+MAX_THREADS = 16
+"""Each holds at most one connection to the database."""
+
+PATIENCE_SECONDS = 0.05
+
+
+class Workers:
+    """One thread does the work while it keeps up, since threads that run side by side fight for the interpreter lock.
+
+    Work that has waited too long, as behind a slow request, goes to the spare threads.
+    """
+
+    def __init__(self) -> None:
+        self._main = ThreadPoolExecutor(1)
+        self._spare = ThreadPoolExecutor(MAX_THREADS - 1)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        queued = self._main.submit(work)
+        result = asyncio.wrap_future(queued)
+        await asyncio.wait([result], timeout=PATIENCE_SECONDS)
+        # Only work that has not begun can be cancelled.
+        return await (asyncio.wrap_future(self._spare.submit(work)) if queued.cancel() else result)
