@@ -74,5 +74,7 @@ class Report:
     failed: list[Problem] = field(default_factory=list)
     """Files and records that could not be read. The run is only partly done."""
     sources: list[str] = field(default_factory=list)
+    guessed_encodings: dict[str, str] = field(default_factory=dict)
+    """For each file that is not in Unicode, the encoding it was taken to be in."""
     notes: list[str] = field(default_factory=list)
-    """What the user should know: columns chosen, encodings guessed, ids repeated."""
+    """What the user should know: columns chosen, ids repeated."""

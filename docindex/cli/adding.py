@@ -4,11 +4,12 @@ import gc
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -23,8 +24,10 @@ from docindex.errors import InputError, NoIndexError
 
 app = typer.Typer()
 
+T = TypeVar("T")
+
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)i?b?", re.IGNORECASE)
-_MOST_FAILURES_OF_A_FILE = 20
+_MOST_OF_A_KIND = 20
 
 
 def _option(name: str, metavar: str, help: str) -> Any:
@@ -44,7 +47,7 @@ class _Reading:
     link: Annotated[str | None, _option("--link", "TEMPLATE", "Each one's address: https://wiki.example/{id}")] = None
     include: Annotated[list[str] | None, _option("--include", "PATTERN", "Only files like '*.md'. Repeats.")] = None
     exclude: Annotated[list[str] | None, _option("--exclude", "PATTERN", "Leave these out. Repeats.")] = None
-    encoding: Annotated[str | None, _option("--encoding", "NAME", "Of text files. Default: detected.")] = None
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Of text that is not Unicode.")] = None
     max_size: Annotated[str | None, _option("--max-size", "SIZE", "Of one document, expanded. Default: 256MB.")] = None
 
     @property
@@ -144,7 +147,7 @@ def export(
 
 
 def _show(report: Report, index: str, running: _Running, output: Output) -> None:
-    for line in (*report.notes, *_skipped(report), *_failed(report)):
+    for line in (*report.notes, *_guesses(report), *_problems(report)):
         notice(one_line(line))
     output.show(report, [one_line(_summary(report, index, running.dry_run))])
     if report.failed:
@@ -163,21 +166,27 @@ def _summary(report: Report, index: str, dry_run: bool) -> str:
     return f"{start}; {others}" if others else start
 
 
-def _skipped(report: Report) -> list[str]:
-    paths = defaultdict(list)
-    for problem in report.skipped:
-        paths[problem.reason].append(problem.path)
-    return [f"Skipped ({reason}): {', '.join(own)}" for reason, own in paths.items()]
+def _guesses(report: Report) -> Iterator[str]:
+    for encoding, paths in _grouped(report.guessed_encodings, report.guessed_encodings.get).items():
+        more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        yield f"Guessed {encoding} for {paths[0]}{more}; if that is wrong, give --encoding"
 
 
-def _failed(report: Report) -> Iterator[str]:
-    reasons = defaultdict(list)
-    for problem in report.failed:
-        reasons[problem.path].append(problem.reason)
-    for path, own in reasons.items():
-        yield from (f"Failed: {path}: {reason}" for reason in own[:_MOST_FAILURES_OF_A_FILE])
-        if len(own) > _MOST_FAILURES_OF_A_FILE:
-            yield f"Failed: {path}: {len(own) - _MOST_FAILURES_OF_A_FILE:,} more, which --json lists"
+def _problems(report: Report) -> Iterator[str]:
+    """The first few files that were skipped for each reason, and the first few failures in each file."""
+    skipped, failed = _grouped(report.skipped, attrgetter("reason")), _grouped(report.failed, attrgetter("path"))
+    for verb, groups in ("Skipped", skipped), ("Failed", failed):
+        for kind, problems in groups.items():
+            yield from (f"{verb} {problem.path}: {problem.reason}" for problem in problems[:_MOST_OF_A_KIND])
+            if len(problems) > _MOST_OF_A_KIND:
+                yield f"{verb} {len(problems) - _MOST_OF_A_KIND:,} more ({kind}), which --json lists"
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], object]) -> dict[object, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
 
 
 def _field(pair: str) -> tuple[str, Any]:

@@ -6,6 +6,7 @@ import msgspec
 import xxhash
 
 from docindex.sources.files import split_name
+from docindex.sources.limits import BATCH_BYTES
 from docindex.sources.options import Options
 
 _IN_FOLDER, _IN_NAMED_FILE = "#", "@"
@@ -15,6 +16,14 @@ _FROM_ELSEWHERE = "!"
 
 def of_file(data: bytes, seed: int) -> str:
     return xxhash.xxh3_128_hexdigest(data, seed)[:24]
+
+
+def of_record_file(path: str, options: Options) -> str:
+    digest = xxhash.xxh3_128(msgspec.json.encode(options, order="sorted"))
+    with open(path, "rb") as file:
+        while chunk := file.read(BATCH_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def seed_of(options: Options) -> int:

@@ -1,7 +1,6 @@
 """A folder's files to batches, leaving out those that are stored as they are."""
 
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import cache
@@ -13,10 +12,10 @@ from docindex.ingest.extraction import File, Outcome, extract_all
 from docindex.ingest.inputs import Advance
 from docindex.ingest.places import WHOLE, lineage
 from docindex.ingest.planning import Job
+from docindex.sources.columns import listed
 from docindex.sources.decoding import NoTextError
 from docindex.sources.files import NO_TEXT, Content, read_file, split_name
 from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS
-from docindex.sources.links import check_template
 from docindex.sources.mapping import decorate
 from docindex.sources.objects import append, empty_batch
 from docindex.sources.options import Options
@@ -34,11 +33,11 @@ _TABLE_ENDINGS = (*RECORD_SUFFIXES, ".gz")
 class FolderInput:
     is_export = False
 
-    def __init__(
-        self, job: Job, stored: Mapping[str, str | None], owners: Mapping[str, str], index_files: Collection[str]
-    ) -> None:
+    def __init__(self, job: Job, owners: Mapping[str, str], index_files: Collection[str]) -> None:
         assert job.place
-        self.job, self.place, self._stored = job, job.place, stored
+        self.job, self.place = job, job.place
+        self.stored: Mapping[str, str | None] = {}
+        """The digests of the source's documents, or at least of those with the listed files' ids."""
         self._root = os.path.join(self.place.path, "")
         self._own_options = {path: given for path, given in self.place.paths.items() if given}
         self._options_at = cache(self._merge_options)
@@ -61,7 +60,6 @@ class FolderInput:
 
     def file_batches(self, report: Report, advance: Advance, executor: Executor, jobs: int) -> Iterator[Batch]:
         self._report_listing(report)
-        guesses: defaultdict[str, list[str]] = defaultdict(list)
         batch, options, size = empty_batch(self.job.source), self._options_of(WHOLE), 0
         for file, outcome in extract_all(self._changed_files(report, advance), executor, jobs):
             if file.options is not options or size >= BATCH_BYTES or len(batch) >= BATCH_ROWS // 50:
@@ -69,15 +67,13 @@ class FolderInput:
                 batch, options, size = empty_batch(self.job.source), file.options, 0
             if content := self._content(file, outcome, report):
                 id_ = escape(file.path)
-                digest = digests.marked(file.digest, self.job.is_home, self._stored.get(id_))
+                digest = digests.marked(file.digest, self.job.is_home, self.stored.get(id_))
                 append(batch, Document(id_, content.text, content.title), digest)
                 size += len(content.text)
                 if content.guessed_encoding:
-                    guesses[content.guessed_encoding].append(id_)
+                    self._log(file.path, report).guess(content.guessed_encoding)
             advance(FILE_WEIGHT)
         yield from _decorated(batch, options)
-        for encoding, ids in guesses.items():
-            self._log(WHOLE, report).note(f"guessed {encoding} (if wrong, give --encoding) for {', '.join(ids)}")
 
     def _list(self, owners: Mapping[str, str], index_files: Collection[str]) -> Listing:
         listing = Listing()
@@ -102,7 +98,7 @@ class FolderInput:
             if options is not (options := self._options_of(path)):
                 seed = digests.seed_of(options)
             try:
-                stored = self._stored.get(clean_id(path))
+                stored = self.stored.get(clean_id(path))
                 data = read_file(self._root + path, options.max_size)
             except (InputError, OSError) as error:
                 _report(error, self._log(path, report))
@@ -110,19 +106,18 @@ class FolderInput:
                 digest = digests.of_file(data, seed)
                 if digests.marked(digest, self.job.is_home, stored) != stored:
                     tables += [escape(path)] if _suffix_if_table(path) not in ("", ".json") else []
-                    check_template(options.link or "", list(options.fields))
                     yield File(path, data, options, digest)
                     continue
                 report.unchanged += 1
             advance(FILE_WEIGHT)
         if tables:
-            whole = f"read as one document each; for one from every row, give --text COLUMN: {', '.join(tables)}"
+            whole = f"a table is one document here ({listed(tables, 3)}); for one from each row, give --text COLUMN"
             self._log(WHOLE, report).note(whole)
 
     def _content(self, file: File, outcome: Outcome, report: Report) -> Content | None:
         if isinstance(outcome, Content):
             return outcome
-        if str(outcome) == NO_TEXT and escape(file.path) in self._stored:  # Its old text must not go on being found.
+        if str(outcome) == NO_TEXT and escape(file.path) in self.stored:  # Its old text must not go on being found.
             return Content(None, "", None)
         _report(outcome, self._log(file.path, report))
         return None
@@ -131,7 +126,7 @@ class FolderInput:
         digest = digests.of_record_in_folder(escape(path))
         with open(self._root + path, "rb") as stream:
             for batch in read_records(stream, self.job.source, self._options_of(path), log, within=escape(path)):
-                batch.digests = [digests.marked(digest, self.job.is_home, self._stored.get(id_)) for id_ in batch.ids]
+                batch.digests = [digests.marked(digest, self.job.is_home, self.stored.get(id_)) for id_ in batch.ids]
                 yield batch
 
     def _gives_records(self, path: str) -> bool:

@@ -4,12 +4,14 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
 from typing import IO, Any
 
 from docindex.documents import Batch, Report
 from docindex.errors import InputError
 from docindex.ingest import digests
+from docindex.ingest.places import Reading
 from docindex.ingest.planning import STANDARD_INPUT, Job
 from docindex.sources.exports import Restored
 from docindex.sources.files import split_name
@@ -55,6 +57,9 @@ class Records(ABC):
     def may_be_export(self) -> bool:
         return False
 
+    def finish(self) -> None:  # noqa: B027
+        """All that was read is committed."""
+
     def size(self) -> int | None:
         return None
 
@@ -68,13 +73,36 @@ class Records(ABC):
 class RecordFile(Records):
     """A file, a pipe or standard input."""
 
-    _copy: IO[bytes] | None = None
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._copy: IO[bytes] | None = None
+        self._content: str | None = None
+        self._last_read = job.place and job.place.last_read
+        job.place = job.place and replace(job.place, last_read=None)  # So a run that is cut short is repeated.
+
+    def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
+        """A bare `sync` passes over an unchanged file, whose records may have been replaced by newer ones since."""
+        if self.job.place and self.job.is_home and not self._content:
+            with suppress(OSError):  # Reading reports it.
+                self._content = digests.of_record_file(self.job.place.path, Options(**self.job.options))
+        if self.job.is_named or not self._last_read or self._last_read.digest != self._content:
+            yield from super().batches(report, advance)
+        else:
+            self.count, self.is_whole = self._last_read.records, True
+            report.unchanged += self.count
+
+    def finish(self) -> None:
+        if self.job.place and self._content and self.is_whole:
+            self.job.place = replace(self.job.place, last_read=Reading(self._content, self.count))
+
+    def first_batch(self, report: Report) -> Batch | None:
+        return next(super().batches(report, lambda _: None), None)
 
     def may_be_export(self) -> bool:
         if self.job.place is None:
             return True
         if "json" in split_name(self.job.label)[1]:
-            next(self.batches(Report(), lambda _: None), None)
+            self.first_batch(Report())
         return self.is_export
 
     def size(self) -> int | None:

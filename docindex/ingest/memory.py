@@ -1,6 +1,7 @@
 """Storing each source's place and options, in the same commit as its first documents."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Protocol
 
 from docindex.errors import InputError
@@ -14,30 +15,30 @@ from docindex.writing.transaction import Transaction
 
 class _Input(Protocol):
     job: Job
-
-    @property
-    def is_export(self) -> bool: ...
+    is_export: bool
 
 
 class SourceMemory:
     def __init__(self, inputs: Iterable[_Input], planned_on: Mapping[str, StoredSource]) -> None:
-        self._planned_on = planned_on
-        self._waiting = {one.job.source: one for one in inputs if one.job.is_home and self._is_news(one.job)}
+        self._inputs, self._planned_on = list(inputs), planned_on
+        self._latest = dict(planned_on)
 
     def save_with(self, transaction: Transaction, load: Load) -> None:
-        self.save(transaction, self.unsaved(self._waiting[b.source] for b in load if b.source in self._waiting))
+        names = {batch.source for batch in load}
+        self.save(transaction, self.unsaved(one for one in self._inputs if one.job.source in names))
 
-    def unsaved(self, inputs: Iterable[_Input]) -> set[str]:
-        return {one.job.source for one in inputs if one.job.source in self._waiting and not one.is_export}
+    def unsaved(self, inputs: Iterable[_Input]) -> list[Job]:
+        return [one.job for one in inputs if one.job.is_home and not one.is_export and self._is_news(one.job)]
 
-    def save(self, transaction: Transaction, names: set[str]) -> None:
-        for name in sorted(names):
-            now = read_sources(transaction.session).get(name)
+    def save(self, transaction: Transaction, jobs: list[Job]) -> None:
+        for job in jobs:
+            place, options = self._to_store(job, read_sources(transaction.session).get(job.source))
             with transaction.step():
-                save_source(transaction.session, name, *self._to_store(self._waiting.pop(name).job, now))
+                save_source(transaction.session, job.source, place, options)
+            self._latest[job.source] = read_sources(transaction.session)[job.source]
 
     def _is_news(self, job: Job) -> bool:
-        known = self._planned_on.get(job.source)
+        known = self._latest.get(job.source)
         return known is None or self._to_store(job, known) != (known.place, known.options)
 
     def _to_store(self, job: Job, now: StoredSource | None) -> tuple[dict[str, Any] | None, Given]:
@@ -45,7 +46,7 @@ class SourceMemory:
         before = self._planned_on.get(job.source)
         place, current = job.place, Place.from_json(now.place) if now and now.place else None
         if place and current and place.is_same(current):
-            place = current.with_paths(place.paths)
+            place = replace(place, paths=current.with_paths(place.paths).paths)
         elif place and now and current and not job.source_was_given and (not before or before.place != now.place):
             raise InputError(name_is_taken(job.source, current, job.label))
         elif now and current and not before:

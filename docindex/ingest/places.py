@@ -3,7 +3,7 @@
 import os
 import socket
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from docindex.sources.values import escape, unescape
 
@@ -14,6 +14,12 @@ WHOLE = ""
 """The relative path of a folder itself."""
 
 
+class Reading(NamedTuple):
+    digest: str
+    """Of the file and the options."""
+    records: int
+
+
 @dataclass(frozen=True)
 class Place:
     machine: str
@@ -21,6 +27,8 @@ class Place:
     """Of a folder or of a record file, with links resolved."""
     paths: dict[str, Given] = field(default_factory=dict)
     """The paths in a folder that were given, each with the options it has beyond the source's. Empty for records."""
+    last_read: Reading | None = None
+    """Of a record file, if its last run got to the end."""
 
     @classmethod
     def here(cls, path: str, paths: dict[str, Given] | None = None) -> Self:
@@ -29,11 +37,13 @@ class Place:
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
         paths = {unescape(path): options for path, options in value.get("paths", {}).items()}
-        return cls(value["machine"], unescape(value["path"]), paths)
+        last_read = Reading(**value["last_read"]) if "last_read" in value else None
+        return cls(value["machine"], unescape(value["path"]), paths, last_read)
 
     def to_json(self) -> dict[str, Any]:
         paths = {"paths": {escape(path): options for path, options in self.paths.items()}} if self.paths else {}
-        return {"machine": self.machine, "path": escape(self.path)} | paths
+        last_read = {"last_read": self.last_read._asdict()} if self.last_read else {}
+        return {"machine": self.machine, "path": escape(self.path), **paths, **last_read}
 
     @property
     def is_local(self) -> bool:

@@ -37,7 +37,7 @@ class Job:
 class Planner:
     def __init__(self, stored: Mapping[str, StoredSource], given: Given, source: str | None, take_over: bool) -> None:
         Options(**given)
-        self._given, self._source, self._take_over = given, source and clean_source(source), take_over
+        self._given, self._source, self._take_over = given, None if source is None else clean_source(source), take_over
         self._options = {name: known.options for name, known in stored.items()}
         self._places = {name: Place.from_json(known.place) if known.place else None for name, known in stored.items()}
         self._stored = stored

@@ -46,7 +46,7 @@ class Run:
     folders: Sequence[FolderInput]
     records: Sequence[Records]
     stored: Mapping[str, Stored]
-    """For the sources of folders, and in a sync for all."""
+    """For the sources from which a sync may remove."""
     memory: SourceMemory
 
     @property
@@ -114,7 +114,7 @@ class Run:
         parts: list[Iterable[Batch]] = [folder.record_batches(report, advance) for folder in self.folders]
         for part in parts + [records.batches(report, advance) for records in self.records]:
             for batch in part:
-                if self.manner.removes:
+                if batch.source in self.stored:
                     seen[batch.source].update(batch.ids)
                 yield batch
 
@@ -126,7 +126,7 @@ class Run:
 
     def _gone(self, seen: Seen, report: Report) -> dict[str, set[str]]:
         gone = {}
-        for source, stored in self.stored.items() if self.manner.removes else ():
+        for source, stored in self.stored.items():
             folders = [folder for folder in self.folders if folder.job.source == source]
             files = [records for records in self.records if records.job.source == source and not records.is_export]
             gone[source] = set(gone_from_folders(folders, stored, seen[source], report) if folders else ())
@@ -135,6 +135,8 @@ class Run:
 
     def _finish(self, gone: dict[str, set[str]]) -> int:
         """Remember the sources that had nothing to commit, and remove what has gone."""
+        for records in self.records:
+            records.finish()
         unsaved = self.memory.unsaved([*self.folders, *(one for one in self.records if one.count)])
         if not (gone or unsaved):
             return 0
@@ -143,8 +145,8 @@ class Run:
             self.memory.save(transaction, unsaved)
             for source, ids in gone.items():
                 if (id_ := sources.find_source(transaction.session, source)) is not None:
-                    now = documents.digests_of(transaction.session, id_)  # A teammate may have updated some meanwhile.
-                    same = [one for one in ids if one in now and now[one] == self.stored[source][one]]
+                    now = documents.digests_of(transaction.session, id_, list(ids))  # A teammate may have updated some.
+                    same = [one for one, digest in now.items() if digest == self.stored[source][one]]
                     numbers += documents.numbers_of(transaction.session, id_, same)
             transaction.remove(numbers)
         return len(numbers)
@@ -152,8 +154,7 @@ class Run:
     def _refuse_if_nothing_done(self, report: Report) -> None:
         named = all(records.job.is_named for records in self.records)
         if report.failed and named and not (self.folders or report.added or report.updated or report.unchanged):
-            first, more = report.failed[0], len(report.failed) - 1
-            raise InputError(f"Cannot add {first.path}: {first.reason}." + (f" {more:,} more failed." if more else ""))
+            raise nothing_done(report)
 
     def _stems_english(self) -> bool:
         with self.access.reading() as snapshot:
@@ -171,6 +172,11 @@ class Run:
                 progress(done, total)
 
         return advance
+
+
+def nothing_done(report: Report) -> InputError:
+    first, more = report.failed[0], len(report.failed) - 1
+    return InputError(f"Cannot add {first.path}: {first.reason}." + (f" {more:,} more failed." if more else ""))
 
 
 def _usable_cores() -> int:

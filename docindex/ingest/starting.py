@@ -1,20 +1,25 @@
 """The ways into a run: paths, or records in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from docindex.documents import Report
-from docindex.errors import InputError
 from docindex.ingest.folders import FolderInput
+from docindex.ingest.gone import Stored
 from docindex.ingest.inputs import RecordFile, RecordObjects
 from docindex.ingest.memory import SourceMemory
 from docindex.ingest.places import Given
 from docindex.ingest.planning import Job, Planner
-from docindex.ingest.run import Manner, Run
+from docindex.ingest.run import Manner, Run, nothing_done
+from docindex.sources.links import check_template
 from docindex.sources.objects import clean_source
-from docindex.store import documents
-from docindex.store.sources import read_sources
+from docindex.sources.values import escape
+from docindex.store.documents import digests_of
+from docindex.store.sources import StoredSource, read_sources
 from docindex.writing.access import Access
+
+_FEW_FILES = 1000
+"""For up to this many, looking each up is quicker than reading the digests of a large source."""
 
 
 def from_paths(
@@ -25,11 +30,14 @@ def from_paths(
         known = read_sources(snapshot.session)
         planner = Planner(known, given, source, take_over)
         jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=manner.removes)
-        names = {job.source for job in jobs if job.source in known and (job.starts or manner.removes)}
-        stored = {name: documents.digests_of(snapshot.session, known[name].id) for name in names}
-    path = access.database.path
-    index_files = {f"{path}{ending}" for ending in ("", "-wal", "-shm", "-journal")} if path else set()
-    folders = [FolderInput(job, stored.get(job.source, {}), planner.owners, index_files) for job in jobs if job.starts]
+        # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
+        shrinking = {job.source for job in jobs if manner.removes and (job.starts or job.is_named)} & known.keys()
+        stored = {name: digests_of(snapshot.session, known[name].id) for name in shrinking}
+    folders = [FolderInput(job, planner.owners, _index_files(access)) for job in jobs if job.starts]
+    for folder in folders:
+        folder.stored = stored.get(folder.job.source) or _stored_for(folder, access, known)
+        if "link" in given and not folder.record_files:
+            check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
     files = [RecordFile(job) for job in jobs if not job.starts]
     report = Run(access, manner, folders, files, stored, SourceMemory([*folders, *files], known)).perform()
     if paths is None and source is None:
@@ -44,8 +52,21 @@ def from_objects(access: Access, data: Any, given: Given, source: str, manner: M
 
 def check_paths(paths: Sequence[str], given: Given, source: str | None) -> None:
     """Raise the errors that need no index to be seen, so that none is created in vain."""
-    jobs = Planner({}, given, source, False).plan(paths, known_only=False)
-    if len(jobs) == 1 and jobs[0].place and not jobs[0].starts:
-        report = Report()
-        if next(RecordFile(jobs[0]).batches(report, lambda _: None), None) is None and report.failed:
-            raise InputError(f"Cannot add {report.failed[0].path}: {report.failed[0].reason}.")
+    jobs, report = Planner({}, given, source, False).plan(paths, known_only=False), Report()
+    is_one_record_file = len(jobs) == 1 and jobs[0].place and not jobs[0].starts
+    if is_one_record_file and RecordFile(jobs[0]).first_batch(report) is None and report.failed:
+        raise nothing_done(report)
+
+
+def _index_files(access: Access) -> set[str]:
+    path = access.database.path
+    return {f"{path}{ending}" for ending in ("", "-wal", "-shm", "-journal")} if path else set()
+
+
+def _stored_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Stored:
+    if folder.job.source not in known:
+        return {}
+    files = folder.listing.files
+    ids = list(map(escape, files)) if len(files) <= _FEW_FILES and not folder.record_files else None
+    with access.reading() as snapshot:
+        return digests_of(snapshot.session, known[folder.job.source].id, ids)

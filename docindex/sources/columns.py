@@ -13,7 +13,6 @@ _ID_NAMES = ("id", "_id")
 _TITLE_NAMES = ("title",)
 _TEXT_NAMES = ("text", "body", "content")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
-_MOST_LISTED = 30
 
 
 class Columns(NamedTuple):
@@ -63,9 +62,9 @@ def find_column(wanted: str, names: Sequence[str], option: str) -> str:
     raise error(f'there is no column "{wanted}" for {option}. The columns are {listed(names)}')
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(f'"{name:.60}"' for name in names[:_MOST_LISTED]) + more
+def listed(names: Sequence[str], most: int = 30) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name:.80}"' for name in names[:most]) + more
 
 
 def _usual(usual: Sequence[str], names: Sequence[str]) -> str | None:

@@ -9,6 +9,8 @@ from docindex.errors import InputError
 from docindex.sources.limits import BATCH_BYTES
 from docindex.sources.rows import Log
 
+_WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+
 
 class NoTextError(InputError):
     """The file is sound, but there is nothing in it to index."""
@@ -21,7 +23,10 @@ class Encoding(NamedTuple):
 
 
 def encoding_of(data: bytes, given: str | None) -> Encoding:
-    if given:
+    """One that is given is for the files that need it: a folder often has Unicode files beside older ones."""
+    if data.startswith(_WIDE_MARKS):
+        return Encoding("utf-32" if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16")
+    if given and not _is_plainly_utf8(data):
         return Encoding("utf-8-sig" if codecs.lookup(given).name == "utf-8" else given, errors="strict")
     if _is_utf8(data):
         return Encoding("utf-8-sig")
@@ -30,7 +35,15 @@ def encoding_of(data: bytes, given: str | None) -> Encoding:
     name = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     if name is None:
         raise NoTextError("binary")
-    return Encoding(name, guessed=not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)))
+    return Encoding(name, guessed=True)
+
+
+def _is_plainly_utf8(data: bytes) -> bool:
+    """Text in another encoding is hardly ever valid UTF-8 as well, unless it is ASCII."""
+    try:
+        return not (codecs.getincrementaldecoder("utf-8")().decode(data).isascii() or b"\0" in data)
+    except UnicodeError:
+        return False
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -61,7 +74,7 @@ def utf8_chunks(stream: IO[bytes], given: str | None, log: Log) -> Iterator[byte
         chunk += stream.read(BATCH_BYTES // 4)  # The first telling byte may be the chunk's last.
         encoding = encoding_of(chunk, given)
         if encoding.guessed:
-            log.note(f"read as {encoding.name}, which is a guess; if that is wrong, give --encoding")
+            log.guess(encoding.name)
         if encoding.name == "utf-8-sig":
             yield from chain([chunk.removeprefix(codecs.BOM_UTF8)], chunks)
         else:

@@ -54,5 +54,8 @@ class Log:
     def skip(self, reason: str) -> None:
         self.report.skipped.append(Problem(escape(self.path), escape(reason)))
 
+    def guess(self, encoding: str) -> None:
+        self.report.guessed_encodings[escape(self.path)] = encoding
+
     def note(self, text: str) -> None:
         self.report.notes.append(escape(f"{self.path}: {text}"))

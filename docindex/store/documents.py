@@ -56,8 +56,12 @@ def _select_after() -> ClauseElement:
     return _select().add_columns(documents.c.text).where(later).order_by(documents.c.number).limit(bindparam("limit"))
 
 
-def _select_digests() -> ClauseElement:
+def _select_digests() -> Select[*tuple[Any, ...]]:
     return select(documents.c.id, documents.c.digest).where(documents.c.source_id == bindparam("source"))
+
+
+def _select_digests_of_ids() -> ClauseElement:
+    return _select_digests().where(documents.c.id.in_(listed("ids", Text)))
 
 
 def _select_any() -> ClauseElement:
@@ -128,9 +132,11 @@ def all_rows(session: Session) -> Iterator[list[DocumentRow]]:
         yield list(map(DocumentRow._make, rows))
 
 
-def digests_of(session: Session, source: int) -> dict[str, str | None]:
-    """Each id in the source, with its digest."""
-    return dict(session.run(_select_digests, source=source))
+def digests_of(session: Session, source: int, ids: list[str] | None = None) -> dict[str, str | None]:
+    """Those of these distinct ids that the source has, or all its ids, each with its digest."""
+    if ids is None:
+        return dict(session.run(_select_digests, source=source))
+    return dict(session.run(_select_digests_of_ids, source=source, ids=ids))
 
 
 def has_documents(session: Session, source: int) -> bool:

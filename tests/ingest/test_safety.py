@@ -1,0 +1,112 @@
+"""Nothing is lost by surprise."""
+
+import os
+import shutil
+import socket
+
+import pytest
+
+from docindex import ConfirmationError, InputError, NotFoundError
+from tests.ingest.files import counts, jsonl, numbered, texts, write
+
+
+@pytest.fixture
+def notes(index):
+    write(
+        {"mine/notes/a.txt": "oak", "mine/notes/b.txt": "elm", "yours/notes/a.txt": "ash", "yours/notes/c.txt": "fir"}
+    )
+    index.add_paths("mine/notes")
+    return texts(index)
+
+
+def test_the_same_name_from_another_place_is_refused(index, notes):
+    with pytest.raises(InputError, match="mine/notes.*--source.*--take-over"):
+        index.add_paths("yours/notes")
+    assert texts(index) == notes
+
+
+def test_another_machine_is_another_place(index, notes, monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "elsewhere")
+    os.remove("mine/notes/b.txt")
+    with pytest.raises(InputError, match="--take-over"):
+        index.add_paths("mine/notes")
+    assert "left alone" in index.sync().notes[0]
+    assert texts(index) == notes
+
+
+def test_a_named_source_is_updated_from_anywhere_for_that_run_only(index, notes):
+    before = index.sources()
+    assert counts(index.sync("yours/notes", source="notes", exclude="*.tmp")) == (1, 1, 0, 1)
+    assert index.sources() == before
+
+
+def test_a_bare_sync_keeps_what_a_teammate_added(index, notes):
+    index.add_paths("yours/notes", source="notes")
+    assert index.sync().removed == 0
+
+
+def test_taking_over_moves_the_place(index, notes):
+    shutil.move("mine", "moved")
+    assert counts(index.add_paths("moved/notes", take_over=True)) == (0, 0, 2, 0)
+    os.remove("moved/notes/b.txt")
+    assert counts(index.sync()) == (0, 0, 1, 1)
+
+
+def test_sync_wants_a_known_source(index, notes):
+    write({"other/a.txt": "oak"})
+    with pytest.raises(NotFoundError, match="no source yet"):
+        index.sync("other")
+
+
+@pytest.mark.parametrize(("total", "gone", "stops"), [(21, 20, False), (42, 21, False), (41, 21, True)])
+def test_removing_over_twenty_and_over_half_needs_confirmation(index, total, gone, stops):
+    write({f"d/{name}": text for name, text in numbered("oak", total).items()})
+    index.add_paths("d")
+    for name in range(gone):
+        os.remove(f"d/{name}")
+    if stops:
+        with pytest.raises(ConfirmationError, match=f"remove {gone} of the {total}"):
+            index.sync()
+        assert len(index) == total
+    assert index.sync(confirm=stops).removed == gone
+
+
+def test_overwriting_most_of_a_source_stops_before_any_change(docindex, index):
+    write({"t.jsonl": jsonl(numbered("oak", 30))})
+    docindex("add", "t.jsonl")
+    before = texts(index)
+    write({"t.jsonl": jsonl(numbered("elm", 40))})
+    refused = docindex("add", "t.jsonl")
+    assert (refused.status, "overwrite 30 of the 30" in refused.err, "--yes" in refused.err) == (2, True, True)
+    assert "Would add 10 documents" in docindex("add", "t.jsonl", "--dry-run").out
+    assert texts(index) == before
+    assert docindex("add", "t.jsonl", "--yes", "--json").json["updated"] == 30
+
+
+def test_an_old_export_cannot_overwrite_by_surprise(index):
+    index.add_records([{"id": id_, "text": "oak"} for id_ in range(30)])
+    index.export("old.jsonl")
+    index.add_records([{"id": id_, "text": "elm"} for id_ in range(30)])
+    questions = []
+    with pytest.raises(ConfirmationError):
+        index.add_paths("old.jsonl", confirm=questions.append)
+    assert questions == ['This would overwrite 30 of the 30 documents in source "default".']
+
+
+def test_new_fields_and_edited_files_need_no_confirmation(index):
+    write({"t.jsonl": jsonl(numbered("oak", 30))} | {f"d/{name}": "oak" for name in range(30)})
+    index.add_paths(["t.jsonl", "d"])
+    write({f"d/{name}": "elm" for name in range(30)})
+    assert index.add_paths(["t.jsonl", "d"], fields={"year": 2026}).updated == 60
+
+
+def test_a_dry_run_foretells_the_run_and_changes_nothing(index):
+    write({"d/a": "oak", "d/b": "elm", "d/c": "ash", "t.jsonl": jsonl({"1": "oak", "2": "elm"})})
+    index.add_paths(["d", "t.jsonl"])
+    os.remove("d/a")
+    write({"d/b": "fir", "d/e": "yew", "t.jsonl": jsonl({"2": "fir", "3": "yew"})})
+    before = texts(index), index.sources()
+    foretold = index.sync(["d", "t.jsonl"], exclude="*.tmp", dry_run=True)
+    assert (texts(index), index.sources()) == before
+    assert foretold == index.sync(["d", "t.jsonl"], exclude="*.tmp")
+    assert counts(foretold) == (2, 2, 1, 2)
