@@ -95,9 +95,8 @@ class Planner:
         place = self._places[name]
         assert place
         if self._source not in (None, name):
-            raise InputError(
-                f'{label} is in source "{name}" already. Leave out --source, or first run: docindex remove --source "{name}"'
-            )
+            way_out = f'Leave out --source, or first run: docindex remove --source "{name}"'
+            raise InputError(f'{label} is in source "{name}" already. {way_out}')
         return self._schedule(name, place, place.relative(path), label, self._given, True)
 
     def _found(self, path: str, label: str) -> Job:

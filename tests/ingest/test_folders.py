@@ -106,7 +106,7 @@ def test_a_path_inside_a_source_follows_its_rules(index):
 
 def test_a_link_may_use_a_column_only_where_there_are_records(index):
     write({"d/a.txt": "oak"})
-    with pytest.raises(InputError, match="no value for {url}"):
+    with pytest.raises(InputError, match="--link has no value"):
         index.add_paths("d", link="{url}")
     write({"d/log.jsonl": '{"id": 1, "text": "elm", "url": "https://wiki.example/elm"}'})
     index.add_paths("d", link="{url}")

@@ -20,7 +20,7 @@ def notes(index):
 
 
 def test_the_same_name_from_another_place_is_refused(index, notes):
-    with pytest.raises(InputError, match="mine/notes.*--source.*--take-over"):
+    with pytest.raises(InputError, match=r"mine/notes.*--source.*--take-over"):
         index.add_paths("yours/notes")
     assert texts(index) == notes
 

@@ -108,7 +108,7 @@ def test_records_across_chunks_are_whole(form):
 def test_an_encoding_that_shows_late_is_still_found():
     documents, report = read("a.csv", ("text\n" + "plain\n" * 300_000 + "Schöne Grüße für Köln\n").encode("cp1252"))
     assert documents[-1][2] == "Schöne Grüße für Köln"
-    assert any("guess" in note for note in report.notes)
+    assert report.guessed_encodings
 
 
 @pytest.mark.parametrize(
