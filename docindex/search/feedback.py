@@ -1,36 +1,49 @@
-"""`--expand`: take the best hits as relevant, and add to the query what they have in common."""
+"""`--expand`: take the best hits as relevant, and move the query toward their centroid, as Rocchio did."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.results import WeightedTerm
 from docindex.search.searcher import Search
 from docindex.search.weights import impacts_of, weigh
 
-DOCUMENTS = 5
-TERMS = 20
-SHARE = 0.4
+DOCUMENTS = 10
+TERMS = 30
+SHARE = 0.5
 """Of the expanded query's weight, how much comes from the hits."""
+
+OPENING = 20_000
+"""How many characters of a hit stand for it."""
 
 
 def expand(search: Search) -> list[WeightedTerm]:
     """Change the search's weights, and return the words that were added."""
-    snapshot, ranking = search.snapshot, search.ranking
-    slots, scores = search.best(DOCUMENTS)
-    if not slots or search.lists[0][0][0] == STOP_MARK:
-        return []
-    shares: dict[str, float] = {}
-    for row, score in zip(snapshot.rows(slots, text=True), scores, strict=True):
-        terms = snapshot.view.analysis.analyzer.weighted_terms(f"{row.title or ''}\n{row.text}")
-        for term, count in Counter(terms).items():
-            shares[term] = shares.get(term, 0) + score * count / len(terms)
-    weighted = weigh(snapshot, ranking, dict.fromkeys(shares, 1))
-    best = sorted(((shares[term] * weight, term) for term, weight, _ in weighted), reverse=True)[:TERMS]
     own = {term: weight for term, weight, _ in search.lists}
-    scale = SHARE * sum(own.values()) / sum(weight for weight, _ in best)
+    if all(term[0] == STOP_MARK for term in own) or not (centroid := _centroid(search)):
+        return []
+    best = sorted(centroid, key=lambda term: (-centroid[term], term))[:TERMS]
+    scale = SHARE * sum(own.values()) / sum(centroid[term] for term in best)
     weights = {term: (1 - SHARE) * weight for term, weight in own.items()}
-    for weight, term in best:
-        weights[term] = weights.get(term, 0) + scale * weight
-    search.lists = [(term, weights[term], impacts) for _, term, impacts in impacts_of(snapshot, ranking, weights)]
-    added = [term for _, term in best if term not in own]
-    return [WeightedTerm(word, weights[term]) for word, term in zip(snapshot.words(added), added, strict=True)]
+    weights |= {term: weights.get(term, 0) + scale * centroid[term] for term in best}
+    lists = impacts_of(search.snapshot, search.ranking, weights)
+    search.lists = [(term, weights[term], impacts) for _, term, impacts in lists]
+    added = [term for term in best if term not in own]
+    return [WeightedTerm(word, weights[term]) for word, term in zip(search.snapshot.words(added), added, strict=True)]
+
+
+def _centroid(search: Search) -> dict[str, float]:
+    """Of the hits' unit vectors of log tf times idf. Each counts by its score over its rank, so the first count most."""
+    snapshot = search.snapshot
+    slots, scores = search.best(DOCUMENTS)
+    texts = [f"{row.title or ''}\n{row.text[:OPENING]}" for row in snapshot.rows(slots, text=True)]
+    counts = [Counter(snapshot.view.analysis.analyzer.weighted_terms(text)) for text in texts]
+    once = {term: 1 for own in counts for term in own if term[0] != STOP_MARK}
+    idf = {term: weight for term, weight, _ in weigh(snapshot, search.ranking, once)}
+    centroid: dict[str, float] = defaultdict(float)
+    for rank, (own, score) in enumerate(zip(counts, scores, strict=True), 1):
+        vector = {term: (1 + math.log(count)) * idf[term] for term, count in own.items() if term in idf}
+        length = math.hypot(*vector.values())
+        for term, weight in vector.items():
+            centroid[term] += score / rank * weight / length
+    return centroid
