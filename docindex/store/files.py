@@ -24,10 +24,20 @@ def size_of(path: str) -> int:
         return 0
 
 
+def stray_log(path: str) -> StorageError:
+    """SQLite would take the log for that of the new file."""
+    return StorageError(
+        f"An index that was moved or deleted while it was open has left {path}-wal and {path}-shm behind. "
+        "Move or delete them too, and run it again."
+    )
+
+
 def publish(draft: str, path: str) -> None:
     """Give a finished file its name, durably, unless something has been put there meanwhile."""
-    if size_of(path) or size_of(f"{path}-wal"):
-        raise StorageError(f"Cannot write {path}: another index has that name, or has left {path}-wal behind.")
+    if size_of(path):
+        raise StorageError(f"Cannot write {path}: another file has been given that name meanwhile.")
+    if size_of(f"{path}-wal"):
+        raise stray_log(path)
     os.replace(draft, path)
     if os.name == "posix":
         folder = os.open(os.path.dirname(path), os.O_RDONLY)

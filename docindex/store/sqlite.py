@@ -3,20 +3,16 @@
 import os
 import sqlite3
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import msgspec
-from sqlalchemy import Table
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from docindex.errors import (
-    ConflictError,
     DamagedIndexError,
     DocindexError,
     IncompatibleIndexError,
@@ -25,18 +21,9 @@ from docindex.errors import (
     StorageError,
 )
 from docindex.store.database import Database, MissingTableError
-from docindex.store.files import identity_of, publish, refuse_network_file_system, size_of
-from docindex.store.session import OnWait, Row, Session
-from docindex.store.statements import Each, Statement
-
-_PAGE_BYTES = 16_384
-_LOG_BYTES = 4 << 20
-"""A longer write-ahead log is folded into the file."""
-
-_BUSY_SECONDS = 0.05  # Ctrl-C is not noticed while SQLite waits, so it waits briefly and is asked again.
-_QUIET_SECONDS = 1
-_ROWS_PER_INSERT = 2048, 256, 16, 1  # Few sizes, so that each statement is prepared once.
-_encode = msgspec.json.Encoder().encode
+from docindex.store.files import publish, refuse_network_file_system, size_of, stray_log
+from docindex.store.sqlite_session import ReadOnlySession, SqliteSession
+from docindex.store.statements import Each
 
 
 @compiles(Each, "sqlite")
@@ -54,23 +41,27 @@ class Sqlite(Database):
         super().__init__(path, SQLiteDialect_pysqlite(paramstyle="named"))
         # A true in-memory database has one connection, so it could offer neither snapshots nor threads.
         self._folder = tempfile.TemporaryDirectory(prefix="docindex-") if path == ":memory:" else None
+        self.was_written = False
         self.is_temporary = self._folder is not None
         self.path = os.path.realpath(f"{self._folder.name}/memory.db" if self._folder else os.path.expanduser(path))
 
-    def connect(self, create: bool = False) -> "SqliteSession":
+    def connect(self, create: bool = False) -> SqliteSession:
         folder = os.path.dirname(self.path)
         if os.path.isdir(self.path):
             raise InputError(f"{self.name} is a folder. Name the index's file, such as docindex.db.")
         if size_of(self.path) == 1:  # SQLite would take it for empty, and write over it.
             raise self._not_a_database()
+        has_log = size_of(f"{self.path}-wal")  # Looked for first, since a new index has its file before its log.
         if not os.path.exists(self.path):
             if not create:
                 raise NoIndexError(f"There is no index at {self.name}. Create one with `docindex add PATH`.")
             if not os.path.isdir(folder):
                 raise InputError(f"Cannot create {self.name}: there is no folder {folder}.")
+            if has_log:
+                raise stray_log(self.path)
             refuse_network_file_system(self.path)
         elif not (os.access(self.path, os.W_OK) and os.access(folder, os.W_OK)):
-            return _ReadOnlySession(self)
+            return ReadOnlySession(self)
         return SqliteSession(self, "mode=rwc" if create else "mode=rw")
 
     @contextmanager
@@ -92,6 +83,10 @@ class Sqlite(Database):
                 Path(draft.path + suffix).unlink(missing_ok=True)
 
     def close(self) -> None:
+        if self.was_written and not (self.closed or self.is_temporary):
+            # Every commit is safe in the log, whether or not this works.
+            with suppress(sqlite3.Error, DocindexError):
+                self.start(lambda session: cast(SqliteSession, session).leave_file_whole())[0].end()
         super().close()
         if self._folder:
             self._folder.cleanup()
@@ -112,151 +107,3 @@ class Sqlite(Database):
 
     def _not_a_database(self) -> DocindexError:
         return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
-
-
-class SqliteSession(Session):
-    database: Sqlite
-
-    def __init__(self, database: Sqlite, options: str) -> None:
-        address = f"{Path(database.path).as_uri()}?{options}"
-        try:
-            connection = sqlite3.connect(
-                address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-            )
-        except sqlite3.Error as error:
-            raise database.explain(error) from None
-        super().__init__(database, connection)
-        self._cursor = connection.cursor()
-        self._file = identity_of(database.path)
-        self._has_written = False
-        self._long_logs = 0
-        self._on_wait: OnWait | None = None
-
-    def is_current(self) -> bool:
-        return identity_of(self.database.path) == self._file
-
-    def begin_read(self, statement: Statement) -> list[Row]:
-        self._cursor.execute("BEGIN")
-        return self.run(statement)
-
-    def begin_write(self, on_wait: OnWait | None) -> None:
-        self._prepare_to_write(on_wait)
-        self.execute("BEGIN IMMEDIATE")
-        self._long_logs = self._long_logs + 1 if size_of(f"{self.database.path}-wal") > _LOG_BYTES else 0
-        if self._long_logs:
-            self._checkpoint()
-            self.execute("BEGIN IMMEDIATE")
-
-    def begin_migration(self, on_wait: OnWait | None) -> None:
-        self.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
-        self.begin_write(on_wait)
-
-    def table_names(self) -> set[str]:
-        return {name for (name,) in self.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")}
-
-    def bytes_used(self) -> int:
-        return int(self.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
-
-    def problems(self) -> list[str]:
-        return [
-            f"SQLite reports: {problem}" for (problem,) in self.execute("PRAGMA integrity_check") if problem != "ok"
-        ]
-
-    def reclaim_space(self, on_wait: OnWait | None) -> None:
-        self._prepare_to_write(on_wait)
-        self.execute("VACUUM")
-        self.execute("BEGIN IMMEDIATE")
-        self._checkpoint()
-
-    def _prepare_to_write(self, on_wait: OnWait | None) -> None:
-        self._on_wait = on_wait
-        if not self._has_written:
-            refuse_network_file_system(self.database.path)
-            self.execute("PRAGMA journal_mode = WAL")
-            self.execute(f"PRAGMA synchronous = {'OFF' if self.database.is_temporary else 'FULL'}")
-            self.execute("PRAGMA wal_autocheckpoint = 0")
-            self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
-            self.execute("PRAGMA cache_size = -32768")
-            self._has_written = True
-
-    def _checkpoint(self) -> None:
-        """Fold the log into the file, then give up the write lock, so that the next write can start the log afresh.
-
-        Before SQLite 3.51.3 a checkpoint that races a write can corrupt the file. So this connection holds the write
-        lock while another one does the checkpoint.
-        """
-        # Readers that always overlap keep the log growing. Pausing for them, ever more rarely, breaks their chain.
-        pause = _BUSY_SECONDS if self._long_logs >= 8 and self._long_logs.bit_count() == 1 else 0
-        other, _ = self.database.start(lambda session: time.sleep(pause))
-        try:
-            other.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        finally:
-            other.end()
-        time.sleep(pause)
-        self.execute("ROLLBACK")
-
-    def _execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any]) -> list[Row]:
-        if isinstance(parameters, dict):
-            for name, value in parameters.items():
-                if type(value) is list:
-                    parameters[name] = _encode(value).decode()
-        tell_at = None
-        while True:
-            try:
-                rows: list[Row] = self._cursor.execute(sql, parameters).fetchall()
-                return rows
-            except sqlite3.OperationalError as error:
-                # Every write begins with the lock, so a busy statement has done nothing, and can be tried again.
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
-                    raise
-            tell_at = tell_at or time.monotonic() + _QUIET_SECONDS
-            if self._on_wait and time.monotonic() > tell_at:
-                self._on_wait(f"Waiting for another writer to finish with {self.database.name}")
-                self._on_wait = None
-            time.sleep(0.001)
-
-    def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
-        width, count = len(columns), len(next(iter(columns.values())))
-        values: list[Any] = [None] * (width * count)
-        for place, column in enumerate(columns.values()):
-            values[place::width] = column
-        # OR FAIL spares SQLite a journal for each statement. After an error the whole transaction is undone anyway.
-        start = f"INSERT OR {'IGNORE' if skip_existing else 'FAIL'} INTO {table.name} ({', '.join(columns)}) VALUES "
-        row, done = f"({','.join('?' * width)})", 0
-        for size in _ROWS_PER_INSERT:
-            if count - done >= size:
-                firsts = range(done, count - size + 1, size)
-                chunks = (values[first * width : (first + size) * width] for first in firsts)
-                self._cursor.executemany(start + ",".join([row] * size), chunks)
-                done += len(firsts) * size
-
-    def _roll_back(self) -> bool:
-        self._on_wait = None
-        self.connection.rollback()
-        return not self.database.closed
-
-
-class _ReadOnlySession(SqliteSession):
-    """For a user who may not write the file or its folder.
-
-    Opening a closed index in the usual way would fail, or would leave files beside it that lock its owner out. So it is
-    read without locks, and a read during which the owner changed it is refused.
-    """
-
-    def __init__(self, database: Sqlite) -> None:
-        self._unlocked = not os.path.exists(f"{database.path}-wal")
-        self._changed_at = os.stat(database.path).st_mtime_ns
-        super().__init__(database, "mode=ro&immutable=1" if self._unlocked else "mode=ro")
-
-    def _prepare_to_write(self, on_wait: OnWait | None) -> None:
-        raise StorageError(f"Cannot change {self.database.name}: you may not write to the file or to its folder.")
-
-    def _execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any]) -> list[Row]:
-        try:
-            return super()._execute(sql, parameters)
-        finally:
-            if self._unlocked and os.stat(self.database.path).st_mtime_ns != self._changed_at:
-                raise ConflictError(f"{self.database.name} was changed while it was being read. Run it again.")
-
-    def _roll_back(self) -> bool:
-        return False

@@ -66,6 +66,29 @@ def test_an_open_index_follows_its_file_when_a_backup_is_restored_or_it_is_delet
             found(index)
 
 
+def test_the_file_is_whole_once_its_writer_has_closed_it_though_a_reader_has_not(tmp_path):
+    make(path := tmp_path / "docindex.db", "fig")
+    with Index(path) as server:
+        assert found(server) == ["fig"]
+        make(path, "tea")
+        subprocess.run(["cp", path, tmp_path / "backup.db"], check=True)
+    with Index(tmp_path / "backup.db") as backup:
+        assert found(backup) == ["fig", "tea"]
+
+
+def test_the_log_of_a_deleted_index_is_never_taken_for_that_of_a_new_one(tmp_path):
+    with Index(path := tmp_path / "docindex.db", create=True) as server, Index(":memory:") as backup:
+        server.add(Document("fig", "fig"))
+        path.unlink()
+        for create in make, backup.copy:
+            with pytest.raises(StorageError, match=r"docindex\.db-wal.*delete them"):
+                create(path)
+        for leftover in tmp_path.iterdir():
+            leftover.unlink()
+        make(path, "tea")
+        assert found(server) == ["tea"]
+
+
 @pytest.mark.parametrize(("file_mode", "folder_mode"), [(0o444, 0o555), (0o444, 0o755), (0o644, 0o555)])
 def test_a_read_only_copy_can_be_queried_and_is_left_as_it_was(tmp_path, file_mode, folder_mode):
     with Index(":memory:") as index:
