@@ -4,7 +4,7 @@ import os
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import Dialect
@@ -72,8 +72,13 @@ class Database(ABC):
 
     def close(self) -> None:
         self.closed = True
-        while self.idle:
-            self.idle.pop().connection.close()
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        """Close the connections that are not in use."""
+        with suppress(IndexError):  # Another thread may take the last one.
+            while True:
+                self.idle.pop().connection.close()
 
     def being_filled(self) -> AbstractContextManager["Database"]:
         """Where to write a whole new index in one transaction, so that a failure leaves nothing here."""
@@ -88,15 +93,13 @@ class Database(ABC):
 
 
 _open_databases: weakref.WeakSet[Database] = weakref.WeakSet()
-_inherited: list[Session] = []
 
 
-def _forget_connections() -> None:
-    """A forked child may neither use its parent's connections nor close them."""
-    for database in _open_databases:
-        _inherited.extend(database.idle)
-        database.idle.clear()
+def _disconnect_all() -> None:
+    """A forked child must inherit no connection. SQLite would believe that it holds its parent's file locks."""
+    for database in list(_open_databases):
+        database.disconnect()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_connections)
+    os.register_at_fork(before=_disconnect_all)

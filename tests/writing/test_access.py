@@ -1,5 +1,6 @@
 """Transactions and snapshots: writers queue, and readers neither wait nor see half a commit."""
 
+import multiprocessing
 import queue
 from concurrent.futures import ThreadPoolExecutor
 
@@ -127,3 +128,22 @@ def test_a_commit_is_not_reported_as_failed_because_the_merge_after_it_found_no_
     for n in range(10):
         index.add(Document(str(n), "fig"))
     assert attempts and len(found(index)) == 10
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
+def test_a_forked_child_keeps_its_commits_when_its_parent_closes_the_index(index, location):
+    def work():
+        index.add(Document("early", "fig"))
+        meeting.wait(), meeting.wait()
+        index.add(Document("late", "fig"))
+
+    processes = multiprocessing.get_context("fork")
+    meeting = processes.Barrier(2, timeout=PATIENCE_SECONDS)
+    index.add(Document("parent's", "fig"))
+    (child := processes.Process(target=work)).start()
+    meeting.wait()
+    index.close()
+    meeting.wait()
+    child.join()
+    with Index(location) as reopened:
+        assert found(reopened) == ["parent's", "early", "late"]
