@@ -10,7 +10,7 @@ DEMO := $(BIN)/docindex --db build/demo.db
 # Tests and benchmarks start many processes, which should not each compile the same modules.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint stress bench programs
+.PHONY: demo test lint stress installs oldest bench programs
 
 demo: $(VENV)/has-docindex
 	@mkdir -p build && rm -f build/demo.db*
@@ -33,6 +33,16 @@ lint: $(VENV)/has-test
 
 stress: programs
 	$(BIN)/python -m tests.stress $(ARGS)
+
+installs: programs
+	$(BIN)/python -m tests.installs
+
+# The tests, in an environment of their own that has each dependency at its lower bound.
+oldest: $(BIN)/uv
+	@mkdir -p build
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --extra dask pyproject.toml \
+		--no-deps > build/oldest.txt
+	UV_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=$(VENV)-oldest
 
 bench: programs $(VENV)/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
