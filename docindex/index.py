@@ -7,6 +7,8 @@ from typing import Self
 from docindex.api.adding import Adding, Exporting
 from docindex.api.browsing import Browsing
 from docindex.api.changing import Changing
+from docindex.api.clusters import ChangingClusters, ReadingClusters
+from docindex.api.comparing import Comparing
 from docindex.api.evaluating import Evaluating
 from docindex.api.exploring import Exploring
 from docindex.api.maintaining import Maintaining
@@ -19,7 +21,7 @@ from docindex.writing.opening import AnalyzerChoice, open_or_create, upgrade_for
 DEFAULT_CACHE_BYTES = 512 << 20
 
 
-class Reader(Searching, Browsing, Evaluating, Exporting, Exploring):
+class Reader(Searching, Browsing, Evaluating, Exporting, Exploring, Comparing, ReadingClusters):
     """The methods that read. One from `Index.snapshot` sees the same index in every call."""
 
     def __init__(self, access: Access) -> None:
@@ -31,7 +33,7 @@ class Reader(Searching, Browsing, Evaluating, Exporting, Exploring):
         return self._access.database.name
 
 
-class Writer(Reader, Changing, Adding):
+class Writer(Reader, Changing, Adding, ChangingClusters):
     """The methods that read and write. One from `Index.transaction` sees its own changes before others do."""
 
 

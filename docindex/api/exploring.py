@@ -71,6 +71,6 @@ class Exploring(Area):
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> list[int | None]:
         """The cluster of each named document, or None if it is in none."""
         with self._access.reading() as snapshot:
-            _, by_slot = filtering.clusters_by_slot(snapshot, clustering)
+            by_slot = filtering.clusters_by_slot(snapshot, clustering)
             slots, _ = snapshot.slots_of(np.array([find_document(snapshot, name).number for name in ids], np.int64))
             return [cluster if cluster >= 0 else None for cluster in by_slot[slots].tolist()]

@@ -27,7 +27,7 @@ COMMANDS = {
     "remove": "maintaining",
     "query": "searching",
     "similar": "searching",
-    "duplicates": "clusters",
+    "duplicates": "comparing",
     "cluster": "clusters",
     "show": "inspecting",
     "list": "inspecting",

@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from docindex.cli import clusters
+from docindex.cli import comparing
 from docindex.cli.opening import open_index
 from docindex.cli.options import Db, Expand, Rank, grouped
-from docindex.cli.output import Output, table
+from docindex.cli.output import Output
 from docindex.cli.terminal import notice, progress_bar
 
 app = typer.Typer()
 evaluate = typer.Typer(help="Measure ranking, neighbours or clusters against known answers.")
 app.add_typer(evaluate, name="evaluate")
-evaluate.add_typer(clusters.evaluate)
+evaluate.add_typer(comparing.evaluate)
 
 
 @evaluate.command()
@@ -34,5 +34,4 @@ def ranking(
     """Measure nDCG@10, MAP, MRR and recall@100. Queries are taken as plain words."""
     with open_index(db) as index, progress_bar("Evaluating") as progress:
         scores = index.evaluate_ranking(queries, qrels, rank=rank, expand=expand, progress=progress, on_note=notice)
-    rows = [(name, f"{value:.4f}" if isinstance(value, float) else value) for name, value in scores.items()]
-    output.show(scores, table(rows))
+    comparing.show_scores(scores, output)

@@ -1,1 +1,1 @@
-"""Postings to clusters, neighbours and duplicates. Nothing here knows a database."""
+"""Postings to clusters. Nothing here knows a database."""

@@ -1,8 +1,8 @@
 """From postings to clusters: fit a sample, then pass over every document."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from docindex.clustering.centroids import UNASSIGNED, Centroids
 from docindex.clustering.kmeans import choose_k, cluster_sample
 from docindex.clustering.passes import assign_all
 from docindex.clustering.recipe import Recipe
+from docindex.clustering.refinement import cohesion
 from docindex.clustering.rows import Matrix, sum_by_label
 from docindex.clustering.spool import Spool
 from docindex.clustering.vectors import Vectors
@@ -26,6 +27,7 @@ _WHOLE_DOCUMENTS = 50_000
 _SAMPLE_DOCUMENTS = 20_000
 _SAMPLE_WORDS = 5_000_000
 _FULL_PASSES = 2
+_LOWEST_GOOD_SCORE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,8 @@ class Fit:
     centroids: Centroids
     shuffled: Ints
     """The assigned documents in a random order that does not depend on the order in which they were added."""
+    poor_score: float
+    """A later document whose cosine is below this fits poorly."""
 
 
 def fit(
@@ -46,27 +50,59 @@ def fit(
     lengths: Ints,
     recipe: Recipe,
     executor: Executor,
-    memory: int = MEMORY,
-    progress: Callable[[str], None] = lambda step: None,
+    progress: Callable[[int, int | None], None] | None = None,
 ) -> Fit:
     """Cluster the documents with these lengths. The scan yields each term's whole list once, in term order."""
-    # Threads would add floating-point numbers in an order that differs from run to run.
-    with closing(Spool(memory)) as spool, threadpool_limits(1):
-        _check_count(recipe.k, len(lengths), "")
-        progress("Weighing terms")
-        vectors = Vectors(scan, lengths, recipe.ngrams, recipe.limits, spool)
+    _check_count(recipe.k, len(lengths), "")
+    recipe.limits.checked_bounds(len(lengths))
+    report = progress or (lambda done, total: None)
+    with _vectors(scan, lengths, recipe) as vectors:
+        report(1, 3)
         shuffled = vectors.shuffled(recipe.seed)
-        progress("Finding themes")
         sample, k = _choose_sample(vectors, shuffled, lengths, recipe)
-        is_whole = len(sample) == len(shuffled)
-        weights = _fit_sample(vectors.take(sample), k, recipe.seed, is_whole)
-        progress("Assigning documents")
+        matrix, is_whole = vectors.take(sample), len(sample) == len(shuffled)
+        sample_labels = cluster_sample(matrix, k, recipe.seed, rounds=20 if is_whole else 3)
+        sums = sum_by_label(matrix, sample_labels, k)
+        # Centroids that are final are damped, as refinement's were, so that its labels mostly stand.
+        weights = _unit_columns(sums ** np.float32(0.6) if is_whole else sums)
+        report(2, 3)
         for _ in range(0 if is_whole else _FULL_PASSES):
             weights = _improve(vectors, weights, executor)
-        labels, scores, _ = zip(*assign_all(vectors, weights, False, executor), strict=True)
-    numbers, order = _number_by_size(np.concatenate(labels))
+        labels, scores = _assign(vectors, weights, executor)
+    labels, order = _number_by_size(labels)
     centroids = Centroids(vectors.terms, vectors.idf, weights[:, order], vectors.count)
-    return Fit(numbers, np.concatenate(scores), centroids, shuffled[numbers[shuffled] != UNASSIGNED])
+    return Fit(labels, scores, centroids, shuffled[labels[shuffled] != UNASSIGNED], _poor(matrix, sample_labels, k))
+
+
+def recentre(
+    scan: Iterable[Postings], lengths: Ints, recipe: Recipe, labels: Ints, executor: Executor
+) -> tuple[Centroids, Ints, Floats]:
+    """Centroids for clusters that are known, and then each document's nearest with its cosine to it."""
+    assert recipe.k
+    with _vectors(scan, lengths, recipe) as vectors:
+        sums, done = np.zeros((len(vectors.terms), recipe.k + 1), np.float32), 0
+        for block in vectors:
+            sums += sum_by_label(block, labels[done : done + block.shape[0]] - UNASSIGNED, recipe.k + 1)
+            done += block.shape[0]
+        weights = _unit_columns(sums[:, 1:].copy())
+        return Centroids(vectors.terms, vectors.idf, weights, vectors.count), *_assign(vectors, weights, executor)
+
+
+@contextmanager
+def _vectors(scan: Iterable[Postings], lengths: Ints, recipe: Recipe) -> Iterator[Vectors]:
+    # Threads would add floating-point numbers in an order that differs from run to run.
+    with closing(Spool(MEMORY)) as spool, threadpool_limits(1):
+        yield Vectors(scan, lengths, recipe.ngrams, recipe.limits, spool)
+
+
+def _assign(vectors: Vectors, weights: Floats, executor: Executor) -> tuple[Ints, Floats]:
+    labels, scores, _ = zip(*assign_all(vectors, weights, False, executor), strict=True)
+    return np.concatenate(labels), np.concatenate(scores)
+
+
+def _poor(matrix: Matrix, labels: Ints, k: int) -> float:
+    """The cosine that nineteen in twenty of the sample would have reached, had each come after the fit."""
+    return max(float(np.quantile(cohesion(matrix, labels, k), 0.05)), _LOWEST_GOOD_SCORE)
 
 
 def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Recipe) -> tuple[Ints, int]:
@@ -105,12 +141,6 @@ def _check_variety(k: int | None, documents: int, distinct: int) -> None:
             f"Cannot make {k:,} clusters: only {distinct:,} of the {documents:,} documents differ in their terms, "
             "and the rest are identical to those. Ask for fewer."
         )
-
-
-def _fit_sample(matrix: Matrix, k: int, seed: int, is_whole: bool) -> Floats:
-    """Centroids. Where they are final they are damped, as refinement's were, so that its labels mostly stand."""
-    sums = sum_by_label(matrix, cluster_sample(matrix, k, seed, rounds=20 if is_whole else 3), k)
-    return _unit_columns(sums ** np.float32(0.6) if is_whole else sums)
 
 
 def _unit_columns(sums: Floats) -> Floats:

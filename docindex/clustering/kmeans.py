@@ -69,7 +69,9 @@ def _merge(sums: Floats, k: int) -> Ints:
     while len(products) > k:
         squares = products.diagonal()
         # Unit vectors' cosines to their centroid add up to the length of their sum.
-        losses = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
+        losses = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(
+            np.add.outer(squares, squares) + 2 * products
+        )
         np.fill_diagonal(losses, np.inf)
         kept, gone = sorted(divmod(int(losses.argmin()), len(losses)))
         products[kept] += products[gone]

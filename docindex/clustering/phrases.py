@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docindex.analysis.scripts import is_unspaced
 from docindex.arrays import Ints, from_gaps, run_starts, starts_of
 from docindex.clustering.vocabulary import MAX_NGRAMS, is_content
 from docindex.errors import InputError
@@ -27,21 +28,27 @@ class Phrases(NamedTuple):
         return self.keys[firsts], np.append(firsts, len(self.keys))
 
 
-def check_ngrams(ngrams: int) -> None:
-    if not 1 <= ngrams <= MAX_NGRAMS:
-        raise InputError(f"ngrams is {ngrams}. Choose from 1 (single words) to {MAX_NGRAMS}.")
+def check_ngrams(ngrams: int) -> int:
+    if ngrams not in range(1, MAX_NGRAMS + 1):
+        raise InputError(f"ngrams is {ngrams!r}. Choose from 1 (single words) to {MAX_NGRAMS}.")
+    return int(ngrams)
 
 
-def find_phrases(words: Ints, documents: Ints, frequencies: Ints, position_gaps: Ints, ngrams: int) -> Phrases:
-    """The phrases of 2 to `ngrams` words, given the word, document and frequency of each posting."""
-    if len(words) and words.max() >= MAX_WORDS:
+def phrase_digits(words: list[str]) -> Ints:
+    """Each word's digit. A lone character of an unspaced script shares its position with a pair, and gets 0."""
+    if len(words) > MAX_WORDS:
         raise InputError(f"Phrases cannot be counted among over {MAX_WORDS:,} words. Raise the minimum frequency.")
+    joins = np.array([len(word) > 1 or not is_unspaced(word) for word in words], np.bool_)
+    return np.arange(1, len(words) + 1) * joins
+
+
+def find_phrases(digits: Ints, documents: Ints, frequencies: Ints, position_gaps: Ints, ngrams: int) -> Phrases:
+    """The phrases of 2 to `ngrams` words, given the word's digit, the document and the frequency of each posting."""
     positions = from_gaps(position_gaps, starts_of(frequencies))
     places = np.repeat(documents.astype(np.int64), frequencies) << 32 | positions
-    digits = np.repeat(words.astype(np.int64) + 1, frequencies)
-    # A character shares its position with the pair that it starts, and sorts before it. The pair stands for both.
-    order = np.argsort(places, kind="stable")
-    order = order[np.roll(run_starts(places[order]), -1)]
+    digits = np.repeat(digits, frequencies)
+    order = np.argsort(places)
+    order = order[digits[order] > 0]
     places, digits = places[order], digits[order]
 
     found, owners, keys = [], [], digits
@@ -61,13 +68,12 @@ def spell(keys: Ints, words: list[str]) -> list[str]:
 
 def with_phrases(postings: Postings, ngrams: int) -> Postings:
     """The lists of all terms but stop words and fields, then those of their phrases. Only the words are sorted."""
-    check_ngrams(ngrams)
     words = postings.where(np.repeat(is_content(postings.terms), postings.document_frequencies))
     if ngrams == 1:
         return words
     assert words.position_gaps is not None
-    numbers = np.repeat(np.arange(len(words.terms)), words.document_frequencies)
-    phrases = find_phrases(numbers, words.documents, words.frequencies, words.position_gaps, ngrams)
+    digits = np.repeat(phrase_digits(words.terms), words.document_frequencies)
+    phrases = find_phrases(digits, words.documents, words.frequencies, words.position_gaps, ngrams)
     keys, starts = phrases.distinct()
     return Postings(
         words.terms + spell(keys, words.terms),

@@ -1,6 +1,8 @@
 """What a fit is asked for."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from numbers import Integral
+from typing import Any, Self
 
 from docindex.clustering.phrases import check_ngrams
 from docindex.clustering.vocabulary import Limits
@@ -18,9 +20,16 @@ class Recipe:
     ngrams: int = 1
     limits: Limits = field(default_factory=Limits)
 
-    def __post_init__(self) -> None:
-        if self.k is not None and not 1 <= self.k <= MAX_K:
-            raise InputError(f'Cannot make {self.k:,} clusters. Choose k from 1 to {MAX_K:,}, or "auto".')
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"The seed is {self.seed}. Choose one from 0 to {2**31 - 1}.")
-        check_ngrams(self.ngrams)
+    @classmethod
+    def of(cls, k: Any, seed: Any, ngrams: Any, min_df: Any, max_df: Any) -> Self:
+        """From the API's arguments."""
+        if k != "auto" and not (isinstance(k, Integral) and 1 <= int(k) <= MAX_K):
+            raise InputError(f'Cannot make {k!r} clusters. Choose k from 1 to {MAX_K:,}, or "auto".')
+        if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**31):
+            raise InputError(f"The seed is {seed!r}. Choose one from 0 to {2**31 - 1}.")
+        return cls(None if k == "auto" else int(k), int(seed), check_ngrams(ngrams), Limits.of(min_df, max_df))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As `of` takes them."""
+        return {"k": self.k or "auto", "seed": self.seed, "ngrams": self.ngrams, **asdict(self.limits)}

@@ -46,11 +46,11 @@ def _affinities(matrix: Matrix, labels: Ints, sums: Floats) -> Floats:
 
 
 def cohesion(matrix: Matrix, labels: Ints, k: int) -> Floats:
-    """Each unit vector's cosine to the sum of the others with its label."""
-    sums = sum_by_label(matrix, labels, k)
+    """Each row's product with the unit vector along the sum of the others with its label."""
+    sums, own_squares = sum_by_label(matrix, labels, k), row_sums(matrix, matrix.data**2)
     products = row_sums(matrix, matrix.data * sums[matrix.indices, labels[row_numbers(matrix)]])
     squares = np.einsum("tk,tk->k", sums, sums, dtype=np.float64)[labels]
-    cosines: Floats = (products - 1) / np.sqrt((squares - 2 * products + 1).clip(min=0.5))
+    cosines: Floats = (products - own_squares) / np.sqrt((squares - 2 * products + own_squares).clip(min=0.01))
     return cosines
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
-from docindex.clustering.phrases import Phrases, find_phrases, spell
+from docindex.clustering.phrases import Phrases, find_phrases, phrase_digits, spell
 from docindex.clustering.rows import Matrix, fingerprints, row_sums, scale_rows, scramble
 from docindex.clustering.shards import Shard, Shards
 from docindex.clustering.spool import Spool, Ticket
@@ -27,6 +27,7 @@ class Vectors:
         low, high = limits.bounds(self.count)
         shards = Shards(scan, lengths, low, spool)
         self.has_words = bool(shards.squares.any())
+        self._digits = phrase_digits(shards.words) if ngrams > 1 else NO_INTS
         self._choose_terms(shards, low, high)
         self._starts = shards.starts
         self._tickets: list[Ticket] = []
@@ -73,7 +74,8 @@ class Vectors:
         self.idf = idf(counts[chosen], self.count)
 
     def _phrases(self, shard: Shard) -> Phrases:
-        return find_phrases(shard.words, shard.documents, shard.frequencies, shard.position_gaps, self._ngrams)
+        digits = self._digits.take(shard.words)
+        return find_phrases(digits, shard.documents, shard.frequencies, shard.position_gaps, self._ngrams)
 
     def _count_phrases(self, shards: Shards) -> tuple[Ints, Ints]:
         keys = counts = NO_INTS

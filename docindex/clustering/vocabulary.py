@@ -3,6 +3,8 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Self
 
 import numpy as np
 
@@ -23,12 +25,10 @@ class Limits:
     min_df: int | float | None = None
     max_df: int | float = 1.0
 
-    def __post_init__(self) -> None:
-        for name, limit in (("minimum", self.min_df), ("maximum", self.max_df)):
-            if limit is not None and not (0 <= limit <= 1 if isinstance(limit, float) else limit >= 1):
-                raise InputError(
-                    f"The {name} document frequency is {limit}. Give a count such as 5, or a share such as 0.05."
-                )
+    @classmethod
+    def of(cls, min_df: object, max_df: object) -> Self:
+        """From the API's arguments."""
+        return cls(None if min_df is None else _check_limit("minimum", min_df), _check_limit("maximum", max_df))
 
     def bounds(self, documents: int) -> tuple[int, int]:
         """The lowest and the highest count allowed among so many documents."""
@@ -36,8 +36,11 @@ class Limits:
         if self.min_df is None:
             # A word in one document links it to no other, but a tiny collection has little else to go by.
             return max(1, min(high, 1 if documents < 100 else max(2, documents // 100_000))), high
-        low = max(1, math.ceil(_count(self.min_df, documents)))
-        if low > high:
+        return max(1, math.ceil(_count(self.min_df, documents))), high
+
+    def checked_bounds(self, documents: int) -> tuple[int, int]:
+        low, high = self.bounds(documents)
+        if low > high and documents:
             raise InputError(
                 f"No term can be in at least {low:,} and at most {high:,} of {documents:,} documents. "
                 "Lower the minimum document frequency or raise the maximum."
@@ -76,6 +79,15 @@ def commonest(document_frequencies: Ints, count: int) -> Ints:
     if len(document_frequencies) <= count:
         return np.arange(len(document_frequencies))
     return np.sort(np.argsort(-document_frequencies, kind="stable")[:count])
+
+
+def _check_limit(name: str, limit: object) -> int | float:
+    if isinstance(limit, Integral):
+        if int(limit) >= 0:
+            return int(limit)
+    elif isinstance(limit, Real) and 0 <= float(limit) <= 1:
+        return float(limit)
+    raise InputError(f"The {name} document frequency is {limit!r}. Give a count such as 5, or a share such as 0.05.")
 
 
 def _count(limit: float, documents: int) -> float:

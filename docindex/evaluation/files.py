@@ -25,7 +25,7 @@ _TEXT_KEYS = ("text", "query", "title")
 
 def read_queries(file: File) -> dict[str, str]:
     """The text of each query, by id. The file is JSONL, TREC topics, or has an id and a text on each line."""
-    lines = _numbered_lines(file)
+    lines = numbered_lines(file)
     if lines[0][1].startswith("<"):
         pairs = list(_topics("\n".join(line for _, line in lines), file))
     else:
@@ -40,7 +40,7 @@ def read_queries(file: File) -> dict[str, str]:
 
 def read_qrels(file: File) -> dict[str, dict[str, int]]:
     """For each query's id, the grade of each judged document's id. A first line without a grade is a header."""
-    lines = _numbered_lines(file)
+    lines = numbered_lines(file)
     separator = _separator(lines[0][1])
     qrels: dict[str, dict[str, int]] = {}
     for number, line in lines:
@@ -55,7 +55,7 @@ def read_qrels(file: File) -> dict[str, dict[str, int]]:
     return qrels
 
 
-def _numbered_lines(file: File) -> list[tuple[int, str]]:
+def numbered_lines(file: File) -> list[tuple[int, str]]:
     """Those that are not blank, and at least one."""
     try:
         data = Path(file).read_bytes()

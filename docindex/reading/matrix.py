@@ -1,18 +1,14 @@
-"""The index as a sparse matrix of counts."""
+"""The postings that a matrix of documents by terms is made from."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Mask, starts_of
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
-from docindex.inversion.postings import Postings, concatenate
+from docindex.inversion.postings import Postings
 from docindex.reading.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
 
 
 def content_postings(snapshot: Snapshot, chosen: Mask, positions: bool = False) -> Iterator[Postings]:
@@ -24,13 +20,3 @@ def content_postings(snapshot: Snapshot, chosen: Mask, positions: bool = False) 
             part = postings if is_all else postings.where(chosen.take(postings.documents))
             part.documents = rows.take(part.documents)
             yield part
-
-
-def count_matrix(snapshot: Snapshot, chosen: Mask) -> tuple["csr_matrix", list[str]]:
-    """A row for each chosen live slot, and a column for each of their terms but stop words; and those terms, sorted."""
-    from scipy.sparse import csc_matrix
-
-    postings = concatenate(list(content_postings(snapshot, chosen)) or [Postings.empty()])
-    shape = int(chosen.sum()), len(postings.terms)
-    by_term = csc_matrix((postings.frequencies.astype(np.float32), postings.documents, postings.starts), shape)
-    return by_term.tocsr(), postings.terms

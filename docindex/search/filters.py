@@ -5,14 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from docindex.arrays import NO_INTS, Ints, Mask
+from docindex.arrays import Ints, Mask
 from docindex.errors import InputError, NotFoundError
 from docindex.fields import FIELD_MARK, LAST_TERM, Value, field_prefix, name_of, values_of
 from docindex.inversion.postings import Postings, concatenate
+from docindex.reading.clusterings import OUTSIDE, check_cluster, find_clustering, membership
 from docindex.reading.snapshot import Snapshot
 from docindex.results import ValueCount
 from docindex.search.where import parse_where
-from docindex.store import documents
 
 DEFAULT_CLUSTERING = "default"
 MAX_CONDITIONS = 1_000
@@ -64,10 +64,10 @@ def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str) 
         values = list(names.values())
         counts = np.bincount(snapshot.source_ids()[matches], minlength=max(names, default=0) + 1)[list(names)]
     elif name.lower() == "cluster":
-        counts = np.bincount(clusters_by_slot(snapshot, clustering)[1][matches] + 1)[1:]
+        counts = np.bincount(clusters_by_slot(snapshot, clustering)[matches] - OUTSIDE)[-OUTSIDE:]
         values = list(range(len(counts)))
     else:
-        raise _unknown_field(snapshot, name)
+        raise unknown_field(snapshot, name)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     return [
         ValueCount(values[place], count) for place, count in zip(order.tolist(), counts[order].tolist(), strict=True)
@@ -94,20 +94,9 @@ def field_names(snapshot: Snapshot) -> list[str]:
     return snapshot.remember("field names", find)
 
 
-def clusters_by_slot(snapshot: Snapshot, clustering: str) -> tuple[list[int], Ints]:
-    """A clustering's clusters, and each slot's cluster or -1."""
-
-    def read() -> tuple[list[int], Ints]:
-        known, assigned = documents.clusters_of(snapshot.session, clustering)
-        if not known:
-            raise NotFoundError(f'There is no clustering "{clustering}". Make one with `docindex cluster fit`.')
-        numbers, clusters = map(np.array, zip(*assigned, strict=True)) if assigned else (NO_INTS, NO_INTS)
-        slots, alive = snapshot.slots_of(numbers)
-        by_slot = np.full(snapshot.layout.slots, -1, np.int32)
-        by_slot[slots[alive]] = clusters[alive]
-        return known, by_slot
-
-    return snapshot.remember(("clusters", clustering), read)
+def clusters_by_slot(snapshot: Snapshot, clustering: str) -> Ints:
+    """Each slot's cluster, which is negative if it is in none."""
+    return membership(snapshot, find_clustering(snapshot, clustering)).clusters
 
 
 def source_id(snapshot: Snapshot, name: str) -> int:
@@ -124,10 +113,8 @@ def _passing(snapshot: Snapshot, filters: Filters) -> Mask:
     if filters.sources:
         mask = mask & np.isin(snapshot.source_ids(), [source_id(snapshot, name) for name in filters.sources])
     if filters.cluster is not None:
-        known, by_slot = clusters_by_slot(snapshot, filters.clustering)
-        if filters.cluster not in known:
-            raise NotFoundError(f"There is no cluster {filters.cluster}. The clusters are 0 to {max(known)}.")
-        mask = mask & (by_slot == filters.cluster)
+        cluster = check_cluster(find_clustering(snapshot, filters.clustering), filters.cluster)
+        mask = mask & (clusters_by_slot(snapshot, filters.clustering) == cluster)
     return mask
 
 
@@ -135,7 +122,7 @@ def _satisfying(snapshot: Snapshot, text: str) -> Mask:
     comparison = parse_where(text)
     values, postings = field_values(snapshot, comparison.field)
     if not values:
-        raise _unknown_field(snapshot, comparison.field)
+        raise unknown_field(snapshot, comparison.field)
     mask = np.full(snapshot.layout.slots, comparison.negated)
     satisfied = np.repeat(comparison.matches(values), postings.document_frequencies)
     mask[postings.documents[satisfied]] = not comparison.negated
@@ -147,7 +134,7 @@ def _cached_mask(snapshot: Snapshot, key: Hashable, work_out: Callable[[], Mask]
     return snapshot.view.masks.put(key, work_out(), snapshot.layout.slots) if mask is None else mask
 
 
-def _unknown_field(snapshot: Snapshot, name: str) -> InputError:
+def unknown_field(snapshot: Snapshot, name: str) -> InputError:
     hint = f" To filter by {name.lower()}, use --{name.lower()}." if name.lower() in ("source", "cluster") else ""
     return InputError(f'No document has a field "{name}". The fields are: {_some(field_names(snapshot))}.{hint}')
 

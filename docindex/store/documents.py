@@ -9,7 +9,7 @@ from docindex.documents import Batch
 from docindex.store.paging import pages
 from docindex.store.session import Session
 from docindex.store.statements import listed
-from docindex.store.tables import cluster_assignments, clusterings, clusters, documents, sources
+from docindex.store.tables import cluster_assignments, clusterings, documents, sources
 
 
 class DocumentRow(NamedTuple):
@@ -81,18 +81,6 @@ def _select_numbers_of_source() -> ClauseElement:
     return select(documents.c.number).where(documents.c.source_id == bindparam("source"))
 
 
-def _select_numbers_in_cluster() -> ClauseElement:
-    return select(cluster_assignments.c.document_number, cluster_assignments.c.cluster).where(
-        cluster_assignments.c.clustering_id == bindparam("clustering"), cluster_assignments.c.cluster.is_not(None)
-    )
-
-
-def _select_clusters() -> ClauseElement:
-    return select(clusterings.c.id, clusters.c.cluster).where(
-        clusterings.c.name == bindparam("name"), clusters.c.clustering_id == clusterings.c.id
-    )
-
-
 def _count_clusterings() -> ClauseElement:
     return select(func.count()).select_from(clusterings)
 
@@ -152,13 +140,6 @@ def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> l
     if ids is None:
         return [number for (number,) in session.run(_select_numbers_of_source, source=source)]
     return [number for (number,) in session.run(_select_numbers_of_ids, source=source, ids=ids)]
-
-
-def clusters_of(session: Session, name: str) -> tuple[list[int], list[tuple[int, int]]]:
-    """The clusters of the clustering with that name, and each assigned document's number and cluster."""
-    found = session.run(_select_clusters, name=name)
-    assigned = session.run(_select_numbers_in_cluster, clustering=found[0][0]) if found else []
-    return [cluster for _, cluster in found], assigned
 
 
 def count_clusterings(session: Session) -> int:

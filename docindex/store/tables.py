@@ -105,13 +105,35 @@ clusterings = Table(
     "clusterings",
     metadata,
     _key("id", Integer),
+    _required("token", BigInteger),
     _required("name", _Key),
+    _required("fitted_at", Text),
+    _required("clusters", Integer),
+    _required("fitted_documents", BigInteger),
+    _required("last_number", BigInteger),
+    _required("poor_score", Double),
+    Column("parent_id", Integer),
     _required("options", JSON),
     UniqueConstraint("name", name="clusterings_by_name"),
 )
 
 clusters = Table(
-    "clusters", metadata, _key("clustering_id", Integer), _key("cluster", Integer), _required("label", Text)
+    "clusters",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("cluster", Integer),
+    _required("label", Text),
+    _required("renamed", Integer),
+)
+
+cluster_centroids = Table(
+    "cluster_centroids",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("term", _Key),
+    _required("idf", Double),
+    _required("weights", JSON),
+    sqlite_with_rowid=False,
 )
 
 cluster_terms = Table(

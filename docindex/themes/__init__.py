@@ -1,1 +1,1 @@
-"""Clusters as people see them: terms, labels, a map and pictures. Nothing here knows a database."""
+"""Clusterings as they are stored and as people see them: terms, labels, members, a map and pictures."""

@@ -1,14 +1,74 @@
 """New documents join their nearest cluster in the commit that adds them."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 
-from docindex.analysis.analyzer import Analyzer
-from docindex.documents import Batch
+import numpy as np
+
+from docindex.arrays import Floats, Ints, Mask
+from docindex.clustering.centroids import Centroids
+from docindex.clustering.phrases import with_phrases
+from docindex.errors import InputError
+from docindex.fields import LAST_TERM, field_prefix, values_of
+from docindex.inversion.blocks import from_blocks
+from docindex.inversion.postings import Postings
 from docindex.inversion.segment import NewSegment
+from docindex.search.where import parse_where
+from docindex.store import clusters, sources
+from docindex.store.clusters import Assignments, ClusteringRow
 from docindex.store.session import Session
 
 
-def place_new_documents(
-    session: Session, first_number: int, batches: Sequence[Batch], new: NewSegment, analyzer: Analyzer
-) -> None:
-    """The batches' documents are numbered on from `first_number`, and `new` holds their postings in that order."""
+class Newcomers:
+    """Documents that were inverted together. Nothing of the other documents is read in order to place them."""
+
+    def __init__(self, session: Session, numbers: Ints, source_ids: Ints, segment: NewSegment) -> None:
+        self._session, self._numbers, self._source_ids = session, numbers, source_ids
+        self._postings = postings_of(segment)
+
+    def assignments(self, clustering: ClusteringRow) -> Assignments:
+        """Of those that pass the clustering's filters."""
+        passing = self._passing(clustering)
+        postings = self._postings if passing.all() else self._postings.where(passing[self._postings.documents])
+        labels, scores = nearest_clusters(self._session, clustering, postings, len(passing))
+        return Assignments(self._numbers[passing], labels[passing], scores[passing])
+
+    def _passing(self, clustering: ClusteringRow) -> Mask:
+        options, passing = clustering.options, np.ones(len(self._numbers), np.bool_)
+        for text in options["where"]:
+            passing &= self._satisfying(text)
+        if options["source"]:
+            names = sources.source_names(self._session)
+            passing &= np.isin(self._source_ids, [id_ for id_, name in names.items() if name in options["source"]])
+        if clustering.parent_id is not None:
+            span = self._numbers.item(0), self._numbers.item(-1)
+            parent = clusters.read_assignments(self._session, clustering.parent_id, *span)
+            passing &= np.isin(self._numbers, parent.numbers[parent.clusters == options["cluster"]])
+        return passing
+
+    def _satisfying(self, text: str) -> Mask:
+        comparison = parse_where(text)
+        prefix = field_prefix(comparison.field)
+        postings = self._postings.between(prefix, prefix + LAST_TERM)
+        passing = np.full(len(self._numbers), comparison.negated)
+        with suppress(InputError):  # Values that cannot be compared do not pass, and must not stop the `add`.
+            satisfied = comparison.matches(values_of(postings.terms)).repeat(postings.document_frequencies)
+            passing[postings.documents[satisfied]] = not comparison.negated
+        return passing
+
+
+def place_new_documents(session: Session, numbers: Ints, source_ids: Ints, segment: NewSegment) -> None:
+    if clusterings := clusters.read_clusterings(session):
+        newcomers = Newcomers(session, numbers, source_ids, segment)
+        for clustering in clusterings:
+            clusters.write_assignments(session, clustering.id, newcomers.assignments(clustering))
+
+
+def postings_of(segment: NewSegment) -> Postings:
+    return from_blocks(segment.blocks) if segment.blocks else Postings.empty()
+
+
+def nearest_clusters(session: Session, clustering: ClusteringRow, lists: Postings, count: int) -> tuple[Ints, Floats]:
+    """The nearest cluster of each of `count` documents, and the cosine to it. Only their terms' weights are read."""
+    postings = with_phrases(lists, clustering.options["ngrams"])
+    rows = clusters.read_centroids(session, clustering.id, postings.terms)
+    return Centroids.decode(rows, clustering.clusters, clustering.fitted_documents).place(postings, count)

@@ -16,9 +16,23 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from docindex.themes.breakdown import Breakdown
 from docindex.themes.results import Cluster, ClusterMap, Island
 
-_COLOURS = "#3b7dd8 #f28e2b #2fa36b #e15759 #8e6bc7 #1fa9b8 #d9a514 #d766a8 #9c755f #7fb03a #4b5ea6 #7d8b99".split()
+_COLOURS = [
+    "#3b7dd8",
+    "#f28e2b",
+    "#2fa36b",
+    "#e15759",
+    "#8e6bc7",
+    "#1fa9b8",
+    "#d9a514",
+    "#d766a8",
+    "#9c755f",
+    "#7fb03a",
+    "#4b5ea6",
+    "#7d8b99",
+]
 _INK, _FAINT, _RULE = "#1f2933", "#616e7c", "#e4e7eb"
 _FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Thai", "Malgun Gothic", "Microsoft YaHei", "Arial Unicode MS"]
 _WIDTH, _HEIGHT = 13.33, 7.5  # Inches: a slide.
@@ -29,7 +43,9 @@ _PANELS = 24
 def draw_map(cluster_map: ClusterMap, file_format: str) -> bytes:
     """The map, with the largest clusters' sizes beside it."""
     total = sum(island.size for island in cluster_map.islands)
-    dots = "a document" if len(cluster_map.points) == total else f"about {total / len(cluster_map.points):.2g} documents"
+    dots = (
+        "a document" if len(cluster_map.points) == total else f"about {total / len(cluster_map.points):.2g} documents"
+    )
     with _style():
         figure = _figure(
             f"{_plural(len(cluster_map.islands), 'theme')} in {_plural(total, 'document')}",
@@ -40,8 +56,11 @@ def draw_map(cluster_map: ClusterMap, file_format: str) -> bytes:
         return _save(figure, file_format)
 
 
-def draw_shares(clusters: list[Cluster], field: str, is_series: bool, file_format: str) -> bytes:
+def draw_shares(clusters: list[Cluster], breakdown: Breakdown, file_format: str) -> bytes:
     """A panel for each of the largest clusters, with its share of each value, as a line if the values are a series."""
+    field, is_series = breakdown.caption, breakdown.is_dated
+    for cluster, shares in zip(clusters, breakdown.shares, strict=True):
+        cluster.by = shares
     shown = sorted(clusters, key=lambda cluster: -cluster.size)[:_PANELS]
     columns = int(np.ceil(np.sqrt(len(shown)))) if len(shown) > 3 else len(shown)
     total = _plural(sum(cluster.size for cluster in clusters), "document")
@@ -93,7 +112,9 @@ def _draw_sizes(axes: Axes, islands: list[Island]) -> None:
         axes.text(0, row + 0.5, _shorten(island.label, int(350 / size)), size=size, va="bottom")
         share = f"{island.size:,} · {island.size / total:.0%}"
         axes.text(1, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=_FAINT)
-        axes.barh(row + 0.68, [1, island.size / listed[0].size], 0.2, color=[_tint(island.cluster), _colour(island.cluster)])
+        axes.barh(
+            row + 0.68, [1, island.size / listed[0].size], 0.2, color=[_tint(island.cluster), _colour(island.cluster)]
+        )
     if len(islands) > _LISTED:
         axes.text(0, _LISTED + 0.7, f"and {len(islands) - _LISTED} smaller", size=size, color=_FAINT)
 

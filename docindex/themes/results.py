@@ -1,7 +1,7 @@
 """What questions about clusters are answered with: plain values that go straight into `pandas.DataFrame`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from docindex.documents import Fields
 from docindex.fields import Value
@@ -43,13 +43,17 @@ class Clustering:
     poor: int
     """Those of them that fit their cluster poorly, or none at all."""
     fitted_at: str
+    open: bool
+    """Whether new documents join. They do not once the clustering that `cluster` refers to has been replaced."""
     k: int | str
     seed: int
     ngrams: int
     min_df: int | float | None
     max_df: int | float
-    where: list[str] = field(default_factory=list)
-    source: list[str] = field(default_factory=list)
+    where: list[str]
+    source: list[str]
+    cluster: int | None = None
+    clustering: str | None = None
 
 
 class Clusters(list[Cluster]):
@@ -64,8 +68,9 @@ class Clusters(list[Cluster]):
 class Member:
     id: str
     source: str
-    cluster: int
-    label: str
+    cluster: int | None
+    """None if the document shares no term with any."""
+    label: str | None
     score: float
     """The cosine between the document and its cluster's centroid."""
     title: str | None
@@ -122,17 +127,3 @@ class ClusterMap:
     islands: list[Island]
     dot_radius: float
     height: float
-
-
-@dataclass(frozen=True, slots=True)
-class DocumentKey:
-    id: str
-    source: str
-    title: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class DuplicateGroup:
-    size: int
-    documents: list[DocumentKey]
-    """In the order in which they were added."""

@@ -11,9 +11,6 @@ from docindex.arrays import Ints, Mask, starts_of
 from docindex.clustering.rows import Matrix
 from docindex.themes.wording import readable_words, without_particles
 
-_CHARACTERS = 5_000_000
-_MIN_CHARACTERS = 2_000
-
 
 def choose(shuffled: Ints, labels: Ints, lengths: Ints, words: int = 250_000, at_least: int = 20) -> Ints:
     """The first documents of each cluster, about so many words in all."""
@@ -21,7 +18,9 @@ def choose(shuffled: Ints, labels: Ints, lengths: Ints, words: int = 250_000, at
     sizes = np.bincount(labels[shuffled])
     firsts = np.repeat(starts_of(sizes)[:-1], sizes)
     spent = starts_of(lengths[grouped])
-    chosen: Ints = grouped[(spent[:-1] - spent[firsts] < words / len(sizes)) | (np.arange(len(grouped)) - firsts < at_least)]
+    chosen: Ints = grouped[
+        (spent[:-1] - spent[firsts] < words / len(sizes)) | (np.arange(len(grouped)) - firsts < at_least)
+    ]
     return chosen
 
 
@@ -42,7 +41,6 @@ class Sample:
 
     @classmethod
     def read(cls, texts: list[str], analyzer: Analyzer) -> Self:
-        texts = [text[: max(_MIN_CHARACTERS, _CHARACTERS // len(texts))] for text in texts]
         runs = [[*readable_words(text, analyzer), BREAK] for text in texts]
         numbers = {BREAK: 0}
         stream = np.array([numbers.setdefault(word, len(numbers)) for run in runs for word in run])

@@ -74,7 +74,9 @@ def _occurrences(sample: Sample, analyzer: Analyzer) -> _Occurrences:
 def _tfidf(counts: Matrix, idfs: Floats, word_columns: int) -> Matrix:
     """Lengths are those of the words alone, so that a word weighs what it does in `similar`."""
     weights = counts.data * idfs[counts.indices]
-    return scale_rows(with_values(counts, weights), np.sqrt(row_sums(counts, weights**2 * (counts.indices < word_columns))))
+    return scale_rows(
+        with_values(counts, weights), np.sqrt(row_sums(counts, weights**2 * (counts.indices < word_columns)))
+    )
 
 
 def _eligible(sample: Sample, found: _Occurrences, frequencies: Floats, limits: Limits, documents: int) -> Mask:

@@ -76,8 +76,9 @@ class Transaction:
                 documents.insert_documents(self.session, numbers, source_ids[-1], batch, fields)
                 next_number += len(batch)
             self._mark_dead(replaced)
-            self.append_segment(new, np.arange(first, next_number), np.repeat(source_ids, list(map(len, batches))))
-            place_new_documents(self.session, first, batches, new, analyzer)
+            added, their_sources = np.arange(first, next_number), np.repeat(source_ids, list(map(len, batches)))
+            self.append_segment(new, added, their_sources)
+            place_new_documents(self.session, added, their_sources, new)
         return len(replaced)
 
     def remove(self, numbers: list[int]) -> None:

@@ -98,12 +98,31 @@ def create_clusters() -> None:
     op.create_table(
         "clusterings",
         key("id", sa.Integer),
+        required("token", sa.BigInteger),
         required("name", KEY),
+        required("fitted_at", sa.Text),
+        required("clusters", sa.Integer),
+        required("fitted_documents", sa.BigInteger),
+        required("last_number", sa.BigInteger),
+        required("poor_score", sa.Double),
+        sa.Column("parent_id", sa.Integer),
         required("options", sa.JSON),
         sa.UniqueConstraint("name", name="clusterings_by_name"),
     )
     op.create_table(
-        "clusters", key("clustering_id", sa.Integer), key("cluster", sa.Integer), required("label", sa.Text)
+        "clusters",
+        key("clustering_id", sa.Integer),
+        key("cluster", sa.Integer),
+        required("label", sa.Text),
+        required("renamed", sa.Integer),
+    )
+    op.create_table(
+        "cluster_centroids",
+        key("clustering_id", sa.Integer),
+        key("term", KEY),
+        required("idf", sa.Double),
+        required("weights", sa.JSON),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "cluster_terms",

@@ -24,7 +24,7 @@ _BLOCK_CELLS = 1 << 21
 _GROUP = 32
 
 
-class Neighbours(NamedTuple):
+class Nearest(NamedTuple):
     """A row for each query, best first. Equal scores go to the earlier document."""
 
     documents: Ints
@@ -40,11 +40,13 @@ class _Split(NamedTuple):
     sparse: Matrix
 
 
-def nearest(queries: Matrix, documents: Matrix, n: int, own: Ints) -> Neighbours:
+def nearest(queries: Matrix, documents: Matrix, n: int, own: Ints) -> Nearest:
     """The n highest products of each query with the documents, but for the document that is `own` to it, if any."""
+    found = Nearest(np.full((len(own), n), NO_NEIGHBOUR, np.int32), np.zeros((len(own), n), np.float32))
+    if not found.documents.size:
+        return found
     split = _split(queries, documents)
     step = max(16, _BLOCK_CELLS // split.sparse.shape[1])
-    found = Neighbours(np.full((len(own), n), NO_NEIGHBOUR, np.int32), np.zeros((len(own), n), np.float32))
     search = partial(_search, queries.astype(np.float32, copy=False), split, own, found)
     with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:  # Neither product holds the interpreter lock.
         list(pool.map(search, [slice(start, start + step) for start in range(0, len(own), step)]))
@@ -64,7 +66,7 @@ def _split(queries: Matrix, documents: Matrix) -> _Split:
     return _Split(dense_terms, dense, by_term)
 
 
-def _search(queries: Matrix, split: _Split, own: Ints, found: Neighbours, rows: slice) -> None:
+def _search(queries: Matrix, split: _Split, own: Ints, found: Nearest, rows: slice) -> None:
     block, own = queries[rows], own[rows]
     scores = block[:, split.dense_terms].toarray() @ split.dense
     scores += (block @ split.sparse).toarray()

@@ -1,0 +1,113 @@
+"""Fitting a clustering from one snapshot, with no lock held, and storing it against whatever the index is by then."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from docindex.arrays import Mask
+from docindex.clustering.centroids import rounded
+from docindex.clustering.fit import fit
+from docindex.clustering.recipe import Recipe
+from docindex.errors import ConflictError, InputError
+from docindex.inversion.columns import Column
+from docindex.reading.clusterings import clusterings_of, find_clustering
+from docindex.reading.matrix import content_postings
+from docindex.reading.snapshot import Snapshot
+from docindex.search.filters import Filters, eligible
+from docindex.store import clusters
+from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
+from docindex.store.state import new_token
+from docindex.themes import sample
+from docindex.themes.placement import Newcomers
+from docindex.themes.succession import hand_on
+from docindex.themes.terms import Theme, describe
+from docindex.themes.texts import invert_rows, texts_of
+
+_CHARACTERS = 5_000_000
+"""About how much text is read in order to describe the clusters."""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A clustering that is ready to store, but for its id."""
+
+    row: ClusteringRow
+    themes: list[Theme]
+    centroids: tuple[list[str], list[float], list[str]]
+    assignments: Assignments
+    settings_token: int
+    parent: ClusteringRow | None
+
+    def check_premises(self, snapshot: Snapshot) -> None:
+        if snapshot.view.analysis.token != self.settings_token:
+            raise ConflictError("The index was rebuilt during this fit. Run it again.")
+        if self.parent and self.parent not in clusterings_of(snapshot).values():
+            raise ConflictError(f'The clustering "{self.parent.name}" was replaced during this fit. Run it again.')
+
+
+def draft_clustering(
+    snapshot: Snapshot,
+    name: str,
+    recipe: Recipe,
+    filters: Filters,
+    executor: Executor | None,
+    progress: Callable[[int, int | None], None] | None,
+) -> Draft:
+    analysis, chosen = snapshot.view.analysis, _choose_documents(snapshot, name, filters)
+    analyzer, slots = analysis.analyzer, np.flatnonzero(chosen)
+    lengths = snapshot.column(Column.LENGTHS)[slots].astype(np.int64)
+    with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as workers:
+        found = fit(content_postings(snapshot, chosen, recipe.ngrams > 1), lengths, recipe, workers, progress)
+    sizes, shown = np.bincount(found.labels[found.shuffled]), sample.choose(found.shuffled, found.labels, lengths)
+    texts = sample.Sample.read(texts_of(snapshot, slots[shown], _CHARACTERS), analyzer)
+    themes = describe(texts, found.labels[shown], sizes, recipe.limits, analyzer)
+
+    parent = None if filters.cluster is None else find_clustering(snapshot, filters.clustering)
+    options = recipe.options | {"where": filters.where, "source": filters.sources}
+    options |= {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    counts = len(sizes), len(slots), snapshot.numbers().item(-1)
+    row = ClusteringRow(0, new_token(), name, now, *counts, found.poor_score, parent.id if parent else None, options)
+    assignments = Assignments(snapshot.numbers()[slots], found.labels, rounded(found.scores))
+    return Draft(row, themes, found.centroids.encode(), assignments, analysis.token, parent)
+
+
+def store_clustering(snapshot: Snapshot, draft: Draft) -> list[str]:
+    """Under the write lock, in the place of any with its name. Returns the labels that could not be handed on."""
+    session, known = snapshot.session, clusterings_of(snapshot)
+    row = draft.row._replace(id=1 + max((other.id for other in known.values()), default=0))
+    _, remain = snapshot.slots_of(draft.assignments.numbers)
+    assignments = Assignments(*(column[remain] for column in draft.assignments))  # type: ignore[arg-type]
+    named, unplaced = [ClusterRow(theme.label, False) for theme in draft.themes], []
+    if old := known.get(row.name):
+        named, unplaced = hand_on(session, old.id, named, assignments)
+        clusters.delete_clustering(session, old.id)
+    clusters.write_clustering(session, row, named, [theme.terms for theme in draft.themes])
+    clusters.write_centroids(session, row.id, *draft.centroids)
+    clusters.write_assignments(session, row.id, assignments)
+    _place_latecomers(snapshot, row)
+    return unplaced
+
+
+def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
+    if not snapshot.layout.count:
+        raise InputError("The index is empty, so there is nothing to cluster. Add documents first.")
+    if filters.cluster is not None and filters.clustering == name:
+        raise InputError(f'This would replace "{name}" with one of its own clusters. Give the new one another --name.')
+    chosen = eligible(snapshot, filters)
+    if not chosen.any():
+        raise InputError("No document passes the filters, so there is nothing to cluster.")
+    return chosen
+
+
+def _place_latecomers(snapshot: Snapshot, row: ClusteringRow) -> None:
+    slots = np.flatnonzero(snapshot.live() & (snapshot.numbers() > row.last_number))
+    for rows in snapshot.row_batches(slots, text=True):
+        numbers, source_ids = np.array([(one.number, one.source_id) for one in rows]).T
+        newcomers = Newcomers(snapshot.session, numbers, source_ids, invert_rows(rows, snapshot.view.analysis.analyzer))
+        clusters.write_assignments(snapshot.session, row.id, newcomers.assignments(row))

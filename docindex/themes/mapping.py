@@ -1,0 +1,42 @@
+"""The map of a stored clustering as it is now, from a sample of its members."""
+
+import numpy as np
+
+from docindex.arrays import Ints, starts_of
+from docindex.clustering.rows import scramble
+from docindex.themes.layout import lay_out
+from docindex.themes.results import ClusterMap, Island, MapPoint
+from docindex.themes.sample import Sample
+from docindex.themes.stored import Stored
+from docindex.themes.texts import texts_of
+
+_DOTS = 1_500
+_CHARACTERS = 1_500_000
+
+
+def map_of(stored: Stored) -> ClusterMap:
+    snapshot, assigned = stored.snapshot, np.flatnonzero(stored.membership.clusters >= 0)
+    numbers, clusters = snapshot.numbers()[assigned], stored.membership.clusters[assigned]
+    if not len(numbers):
+        return ClusterMap([], [], 0.0, 0.0)
+    used, labels, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    chosen = _choose(numbers, labels, sizes)
+    slots = assigned[chosen]
+    texts = texts_of(snapshot, slots, _CHARACTERS)
+    layout = lay_out(Sample.read(texts, snapshot.view.analysis.analyzer), labels[chosen])
+    dots = zip(snapshot.rows(slots), clusters[chosen].tolist(), layout.points.tolist(), strict=True)
+    discs = zip(used.tolist(), sizes.tolist(), layout.centres.tolist(), layout.radii.tolist(), strict=True)
+    return ClusterMap(
+        [MapPoint(row.id, row.source, row.title, cluster, x, y) for row, cluster, (x, y) in dots],
+        [Island(cluster, size, stored.labels[cluster], x, y, radius) for cluster, size, (x, y), radius in discs],
+        layout.dot_radius,
+        layout.height,
+    )
+
+
+def _choose(numbers: Ints, labels: Ints, sizes: Ints) -> Ints:
+    """The same share of each cluster. Choosing by a hash keeps most dots when documents come and go."""
+    order = np.lexsort((scramble(numbers.astype(np.uint64)), labels))
+    ranks = np.arange(len(order)) - starts_of(sizes)[labels[order]]
+    chosen: Ints = order[ranks < sizes[labels[order]] * _DOTS / len(order)]
+    return chosen

@@ -1,0 +1,69 @@
+"""The documents of a clustering: all of them, the typical ones, and where a new text would go."""
+
+import msgspec
+import numpy as np
+
+from docindex.arrays import Floats, Ints, Mask
+from docindex.clustering.centroids import UNASSIGNED
+from docindex.documents import Batch
+from docindex.inversion.invert import invert
+from docindex.reading.clusterings import OUTSIDE, check_cluster
+from docindex.results import Hit, WeightedTerm
+from docindex.search.snippets import Snippets
+from docindex.sources.values import clean_text
+from docindex.themes.placement import nearest_clusters, postings_of
+from docindex.themes.results import ClusterDetails, Member, Placement
+from docindex.themes.stored import Stored
+
+_MARKED_TERMS = 10
+
+
+def members(stored: Stored, cluster: int | None, wanted: Mask, full: bool) -> list[Member]:
+    """Those in the wanted slots, in the order in which they were added."""
+    snapshot, (clusters, scores) = stored.snapshot, stored.membership
+    kept = np.flatnonzero(
+        wanted & (clusters != OUTSIDE if cluster is None else clusters == check_cluster(stored.row, cluster))
+    )
+    rows = (row for batch in snapshot.row_batches(kept, text=full) for row in batch)
+    names = [*enumerate(stored.labels), (None, None)]  # The last is where UNASSIGNED points.
+    decode = msgspec.json.decode
+    return [
+        Member(row.id, row.source, *names[cluster], score, row.title, row.link, decode(row.fields), text)
+        for row, cluster, score in zip(rows, clusters[kept].tolist(), scores[kept].tolist(), strict=True)
+        for text in [row.text if full else None]
+    ]
+
+
+def details(stored: Stored, cluster: int, n: int, terms: int, full: bool) -> ClusterDetails:
+    cluster = check_cluster(stored.row, cluster)
+    own, top_terms = np.flatnonzero(stored.membership.clusters == cluster), stored.terms.get(cluster, [])
+    hits = _hits(stored, own[_best_first(stored.membership.scores[own])[:n]], top_terms[:_MARKED_TERMS], full)
+    return ClusterDetails(cluster, len(own), stored.labels[cluster], top_terms[:terms], hits)
+
+
+def _hits(stored: Stored, best: Ints, terms: list[WeightedTerm], full: bool) -> list[Hit]:
+    snapshot, scores = stored.snapshot, stored.membership.scores
+    analyzer = snapshot.view.analysis.analyzer
+    weights = {term: one.weight for one in reversed(terms) for term in analyzer.terms(analyzer.words(one.term))}
+    snippets, hits = Snippets(analyzer, weights), []
+    rows = (row for batch in snapshot.row_batches(best, text=True) for row in batch)
+    for row, score in zip(rows, scores[best].tolist(), strict=True):
+        snippet, marks = snippets.of(row.text, row.title)
+        fields, text = msgspec.json.decode(row.fields), row.text if full else None
+        hits.append(Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks))
+    return hits
+
+
+def place_text(stored: Stored, text: str) -> Placement:
+    snapshot = stored.snapshot
+    segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), snapshot.view.analysis.analyzer)
+    labels, scores = nearest_clusters(snapshot.session, stored.row, postings_of(segment), 1)
+    if (cluster := labels.item()) == UNASSIGNED:
+        return Placement(None, None, 0.0, True)
+    return Placement(cluster, stored.labels[cluster], scores.item(), scores.item() < stored.row.poor_score)
+
+
+def _best_first(scores: Floats) -> Ints:
+    """Copies score alike and would show one text many times, so they come after everything else."""
+    order = np.argsort(-scores, kind="stable")
+    return order[np.argsort(np.diff(scores[order], prepend=2) == 0, kind="stable")]

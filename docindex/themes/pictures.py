@@ -1,0 +1,28 @@
+"""`cluster plot`: which picture to draw, and in what format."""
+
+import os
+from pathlib import Path
+
+from docindex.errors import InputError
+from docindex.themes import plots
+from docindex.themes.breakdown import break_down
+from docindex.themes.mapping import map_of
+from docindex.themes.stored import Stored
+
+_FORMATS = "png", "svg", "pdf"
+
+
+def plot(stored: Stored, path: str | os.PathLike[str], by: str | None) -> None:
+    file_format = Path(path).suffix.lower().removeprefix(".")
+    if file_format not in _FORMATS:
+        raise InputError(f"{path} does not say what kind of picture to draw. End it in .png, .svg or .pdf.")
+    if not stored.summary().documents:
+        raise InputError(f'The clustering "{stored.row.name}" has no documents left to draw. Fit it again.')
+    if by is None:
+        picture = plots.draw_map(map_of(stored), file_format)
+    else:
+        picture = plots.draw_shares(stored.clusters(0), break_down(stored, by), file_format)
+    try:
+        Path(path).write_bytes(picture)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
