@@ -1,5 +1,6 @@
 """Fields are indexed as terms, so that filters and facets read postings and not documents."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -47,6 +48,7 @@ def values_of(terms: list[str]) -> list[Value]:
 
 
 def shorten(text: str, length: int = MAX_LENGTH) -> str:
+    text = unicodedata.normalize("NFC", text)  # macOS writes accents as characters of their own.
     return text if len(text) <= length else f"{text[:length]}…{xxhash.xxh3_64_hexdigest(text.encode())}"
 
 

@@ -106,15 +106,20 @@ def _as_numbers(cells: set[str]) -> tuple[dict[str, str], list[_Notation]]:
     numbers, notations, currencies = {}, [_POINT, _COMMA], set()
     for cell in cells:
         if not (cell.isascii() and cell.isdigit()):
-            bare = unicodedata.normalize("NFKC", cell)
-            currencies.update(_CURRENCY.findall(bare))
-            bare = _CURRENCY.sub("", bare, count=1)
-            negative = _ACCOUNTING_MINUS.fullmatch(bare)
-            numbers[cell] = bare = f"-{negative[negative.lastindex or 0]}" if negative else bare
+            numbers[cell] = bare = cell if _PLAIN.pattern.fullmatch(cell) else _bare(cell, currencies)
             notations = [notation for notation in notations if notation.pattern.fullmatch(bare)]
             if not notations or len(currencies) > 1:
                 return {}, []
     return numbers, notations
+
+
+def _bare(cell: str, currencies: set[str]) -> str:
+    """An amount with a plain minus, and without its currency, which joins `currencies`."""
+    bare = unicodedata.normalize("NFKC", cell)
+    currencies.update(_CURRENCY.findall(bare))
+    bare = _CURRENCY.sub("", bare, count=1)
+    negative = _ACCOUNTING_MINUS.fullmatch(bare)
+    return f"-{negative[negative.lastindex or 0]}" if negative else bare
 
 
 def typed(text: str) -> Any:

@@ -9,11 +9,21 @@ from functools import lru_cache
 from docindex.errors import InputError
 from docindex.sources.values import iso_format
 
-DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
+_OTHER_DATE = re.compile(
+    r"\d{4}([/.])\d\d?\1\d|(\w{3}, )?(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?,)[ -]\d{2,4}\b"
+)
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
 _EPOCH = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{12,13})")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CET": 1, "CEST": 2}
+
+
+def looks_like_date(column: str, value: object) -> bool:
+    """Whether it seems to be a date that is not written as ISO 8601 has it."""
+    text = str(value)[:40]
+    is_count = "date" in column.lower() and (_SERIAL.fullmatch(text) or _EPOCH.fullmatch(text))
+    return bool(is_count or _DAY_AND_MONTH.match(text) or _OTHER_DATE.match(text))
 
 
 class DateColumn:
@@ -25,7 +35,7 @@ class DateColumn:
         """Settle whether day or month comes first, or refuse values that leave it open."""
         if self._pattern or self._day_first is not None:
             return
-        dates = [match for value in values if (match := DAY_AND_MONTH.match(str(value).strip()))]
+        dates = [match for value in values if (match := _DAY_AND_MONTH.match(str(value).strip()))]
         day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
         month_first = any(int(date[3]) > 12 for date in dates)
         if day_first != month_first:
@@ -53,7 +63,7 @@ def _read(text: str, pattern: str | None, day_first: bool) -> str:
         with suppress(ValueError):
             return iso_format(datetime.strptime(text, pattern))
         # A spreadsheet's true dates are ISO already, and the time that follows a date needs no format.
-        if text[:4].isdigit() or not DAY_AND_MONTH.match(text) or pattern[:2] not in ("%d", "%m"):
+        if text[:4].isdigit() or not _DAY_AND_MONTH.match(text) or pattern[:2] not in ("%d", "%m"):
             return iso_format(datetime.fromisoformat(text))
         day_first = pattern.startswith("%d")
     if _SERIAL.fullmatch(text):
@@ -68,7 +78,7 @@ def _read(text: str, pattern: str | None, day_first: bool) -> str:
 def _parse(text: str, day_first: bool) -> datetime:
     from dateutil import parser
 
-    numeric = DAY_AND_MONTH.match(text)
+    numeric = _DAY_AND_MONTH.match(text)
     if numeric and int(numeric[3 if day_first else 1]) > 12:  # dateutil would quietly swap them.
         raise ValueError(text)
     # A part that the text lacks is taken from the default, so two defaults show it.

@@ -25,6 +25,7 @@ _SIGNATURES = {b"%PDF-": ".pdf", b"{\\rtf": ".rtf"}
 _MARKUP = dict.fromkeys([".html", ".htm", ".xhtml"], from_html) | dict.fromkeys([".xml", ".rss", ".svg"], from_xml)
 _LIGHT_MARKUP = {".md": from_markdown, ".markdown": from_markdown, ".mdx": from_markdown, ".rst": from_rst}
 _HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 _MAX_TITLE_LENGTH = 500
 
 
@@ -88,6 +89,7 @@ def _is_document(suffix: str, data: bytes) -> bool:
 def _from_text(text: str, suffix: str) -> Extracted:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = _COLOUR_CODE.sub("", text)  # In a log, it would become part of the next word.
     if suffix in _LIGHT_MARKUP:
         return _LIGHT_MARKUP[suffix](text)
     parse: Callable[[str], Extracted] | None = from_html if _HTML_START.match(text) else _MARKUP.get(suffix)

@@ -10,6 +10,7 @@ from docindex.sources.extractors import Extracted
 
 _FRONT_MATTER = re.compile(r"---[ ]*\n((?:.*\n){1,200}?)---[ ]*\n")
 _FRONT_TITLE = re.compile(r"""^title:[ ]*(?:"(.*)"|'(.*)'|(.*))""", re.MULTILINE)
+_FRONT_KEY = re.compile(r"^[ ]*+[\w-]++:[ ]*", re.MULTILINE)
 _FENCE = re.compile(r"\n[ ]{0,12}(?:```|~~~).*")
 _MARKDOWN_TITLE = re.compile(r"\n(?:#[ ]+(.+)|(\w.*)\n===+[ ]*(?=\n))")
 _MARKDOWN_LINE_MARK = re.compile(r"\n(?:#{1,6}[ ]|(?:>[ ]?)++|[ ]*+[-*+][ ])")
@@ -32,7 +33,8 @@ _RST_TARGET = re.compile(r"\s<[^<>]*>$")
 def from_markdown(markup: str) -> Extracted:
     title = None
     if front := _FRONT_MATTER.match(markup):
-        title, markup = _first_group(_FRONT_TITLE.search(front[1])), f"{front[1]}\n{markup[front.end() :]}"
+        title, markup = _first_group(_FRONT_TITLE.search(front[1])), markup[front.end() :]
+        markup += "\n" + _FRONT_KEY.sub("", _FRONT_TITLE.sub("", front[1]))  # Tags can be found, but start no snippet.
     parts = _FENCE.split(f"\n{markup}\n")  # Even parts are prose, odd ones code.
     title = title or _first_group(_MARKDOWN_TITLE.search("\n".join(parts[::2])))
     parts[::2] = map(_markdown_prose, parts[::2])

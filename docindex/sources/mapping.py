@@ -12,7 +12,7 @@ from docindex.documents import Batch
 from docindex.errors import InputError
 from docindex.sources.cells import CellTypes
 from docindex.sources.columns import choose_columns, find_column
-from docindex.sources.dates import DAY_AND_MONTH, DateColumn
+from docindex.sources.dates import DateColumn, looks_like_date
 from docindex.sources.decoding import NoTextError
 from docindex.sources.exports import is_export, restore
 from docindex.sources.limits import MAX_ID_BYTES, too_large
@@ -21,7 +21,6 @@ from docindex.sources.options import Options
 from docindex.sources.rows import Log, Record, Rows
 from docindex.sources.values import as_text, clean_fields, clean_id
 
-_SCALARS = {str, int, float, bool}
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -58,10 +57,12 @@ class Mapping:
         self._doubt_id(first)
         log.note(self._columns.describe(names))
         self._point_out_dates(first.records[0])
+        self._point_out_decimal_ids(first)
 
     def to_batch(self, rows: Rows) -> Batch:
         columns = self._columns
-        self._clean(rows)
+        if not rows.clean:
+            rows.each(clean_fields, self._log)
         if rows.untyped:
             self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
         ids = self._take_ids(rows) if columns.id else list(map(_hash, rows.records))
@@ -86,19 +87,17 @@ class Mapping:
     def _kept_as_text(self) -> set[str | None]:
         return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
 
-    def _clean(self, rows: Rows) -> None:
-        types = set(map(type, chain.from_iterable(map(dict.values, rows.records))))
-        if not (rows.clean and types <= _SCALARS):
-            rows.each(clean_fields, self._log)
-
     def _take_ids(self, rows: Rows) -> list[str]:
         name = self._columns.id or ""
         ids: list[Any] = list(map(dict.get, rows.records, repeat(name)))
-        if not (set(map(type, ids)) == {str} and all(ids) and max(map(len, ids)) <= MAX_ID_BYTES // 4):
+        types = set(map(type, ids))
+        ids = list(map(str, ids)) if types == {int} else ids
+        if not (types in ({str}, {int}) and all(ids) and max(map(len, ids)) <= MAX_ID_BYTES // 4):
             rows.each(lambda record: record | {name: clean_id(record.get(name))}, self._log)
-        if name == self._columns.title or name in self._columns.text:
-            return [record[name] for record in rows.records]
-        return _take(rows.records, name)
+            ids = [record[name] for record in rows.records]
+        if name != self._columns.title and name not in self._columns.text:
+            _take(rows.records, name)
+        return ids
 
     def _without_bad(self, batch: Batch, rows: Rows) -> Batch:
         """Reads the dates, and leaves out records with a bad one or with too long a text."""
@@ -131,8 +130,14 @@ class Mapping:
 
     def _point_out_dates(self, record: Record) -> None:
         for name, value in record.items():
-            if name not in self._kept_as_text and isinstance(value, str) and DAY_AND_MONTH.match(value):
-                self._log.note(f'"{name}" is kept as text; to filter on it as dates, give --date "{name}"')
+            if name not in self._kept_as_text and looks_like_date(name, value):
+                self._log.note(f'"{name}" is kept as it is written; to filter on it as dates, give --date "{name}"')
+
+    def _point_out_decimal_ids(self, first: Rows) -> None:
+        """A frame with a gap writes 7 as 7.0, but so is a version written."""
+        ids = (record.get(self._columns.id or "") for record in first.records)
+        if all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
+            self._log.note('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
 
 
 def decorate(

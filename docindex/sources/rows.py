@@ -22,7 +22,7 @@ class Rows:
     columns: list[str] = field(default_factory=list)
     """The header, if the format has one. A record lacks the keys of its empty cells."""
     clean: bool = False
-    """Whether the values are known to be JSON values, with strings that can be stored."""
+    """Whether the values are known to be numbers, truth values and strings that can be stored."""
     untyped: bool = False
     """Whether numbers and dates are written as text, as in CSV."""
     decimal_comma: bool = False

@@ -13,6 +13,7 @@ Line = tuple[int, Sequence[Any]]
 """A row's number and its cells. Text is stripped, and an empty cell is the empty string."""
 
 SAMPLE_LINES = 50
+_CODE_FENCE = ["```"]
 _TOTALS = frozenset(["Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total"])
 
 
@@ -26,7 +27,7 @@ def find_header(sample: Sequence[Line], options: Options) -> int:
 
 
 def filled(lines: Iterable[Line]) -> Iterator[Line]:
-    return (line for line in lines if line[1].count("") < len(line[1]))
+    return (line for line in lines if line[1].count("") < len(line[1]) and line[1] != _CODE_FENCE)
 
 
 def table_rows(lines: Iterable[Line], unit: str, options: Options, log: Log) -> Iterator[Rows]:

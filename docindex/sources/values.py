@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
@@ -19,7 +20,12 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def clean_text(text: str) -> str:
     """The text with U+FFFD for each character that cannot be stored."""
-    return text.replace("\x00", "\ufffd") if text.isascii() else _UNSTORABLE.sub("\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()  # The quickest way to find a surrogate.
+    except UnicodeError:
+        return _UNSTORABLE.sub("\ufffd", text)
+    return text.replace("\x00", "\ufffd")
 
 
 def escape(name: str) -> str:
@@ -67,17 +73,27 @@ def as_text(value: Any) -> str:
 
 def clean_fields(fields: Mapping[Any, object], depth: int = 0) -> Fields:
     """The fields as JSON values, without those that are missing."""
-    pairs = ((clean_text(str(name)), json_value(value, depth)) for name, value in fields.items())
-    return {name: value for name, value in pairs if value is not None}
+    return {
+        _clean_name(name): value
+        for name, raw in fields.items()
+        if (value := clean_text(raw) if type(raw) is str else json_value(raw, depth)) is not None
+    }
+
+
+@lru_cache(maxsize=1000, typed=True)
+def _clean_name(name: object) -> str:
+    return clean_text(str(name))
 
 
 def json_value(value: Any, depth: int = 0) -> Any:
     """The value as JSON has it, or None if it is missing: None, NaN, infinity, or pandas' NA and NaT."""
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, Enum):
-        value = value.value
+        return json_value(value.value, depth)
     if isinstance(value, str):
         return clean_text(str(value))
-    if value is None or isinstance(value, int):
+    if isinstance(value, int):
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None

@@ -21,7 +21,7 @@ def test_text_is_read_in_any_encoding_and_a_guess_is_named(encoding, guessed):
     assert (content.text, bool(content.guessed_encoding)) == ("Schöne Grüße aus Köln\nfür dich", guessed)
 
 
-@pytest.mark.parametrize("text", ["\x1b[32mok\x1b[0m", "red\x00fox"])
+@pytest.mark.parametrize("text", ["\x1b[2Kok", "red\x00fox"])
 def test_a_control_character_does_not_make_text_binary(text):
     assert read("a.log", text).text == text.replace("\x00", "\ufffd")
 
@@ -102,3 +102,11 @@ def test_a_file_without_text_says_why(name, content, reason):
 def test_a_damaged_file_is_not_taken_for_an_empty_one(name, content):
     with pytest.raises(InputError, match="damaged"):
         read(name, content)
+
+
+def test_front_matter_is_found_but_does_not_start_the_text():
+    assert read("a.md", "---\ntitle: Tea\ntags: green\n---\nSteep it.").text.split() == ["Steep", "it.", "green"]
+
+
+def test_colour_codes_in_a_log_are_dropped():
+    assert read("a.log", "\x1b[1;31merror\x1b[0m: no tea").text == "error: no tea"

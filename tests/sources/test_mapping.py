@@ -121,3 +121,19 @@ def test_links_are_filled_from_columns(template, links):
 def test_a_link_to_no_column_is_refused():
     with pytest.raises(InputError, match=r"no value for \{slug\}"):
         read("a.csv", "text\nx\n", link="/{slug}")
+
+
+@pytest.mark.parametrize("cell", ["31/01/2026", "2026/01/31", "31 Jan 2026", "January 31, 2026", "46053"])
+def test_dates_in_other_spellings_are_pointed_out(cell):
+    content = f'text,Date\nx,"{cell}"\n'
+    assert '--date "Date"' in read("a.csv", content)[1].notes[-1]
+    assert read("a.csv", content, dates={"date": None})[0][0][3] == {"Date": "2026-01-31"}
+
+
+def test_ids_that_were_saved_as_decimals_are_pointed_out():
+    documents, report = read("a.csv", "id,text\n1.0,x\n2.0,y\n")
+    assert (documents[0][0], '".0"' in report.notes[-1]) == ("1.0", True)
+
+
+def test_a_code_fence_is_no_record():
+    assert read("a.csv", "```csv\nid,text\n1,x\n```\n")[0] == [("1", None, "x", {})]
