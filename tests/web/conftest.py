@@ -1,0 +1,55 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from docindex import Index
+from tests.programs import find_program
+from tests.web.site import EXAMPLES, serving
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    """Serves the examples: 30 reviews and 18 rows of feedback, in two clusterings. Tests must not change it."""
+    location = str(tmp_path_factory.mktemp("site") / "docindex.db")
+    with Index(location, create=True) as index:
+        index.add_paths([EXAMPLES / "reviews", EXAMPLES / "feedback.csv"])
+        index.cluster_fit(k=3)
+        index.cluster_fit(k=2, name="coarse")
+    with serving(location) as site:
+        yield site
+
+
+@pytest.fixture(scope="package")
+def served(site):
+    """The index that `site` serves."""
+    with Index(site.location) as index:
+        yield index
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Playwright keeps an event loop running in this thread, so it ends with this package's tests."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_program("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a server's page in a new profile. A script error, a dialog or a request elsewhere fails the test."""
+    contexts, faults = [], []
+
+    def visit_(site, path="/", **options):
+        contexts.append(browser.new_context(base_url=site.url, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith(f"{site.url}/") or faults.append(request.url))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.goto(path)
+        return page
+
+    yield visit_
+    for context in contexts:
+        context.close()
+    assert faults == []
