@@ -39,9 +39,9 @@ def _block_holding(segment: ColumnElement[int], term: ColumnElement[str]) -> Col
 
 def _select_for_terms() -> Select[*tuple[Any, ...]]:
     segment, term = each("segments", BigInteger), each("terms", Text)
-    return select(term, segment, *_LISTS).where(
-        postings.c.segment_id == segment, postings.c.last_term == _block_holding(segment, term)
-    )
+    holds = (postings.c.segment_id == segment) & (postings.c.last_term == _block_holding(segment, term))
+    # The outer join fixes the order of the loops. Left to itself, SQLite tries each term against every block.
+    return select(term, segment, *_LISTS).select_from(segment.table.join(term.table, true()).outerjoin(postings, holds))
 
 
 def _select_for_terms_with_positions() -> ClauseElement:
@@ -113,7 +113,8 @@ _delete_all_postings, _delete_all_columns, _delete_all_segments = (
 
 def blocks_for_terms(session: Session, ids: list[int], terms: list[str], positions: bool = False) -> list[Row]:
     """In no order: a term, a segment's id, and the block that could hold the term there, from its `terms` on."""
-    return session.run(_select_for_terms_with_positions if positions else _select_for_terms, segments=ids, terms=terms)
+    rows = session.run(_select_for_terms_with_positions if positions else _select_for_terms, segments=ids, terms=terms)
+    return [row for row in rows if row[2] is not None]
 
 
 def terms_without_postings(session: Session, ids: list[int], terms: list[str]) -> list[str]:
