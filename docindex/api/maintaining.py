@@ -44,17 +44,24 @@ class Maintaining:
     ) -> None:
         """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
         from docindex.maintenance.stored_text import invert_stored
+        from docindex.themes.rebuilding import finish_clusterings, repair_assignments
 
         with self._access.writing() as transaction:
             chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
+            earlier = transaction.analysis.settings
             transaction.start_afresh(chosen)
+            has_new_terms = transaction.analysis.settings != earlier
             done, total = 0, count_rows(transaction.session, tables.documents)
             for load in invert_stored(transaction.session, chosen):
                 with transaction.step():
                     transaction.append_segment(load.segment, load.numbers, load.source_ids)
+                    if not has_new_terms:
+                        repair_assignments(transaction.session, load.numbers, load.source_ids, load.segment)
                 done += len(load.numbers)
                 if progress:
                     progress(done, total)
+            with transaction.step():
+                finish_clusterings(transaction.snapshot(), has_new_terms)
 
     def copy(self, destination: Location, progress: Progress | None = None) -> None:
         """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""

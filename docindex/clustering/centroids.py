@@ -14,6 +14,8 @@ from docindex.inversion.columns import log_weights
 from docindex.inversion.postings import Postings
 
 UNASSIGNED = -1
+ROUNDING = 1e-4
+"""A fit and a placement add in different orders, and their cosines differ by less than this."""
 
 _DECIMALS = 7
 _CELLS = 1 << 18  # So many products of a posting and a cluster stay in the processor's cache.
@@ -53,8 +55,11 @@ class Centroids:
         objects = (dict(zip(clusters[start:end], weights[start:end], strict=True)) for start, end in bounds)
         return self.terms, self.idf.tolist(), [data.decode() for data in map(msgspec.json.encode, objects)]
 
-    def place(self, postings: Postings, count: int) -> tuple[Ints, Floats]:
-        """The nearest cluster of each of `count` documents and the cosine to it, from `with_phrases` of their lists."""
+    def place(self, postings: Postings, count: int, favoured: Ints | None = None) -> tuple[Ints, Floats]:
+        """The nearest cluster of each of `count` documents and the cosine to it, from `with_phrases` of their lists.
+
+        A document's `favoured` cluster wins if it is the nearest but for rounding.
+        """
         row_of = {term: row for row, term in enumerate(self.terms)}
         counts = postings.document_frequencies
         rows = np.array([row_of.get(term, -1) for term in postings.terms], np.intp).repeat(counts)
@@ -65,9 +70,11 @@ class Centroids:
         weights = weights[known] * self.idf[rows]
         weights /= lengths_of(np.bincount(documents, weights**2, count), unknown_squares, self.documents)[documents]
         order = documents.argsort(kind="stable")
-        return self._nearest(rows[order], documents[order], weights[order].astype(np.float32), count)
+        return self._nearest(rows[order], documents[order], weights[order].astype(np.float32), count, favoured)
 
-    def _nearest(self, rows: Ints, documents: Ints, weights: Floats, count: int) -> tuple[Ints, Floats]:
+    def _nearest(
+        self, rows: Ints, documents: Ints, weights: Floats, count: int, favoured: Ints | None
+    ) -> tuple[Ints, Floats]:
         """The postings are in the order of their documents."""
         labels, scores = np.full(count, UNASSIGNED), np.zeros(count)
         starts = np.append(np.flatnonzero(run_starts(documents)), len(documents))
@@ -76,6 +83,9 @@ class Centroids:
             own = slice(starts[first], starts[last])
             cosines = np.add.reduceat(self.weights[rows[own]] * weights[own, None], starts[first:last] - own.start)
             placed = documents[starts[first:last]]
-            labels[placed], scores[placed] = cosines.argmax(axis=1), cosines.max(axis=1)
+            scores[placed] = cosines.max(axis=1)
+            if favoured is not None:
+                cosines += ROUNDING * (np.arange(cosines.shape[1]) == favoured[placed, None])
+            labels[placed] = cosines.argmax(axis=1)
         labels[scores == 0] = UNASSIGNED
         return labels, rounded(scores)

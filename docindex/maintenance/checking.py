@@ -26,6 +26,7 @@ from docindex.results import Checkup
 from docindex.store import segments, state, tables, terms
 from docindex.store.paging import count_rows
 from docindex.store.session import Session
+from docindex.themes.checking import assignment_problems, clustering_problems
 
 _PER_DOCUMENT = Column.NORMS, Column.LENGTHS, Column.NORMS_WITH_STOP_WORDS, Column.LENGTHS_WITH_STOP_WORDS
 _BLOCKS_AT_ONCE = 500
@@ -44,6 +45,7 @@ def check(opened: Snapshot, progress: Callable[[int, int | None], None] | None) 
         problems += _segment_problems(snapshot, found.next_number)
         sums = np.zeros(snapshot.layout.slots, np.uint64)
         problems += _posting_problems(snapshot, sums)
+        problems += clustering_problems(snapshot)
         problems += _document_problems(snapshot, sums, invert_stored(session, analyzer), progress)
     except DamagedIndexError as error:
         problems.append(str(error))
@@ -111,6 +113,7 @@ def _document_problems(
             without_row[slots[indexed]] = False
             for what, wrong in _differences(snapshot, sums, load, slots):
                 yield from _describe(snapshot, slots[wrong & indexed], f"{what} that do not agree with their rows")
+        yield from assignment_problems(snapshot, load.numbers, load.source_ids, load.segment)
         done += len(slots)
         if progress:
             progress(done, snapshot.layout.count)

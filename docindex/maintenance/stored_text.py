@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.arrays import Ints
-from docindex.documents import Batch
-from docindex.inversion.invert import invert
 from docindex.inversion.segment import NewSegment
 from docindex.store import documents
 from docindex.store.documents import DocumentRow
 from docindex.store.session import Session
+from docindex.themes.texts import invert_rows
 from docindex.writing.loads import LOAD_BYTES
 
 
@@ -39,6 +37,5 @@ def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
 
 
 def _invert(rows: list[DocumentRow], analyzer: Analyzer) -> Inverted:
-    numbers, source_ids, _, ids, digests, titles, links, fields, texts = map(list, zip(*rows, strict=True))
-    batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), links, digests)
-    return Inverted(np.array(numbers), np.array(source_ids), ids, invert(batch, analyzer))
+    numbers, source_ids = np.array([(row.number, row.source_id) for row in rows]).T
+    return Inverted(numbers, source_ids, [row.id for row in rows], invert_rows(rows, analyzer))

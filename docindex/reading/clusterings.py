@@ -10,14 +10,13 @@ from docindex.inversion.segment import Segment
 from docindex.reading.snapshot import Snapshot
 from docindex.store import clusters
 from docindex.store.clusters import ClusteringRow
+from docindex.store.session import Session
 
 OUTSIDE = -2
 """The cluster of a slot that is dead or fails the clustering's filters. That of an unassigned document is -1."""
 
 
 class Membership(NamedTuple):
-    """By slot."""
-
     clusters: Ints
     scores: Floats
 
@@ -49,15 +48,20 @@ def membership(snapshot: Snapshot, clustering: ClusteringRow) -> Membership:
     return snapshot.remember((Membership, clustering.token), join)
 
 
+def read_membership(session: Session, clustering: ClusteringRow, numbers: Ints) -> Membership:
+    """Of the documents with these ascending numbers."""
+    stored = clusters.read_assignments(session, clustering.id, numbers.item(0), numbers.item(-1))
+    places, exist = locate(numbers, stored.numbers)
+    found = Membership(np.full(len(numbers), OUTSIDE, np.int16), np.zeros(len(numbers)))
+    found.clusters[places[exist]], found.scores[places[exist]] = stored.clusters[exist], stored.scores[exist]
+    return found
+
+
 def _of_segment(snapshot: Snapshot, clustering: ClusteringRow, segment: Segment) -> Membership:
     """A fit assigns each document once, in its own commit or the document's, so this holds while both exist."""
     known, key = snapshot.view.by_segment, (segment.token, (Membership, clustering.name))
-    token, found = known.get(key, (None, None))
-    if token != clustering.token:
-        stored = clusters.read_assignments(snapshot.session, clustering.id, segment.first_number, segment.last_number)
+    if key not in known or known[key][0] != clustering.token:
         numbers = snapshot.numbers()[snapshot.layout.start_of[segment.id] :][: segment.documents]
-        places, exist = locate(numbers, stored.numbers)
-        found = Membership(np.full(len(numbers), OUTSIDE, np.int16), np.zeros(len(numbers)))
-        found.clusters[places[exist]], found.scores[places[exist]] = stored.clusters[exist], stored.scores[exist]
-        known[key] = clustering.token, found
+        known[key] = clustering.token, read_membership(snapshot.session, clustering, numbers)
+    found: Membership = known[key][1]
     return found

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from sqlalchemy import ClauseElement, Table, Text, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, ClauseElement, Table, Text, bindparam, delete, func, select, update
 
-from docindex.arrays import Floats, Ints
+from docindex.arrays import Floats, Ints, Mask
 from docindex.results import WeightedTerm
 from docindex.store.session import Session
 from docindex.store.statements import Statement, listed
@@ -49,6 +49,9 @@ class Assignments(NamedTuple):
     """-1 for a document that is in none."""
     scores: Floats
 
+    def where(self, kept: Mask) -> "Assignments":
+        return Assignments(self.numbers[kept], self.clusters[kept], self.scores[kept])
+
 
 def _select_clusterings() -> ClauseElement:
     return select(clusterings).order_by(clusterings.c.id)
@@ -79,6 +82,11 @@ def _select_assignments() -> ClauseElement:
 def _update_label() -> ClauseElement:
     cluster = update(clusters).where(clusters.c.clustering_id == bindparam("id"), clusters.c.cluster == bindparam("n"))
     return cluster.values(label=bindparam("new_label"), renamed=1)
+
+
+def _delete_assignments() -> ClauseElement:
+    wanted = _assigned.clustering_id == bindparam("id"), _assigned.document_number.in_(listed("numbers", BigInteger))
+    return delete(cluster_assignments).where(*wanted)
 
 
 def _deleting(table: Table) -> Statement:
@@ -154,6 +162,10 @@ def write_assignments(session: Session, clustering: int, assignments: Assignment
 
 def write_label(session: Session, clustering: int, cluster: int, label: str) -> None:
     session.run(_update_label, id=clustering, n=cluster, new_label=label)
+
+
+def delete_assignments(session: Session, clustering: int, numbers: Ints) -> None:
+    session.run(_delete_assignments, id=clustering, numbers=numbers.tolist())
 
 
 def delete_clustering(session: Session, clustering: int) -> None:

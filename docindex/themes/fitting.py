@@ -81,8 +81,7 @@ def store_clustering(snapshot: Snapshot, draft: Draft) -> list[str]:
     """Under the write lock, in the place of any with its name. Returns the labels that could not be handed on."""
     session, known = snapshot.session, clusterings_of(snapshot)
     row = draft.row._replace(id=1 + max((other.id for other in known.values()), default=0))
-    _, remain = snapshot.slots_of(draft.assignments.numbers)
-    assignments = Assignments(*(column[remain] for column in draft.assignments))  # type: ignore[arg-type]
+    assignments = draft.assignments.where(snapshot.slots_of(draft.assignments.numbers)[1])
     named, unplaced = [ClusterRow(theme.label, False) for theme in draft.themes], []
     if old := known.get(row.name):
         named, unplaced = hand_on(session, old.id, named, assignments)

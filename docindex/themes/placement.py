@@ -25,12 +25,12 @@ class Newcomers:
         self._session, self._numbers, self._source_ids = session, numbers, source_ids
         self._postings = postings_of(segment)
 
-    def assignments(self, clustering: ClusteringRow) -> Assignments:
+    def assignments(self, clustering: ClusteringRow, favoured: Ints | None = None) -> Assignments:
         """Of those that pass the clustering's filters."""
         passing = self._passing(clustering)
         postings = self._postings if passing.all() else self._postings.where(passing[self._postings.documents])
-        labels, scores = nearest_clusters(self._session, clustering, postings, len(passing))
-        return Assignments(self._numbers[passing], labels[passing], scores[passing])
+        labels, scores = nearest_clusters(self._session, clustering, postings, len(passing), favoured)
+        return Assignments(self._numbers, labels, scores).where(passing)
 
     def _passing(self, clustering: ClusteringRow) -> Mask:
         options, passing = clustering.options, np.ones(len(self._numbers), np.bool_)
@@ -67,8 +67,10 @@ def postings_of(segment: NewSegment) -> Postings:
     return from_blocks(segment.blocks) if segment.blocks else Postings.empty()
 
 
-def nearest_clusters(session: Session, clustering: ClusteringRow, lists: Postings, count: int) -> tuple[Ints, Floats]:
+def nearest_clusters(
+    session: Session, clustering: ClusteringRow, lists: Postings, count: int, favoured: Ints | None = None
+) -> tuple[Ints, Floats]:
     """The nearest cluster of each of `count` documents, and the cosine to it. Only their terms' weights are read."""
     postings = with_phrases(lists, clustering.options["ngrams"])
     rows = clusters.read_centroids(session, clustering.id, postings.terms)
-    return Centroids.decode(rows, clustering.clusters, clustering.fitted_documents).place(postings, count)
+    return Centroids.decode(rows, clustering.clusters, clustering.fitted_documents).place(postings, count, favoured)
