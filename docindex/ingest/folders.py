@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import cache
+from itertools import groupby
 
 from docindex.documents import Batch, Document, Report
 from docindex.errors import InputError
@@ -61,19 +62,20 @@ class FolderInput:
     def file_batches(self, report: Report, advance: Advance, executor: Executor, jobs: int) -> Iterator[Batch]:
         self._report_listing(report)
         batch, options, size = empty_batch(self.job.source), self._options_of(WHOLE), 0
+        tables: list[str] = []
         for file, outcome in extract_all(self._changed_files(report, advance), executor, jobs):
             if file.options is not options or size >= BATCH_BYTES or len(batch) >= BATCH_ROWS // 50:
                 yield from _decorated(batch, options)
                 batch, options, size = empty_batch(self.job.source), file.options, 0
             if content := self._content(file, outcome, report):
-                id_ = escape(file.path)
-                digest = digests.marked(file.digest, self.job.is_home, self.stored.get(id_))
-                append(batch, Document(id_, content.text, content.title), digest)
+                append(batch, Document(escape(file.path), content.text, content.title), file.digest)
                 size += len(content.text)
-                if content.guessed_encoding:
-                    self._log(file.path, report).guess(content.guessed_encoding)
+                tables += [escape(file.path)] if _suffix_if_table(file.path) not in ("", ".json") else []
             advance(FILE_WEIGHT)
         yield from _decorated(batch, options)
+        if tables:
+            whole = f"a table is one document here ({listed(tables, 3)}); for one from each row, give --text COLUMN"
+            self._log(WHOLE, report).note(whole)
 
     def _list(self, owners: Mapping[str, str], index_files: Collection[str]) -> Listing:
         listing = Listing()
@@ -93,29 +95,32 @@ class FolderInput:
             self._log(path, report).fail(reason)
 
     def _changed_files(self, report: Report, advance: Advance) -> Iterator[File]:
-        record_files, tables, options, seed = set(self.record_files), [], None, 0
-        for path in [path for path in self.listing.files if path not in record_files]:
-            if options is not (options := self._options_of(path)):
-                seed = digests.seed_of(options)
-            try:
-                stored = self.stored.get(clean_id(path))
-                data = read_file(self._root + path, options.max_size)
-            except (InputError, OSError) as error:
-                _report(error, self._log(path, report))
-            else:
-                digest = digests.of_file(data, seed)
-                if digests.marked(digest, self.job.is_home, stored) != stored:
-                    tables += [escape(path)] if _suffix_if_table(path) not in ("", ".json") else []
-                    yield File(path, data, options, digest)
-                    continue
-                report.unchanged += 1
-            advance(FILE_WEIGHT)
-        if tables:
-            whole = f"a table is one document here ({listed(tables, 3)}); for one from each row, give --text COLUMN"
-            self._log(WHOLE, report).note(whole)
+        record_files = set(self.record_files)
+        whole_files = [path for path in self.listing.files if path not in record_files]
+        for key, paths in groupby(whole_files, self._paths_with_options):
+            options = self._options_at(key)
+            seed = digests.seed_of(options)
+            for path in paths:
+                if file := self._if_changed(path, options, seed, report):
+                    yield file
+                else:
+                    advance(FILE_WEIGHT)
+
+    def _if_changed(self, path: str, options: Options, seed: int, report: Report) -> File | None:
+        try:
+            stored = self.stored.get(path) or self.stored.get(clean_id(path))
+            data = read_file(self._root + path, options.max_size)
+        except (InputError, OSError) as error:
+            _report(error, self._log(path, report))
+            return None
+        digest = digests.marked(digests.of_file(data, seed), self.job.is_home, stored)
+        report.unchanged += digest == stored
+        return None if digest == stored else File(path, data, options, digest)
 
     def _content(self, file: File, outcome: Outcome, report: Report) -> Content | None:
         if isinstance(outcome, Content):
+            if outcome.guessed_encoding:
+                self._log(file.path, report).guess(outcome.guessed_encoding)
             return outcome
         if str(outcome) == NO_TEXT and escape(file.path) in self.stored:  # Its old text must not go on being found.
             return Content(None, "", None)

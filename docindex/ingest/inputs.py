@@ -36,7 +36,7 @@ class Records(ABC):
 
     def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
         """What stops the reading is reported as this input's failure."""
-        log, failures, self.count = Log(self.job.label, report), len(report.failed), 0
+        log, self.count = Log(self.job.label, report), 0
         try:
             for batch in self._read(Options(**self.job.options), log, advance):
                 if not batch.source:
@@ -50,9 +50,9 @@ class Records(ABC):
                 log.skip("the file is gone; its records stay")
                 return
             log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))
-        if not self.count and len(report.failed) == failures:
+        if not (self.count or log.failures):
             log.skip("no records")
-        self.is_whole = self.count > 0 and len(report.failed) == failures
+        self.is_whole = self.count > 0 and not log.failures
 
     def may_be_export(self) -> bool:
         return False

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,6 @@ from docindex.sources.isolation import stop_idle_workers
 from docindex.store import documents, sources
 from docindex.writing.access import Access
 from docindex.writing.guard import SMALL_LOSS, Confirm, guard
-from docindex.writing.pipeline import Pipeline
 
 Seen = defaultdict[str, set[str]]
 """The ids of the records read into each source."""
@@ -97,11 +97,14 @@ class Run:
             stack.callback(extractor.shutdown, wait=False, cancel_futures=True)
         parts = [folder.file_batches(report, advance, extractor, jobs) for folder in self.folders]
         parts += [] if rehearsed else [self._record_batches(report, advance, seen)]
-        batches = watch.over(batch for part in parts for batch in part)
+        batches = watch.over(filter(None, chain(*parts)))
         if manner.dry_run:
             rehearse(self.access, batches, report)
-        else:
-            Pipeline(self.access, report, manner.executor, manner.jobs, self.memory.save_with).add(batches)
+        elif first := next(batches, None):
+            from docindex.writing.pipeline import Pipeline  # With Arrow, which a run that changes nothing can spare.
+
+            pipeline = Pipeline(self.access, report, manner.executor, manner.jobs, self.memory.save_with)
+            pipeline.add(chain([first], batches))
         self._refuse_if_nothing_done(report)
         gone = self._gone(seen, report)
         report.removed = sum(map(len, gone.values())) if manner.dry_run else self._finish(gone)

@@ -11,7 +11,7 @@ _BLOCKS = (
     "address|article|aside|blockquote|br|button|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|"
     "h[1-6]|header|hr|label|legend|li|main|ol|option|p|pre|section|summary|table|td|text|th|tr|ul"
 )
-_BLOCK_TAG = re.compile(rf"<(?=/?(?:{_BLOCKS})[\s/>])", re.IGNORECASE)
+_BLOCK_TAG = re.compile(rf"<(?=/?+(?:{_BLOCKS}|(?=[A-Z])(?i:{_BLOCKS}))[\s/>])")  # Twice as quick as IGNORECASE.
 _NOT_CONTENT = (
     "script, style, template, iframe, noembed, nav, [role=navigation], [role=search], "
     "a.headerlink, div.navheader, div.navfooter"  # Sphinx's ¶ after each heading, and DocBook's Prev, Up and Next.

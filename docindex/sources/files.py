@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from docindex.sources.containers import COMPOUND, GZIP, ZIP, expanded_size, gunzip
@@ -27,6 +27,7 @@ _LIGHT_MARKUP = {".md": from_markdown, ".markdown": from_markdown, ".mdx": from_
 _HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 _MAX_TITLE_LENGTH = 500
+_START_BYTES = 1 << 16
 
 
 class Content(NamedTuple):
@@ -63,16 +64,21 @@ def read_content(name: str, data: bytes, options: Options) -> Content:
 
 def read_file(path: str, max_size: int) -> bytes:
     """Of a video or a disk image, only the start is read."""
-    with open(path, "rb", buffering=0) as file:
-        size = os.fstat(file.fileno()).st_size
-        if size > MEGABYTE:
-            start = file.read(MEGABYTE // 16)
-            if not (start.startswith(GZIP) or _is_document(_format(path, start), start)):
-                encoding_of(start, None)
-            file.seek(0)
-        if size > max_size:
-            raise NoTextError(too_large(max_size))
-        return file.readall()
+    descriptor = os.open(
+        path, os.O_RDONLY | getattr(os, "O_BINARY", 0)
+    )  # For a small file, `open` takes twice as long.
+    try:
+        start = os.read(descriptor, _START_BYTES)
+        if len(start) <= max_size and not os.read(descriptor, 1):
+            return start
+    finally:
+        os.close(descriptor)
+    size = os.path.getsize(path)
+    if size > MEGABYTE and not (start.startswith(GZIP) or _is_document(_format(path, start), start)):
+        encoding_of(start, None)
+    if size > max_size:
+        raise NoTextError(too_large(max_size))
+    return Path(path).read_bytes()
 
 
 def _format(name: str, data: bytes) -> str:

@@ -16,15 +16,16 @@ _MARKDOWN_TITLE = re.compile(r"\n(?:#[ ]+(.+)|(\w.*)\n===+[ ]*(?=\n))")
 _MARKDOWN_LINE_MARK = re.compile(r"\n(?:#{1,6}[ ]|(?:>[ ]?)++|[ ]*+[-*+][ ])")
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]{0,500}+)\]\([^()\s]{0,2000}+(?:[ ]\"[^\"\n]{0,500}+\")?\)")
 _HTML_TAG = re.compile(r"</?(?:[abip]|br|code|details|div|em|h\d|img|kbd|span|strong|su[bp]|summary)\b[^<>]{0,999}+>")
-_RULE = re.compile(r"\n[ ]*+[-=~^*#+_|`\"'.:][-=~^*#+_|`\"'.: ]{2,}+(?=\n)")
-_EMPHASIS = re.compile(r"\*(?<![\w*/]\*)(\*?+)(?=[^\s*])([^*\n]{1,300}+)(?<=\S)\*\1(?![\w*/])")
+_RULE = re.compile(r"\n[ \t]*+[-=~^*#+_|`\"'.:][-=~^*#+_|`\"'.: \t]{2,}+(?=\n)")
+_EMPHASIS = re.compile(r"\*(?<![\w*/]\*)(\*?+)(?=[^\s*])([^*\n]{1,300}+(?:\n[^*\n]{1,300}+)?)(?<=\S)\*\1(?![\w*/])")
 
 _RST_TITLE = re.compile(r"\n[ ]*+(?!\.\. )((?=.{0,9}\w).{1,300}+)\n([-=~^*#+])\2{2,}+[ ]*(?=\n)")
 _RST_DIRECTIVE = re.compile(
-    r"\n[ ]*+\.\.(?=\s)"
-    r"(?:[ ]++(?:_.*|SPDX-License.*|(?:code[\w-]*|highlight|include|tabularcolumns)::.*|[\w:-]{1,40}::))?"
+    r"\n[ \t]*+\.\.(?=\s)"
+    r"(?:[ ]++(?:_.*|SPDX-License.*|(?:code[\w-]*|highlight|include|only|tabularcolumns)::.*|[\w:-]{1,40}::))?"
 )
-_RST_OPTION = re.compile(r"\n[ ]++:(?:[\w-]{1,30}:(?=\n)|(?:maxdepth|class|name|widths?|align|[\w-]{1,20}-\w+): .*)")
+_RST_TYPESETTING = re.compile(r"\n([ \t]*+)\.\. raw:: +latex.*+(?:\n++\1[ \t].*+)*+")
+_RST_OPTION = re.compile(r"\n[ \t]++:(?:[\w-]{1,30}:(?=\n)|(?:maxdepth|class|name|widths?|align|[\w-]{1,20}-\w+): .*)")
 _RST_FIELD = re.compile(r"\n([ ]*+):(\w[\w -]{0,40}+):(?=\s)")
 _RST_REFERENCE = re.compile(r"(?::[\w:+.-]{1,40}+(?<=:))?`(`?+)[~!]?([^`]{1,500}+)`\1_{0,2}")
 _RST_TARGET = re.compile(r"\s<[^<>]*>$")
@@ -42,7 +43,7 @@ def from_markdown(markup: str) -> Extracted:
 
 
 def from_rst(markup: str) -> Extracted:
-    markup = f"\n{markup}\n"
+    markup = _RST_TYPESETTING.sub("", f"\n{markup}\n").replace("|copy|", "©")
     title = _first_group(_RST_TITLE.search(markup))
     text = _RST_OPTION.sub("", _RULE.sub("", _RST_DIRECTIVE.sub("\n", markup)))
     return title and _rst_inline(title), _rst_inline(_RST_FIELD.sub(r"\n\1\2:", text)).replace("::\n", ":\n").strip()

@@ -14,6 +14,9 @@ MAX_ID_BYTES = 2048
 MAX_NESTING = 64
 """Of lists and objects in a field."""
 
+MAX_FAILURES = 100_000
+"""Of records in one file, each of which is reported."""
+
 BATCH_BYTES = MEGABYTE
 BATCH_ROWS = 5000
 """Readers yield about this much at a time, which bounds their memory."""

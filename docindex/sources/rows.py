@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from docindex.documents import Problem, Report
 from docindex.errors import InputError
+from docindex.sources.limits import MAX_FAILURES
 from docindex.sources.values import escape
 
 Record = dict[str, Any]
@@ -41,15 +42,19 @@ class Rows:
         return self
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Log:
     """Where a reader says what it found in one input."""
 
     path: str
     report: Report
+    failures: int = 0
 
     def fail(self, reason: str) -> None:
         self.report.failed.append(Problem(escape(self.path), escape(reason)))
+        self.failures += 1
+        if self.failures == MAX_FAILURES:
+            raise InputError(f"{MAX_FAILURES:,} of its records failed, so the rest was not read")
 
     def skip(self, reason: str) -> None:
         self.report.skipped.append(Problem(escape(self.path), escape(reason)))

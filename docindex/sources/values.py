@@ -30,7 +30,7 @@ def clean_text(text: str) -> str:
 
 def escape(name: str) -> str:
     """Like `clean_text`, but with each character's code after the U+FFFD, so that distinct names stay distinct."""
-    return _UNSTORABLE.sub(lambda match: f"\ufffd{ord(match[0]):04x}", name)
+    return name if name.isprintable() else _UNSTORABLE.sub(lambda match: f"\ufffd{ord(match[0]):04x}", name)
 
 
 def unescape(path: str) -> str:

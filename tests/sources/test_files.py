@@ -110,3 +110,13 @@ def test_front_matter_is_found_but_does_not_start_the_text():
 
 def test_colour_codes_in_a_log_are_dropped():
     assert read("a.log", "\x1b[1;31merror\x1b[0m: no tea").text == "error: no tea"
+
+
+def test_typesetting_and_table_borders_are_not_text():
+    source = "Tea\n\n.. raw:: latex\n\n    \\small\n\n\t===  ===\n\tpot  cup\n\t===  ===\n"
+    assert read("a.rst", source.replace("\\small\n", "\\small\n\nKinds\n")).text.split() == [
+        "Tea",
+        "Kinds",
+        "pot",
+        "cup",
+    ]
