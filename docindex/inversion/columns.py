@@ -44,7 +44,7 @@ def decode(column: Column, data: bytes) -> NDArray[Any]:
 
 def log_weights(frequencies: Ints) -> Floats:
     """1 + ln tf."""
-    if frequencies.dtype == np.uint8:
+    if frequencies.dtype == np.uint8 or frequencies.max(initial=0) < len(_SMALL_LOG_WEIGHTS):
         return _SMALL_LOG_WEIGHTS.take(frequencies)
     return 1 + np.log(frequencies, dtype=np.float64)
 
@@ -59,7 +59,8 @@ def sum_by_document(postings: Postings, values: Floats, sums: Floats) -> Floats:
     """Add each posting's value to its document's sum: in the second row for stop words, and in the first for others."""
     stop = stop_word_postings(postings)
     for row, part in ((0, slice(stop.start)), (1, stop), (0, slice(stop.stop, None))):
-        np.add.at(sums[row], postings.documents[part], values[part])
+        if len(documents := postings.documents[part]):
+            np.add.at(sums[row], documents, values[part])
     return sums
 
 
@@ -68,21 +69,30 @@ def without_and_with_stop_words(sums: Floats) -> tuple[Floats, Floats]:
     return np.where(sums[0] > 0, sums[0], sums[1]), sums[0] + sums[1]
 
 
-def describe(ids: list[str], words: Postings) -> Columns:
-    """The columns of a new segment, but for the numbers of its documents and sources, which it gets at its commit."""
-    squares, lengths = (
-        without_and_with_stop_words(sum_by_document(words, values, np.zeros((2, len(ids)))))
-        for values in (log_weights(words.frequencies) ** 2, words.frequencies.astype(np.float64))
-    )
+class DocumentSizes:
+    """The norms and lengths of a new segment's documents, summed as the postings of its words pass."""
+
+    def __init__(self, count: int) -> None:
+        self._squares, self._lengths = np.zeros((2, 2, count))
+
+    def add(self, postings: Postings) -> None:
+        sum_by_document(postings, log_weights(postings.frequencies) ** 2, self._squares)
+        sum_by_document(postings, postings.frequencies.astype(np.float64), self._lengths)
+
+    def columns(self) -> Columns:
+        squares, lengths = map(without_and_with_stop_words, (self._squares, self._lengths))
+        return {
+            Column.NORMS: np.sqrt(squares[0]),
+            Column.LENGTHS: lengths[0].astype(np.int64),
+            Column.NORMS_WITH_STOP_WORDS: np.sqrt(squares[1]),
+            Column.LENGTHS_WITH_STOP_WORDS: lengths[1].astype(np.int64),
+        }
+
+
+def id_columns(ids: list[str]) -> Columns:
     encoded = [id_.encode() for id_ in ids]
-    return {
-        Column.ID_BYTES: np.frombuffer(b"".join(encoded), np.uint8),
-        Column.ID_LENGTHS: np.fromiter(map(len, encoded), np.int64, len(ids)),
-        Column.NORMS: np.sqrt(squares[0]),
-        Column.LENGTHS: lengths[0].astype(np.int64),
-        Column.NORMS_WITH_STOP_WORDS: np.sqrt(squares[1]),
-        Column.LENGTHS_WITH_STOP_WORDS: lengths[1].astype(np.int64),
-    }
+    lengths = np.fromiter(map(len, encoded), np.int64, len(ids))
+    return {Column.ID_BYTES: np.frombuffer(b"".join(encoded), np.uint8), Column.ID_LENGTHS: lengths}
 
 
 def expand_sources(runs: Ints) -> Ints:

@@ -1,20 +1,23 @@
 """Documents to a segment. This is the work that `--jobs` and `--scheduler` spread."""
 
 from collections import defaultdict
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import msgspec
 import numpy as np
 
-from docindex.analysis.analyzer import MAX_WORD_LENGTH, Analyzer
+from docindex.analysis.analyzer import Analyzer
 from docindex.arrays import Ints, run_starts, starts_of, to_gaps
 from docindex.documents import Batch
 from docindex.fields import field_terms
 from docindex.inversion.blocks import to_blocks
-from docindex.inversion.columns import describe, encode
+from docindex.inversion.columns import DocumentSizes, encode, id_columns
 from docindex.inversion.postings import Postings
 from docindex.inversion.segment import NewSegment
 from docindex.inversion.tokens import Tokens, tokenize
+
+_WINDOW_SIZE = 100_000
 
 
 def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
@@ -24,50 +27,56 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
     if has_titles:
         texts = list(chain.from_iterable(zip([title or "" for title in batch.titles], texts, strict=True)))
     tokens = tokenize(texts, analyzer)
-    postings = _word_postings(tokens, texts_per_document=1 + has_titles)
     fields = [fields.decode() for fields in map(msgspec.json.Encoder().encode, batch.fields)]
-    return NewSegment(
-        blocks=to_blocks(_field_postings(fields)) + to_blocks(postings),
-        columns={column: encode(column, values) for column, values in describe(batch.ids, postings).items()},
-        terms=postings.terms,
-        words=[word[:MAX_WORD_LENGTH] for word in tokens.words[1:]],
-        fields=fields,
-    )
+    blocks, sizes = to_blocks(_field_postings(fields)), DocumentSizes(len(batch))
+    for postings in _word_postings(tokens, texts_per_document=1 + has_titles):
+        blocks += to_blocks(postings)
+        sizes.add(postings)
+    columns = {column: encode(column, values) for column, values in (id_columns(batch.ids) | sizes.columns()).items()}
+    return NewSegment(blocks, columns, tokens.terms[1:], tokens.words[1:], fields)
 
 
-def _word_postings(tokens: Tokens, texts_per_document: int) -> Postings:
-    terms, places = _sort_by_term(tokens)
-    text_count = int(terms.searchsorted(np.int32(1)))
-    breaks, terms, places = places[:text_count], terms[text_count:], places[text_count:]
+def _word_postings(tokens: Tokens, texts_per_document: int) -> Iterator[Postings]:
+    """In the order of their terms, in windows that are small enough to stay in the processor's cache."""
+    occurrences = _sort_by_term(tokens)
+    term_starts = occurrences.searchsorted(np.arange(len(tokens.terms) + 1) << 32)
+    places = occurrences.view("<i4")[::2]
+    breaks = places[: term_starts[1]]
     document_starts = breaks[::texts_per_document]
     sizes = np.diff(document_starts, append=len(tokens.stream))
-    documents = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes).take(places)
+    document_at = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     # The break after a title keeps phrases from running on into the text. With no title, the text starts at 0.
     origins = document_starts + 1
     if texts_per_document == 2:
         origins += breaks[1::2] == origins
-    positions = places - origins.take(documents)
 
-    posting_starts = np.append(np.flatnonzero(run_starts(terms) | run_starts(documents)), len(terms))
-    term_starts = terms.searchsorted(np.arange(1, len(tokens.terms) + 1, dtype=np.int32))
-    return Postings(
-        tokens.terms[1:],
-        posting_starts.searchsorted(term_starts),
-        documents.take(posting_starts[:-1]),
-        np.diff(posting_starts).astype(np.int32),
-        to_gaps(positions, posting_starts),
-    )
+    firsts = 1 + np.flatnonzero(run_starts(term_starts[1:-1] // _WINDOW_SIZE))
+    for first, end in pairwise([*firsts.tolist(), len(tokens.terms)]):
+        own = places[term_starts[first] : term_starts[end]].astype(np.intp)
+        starts = term_starts[first : end + 1] - term_starts[first]
+        documents = document_at.take(own)
+        yield _group(tokens.terms[first:end], starts, documents, own - origins.take(documents))
 
 
-def _sort_by_term(tokens: Tokens) -> tuple[Ints, Ints]:
-    """Each token's term and place in the stream, by term and then by place. Both halves of one integer sort at once."""
+def _sort_by_term(tokens: Tokens) -> Ints:
+    """For each token, `term << 32 | place`, ascending: one integer sort orders them by term and then by place."""
     count = len(tokens.stream)
     halves = np.empty((count + len(tokens.extra_terms), 2), "<i4")
     halves[:count, 0], halves[count:, 0] = np.arange(count, dtype=np.int32), tokens.extra_places
     halves[:count, 1], halves[count:, 1] = tokens.stream, tokens.extra_terms
-    halves.view("<i8").ravel().sort()
-    return halves[:, 1].copy(), halves[:, 0].copy()
+    occurrences = halves.view("<i8").ravel()
+    occurrences.sort()
+    return occurrences
+
+
+def _group(terms: list[str], term_starts: Ints, documents: Ints, positions: Ints) -> Postings:
+    """A posting for each run of one term's occurrences in one document."""
+    is_first = np.append(run_starts(documents), True)
+    is_first[term_starts] = True
+    starts = np.flatnonzero(is_first)
+    gaps = to_gaps(positions, starts)
+    return Postings(terms, starts.searchsorted(term_starts), documents.take(starts[:-1]), np.diff(starts), gaps)
 
 
 def _field_postings(fields: list[str]) -> Postings:

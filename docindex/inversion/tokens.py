@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docindex.analysis.analyzer import BREAK, Analyzer
+from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, Analyzer
 from docindex.arrays import NO_INTS, Ints, Mask, ranges, starts_of
 from docindex.inversion.arrow import codes_of, from_list, from_numpy, to_numpy
 from docindex.inversion.pieces import Pieces, cut
@@ -40,9 +40,11 @@ def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
         extra_of_word[pairs] = term_of_word[-len(pairs) :]
         extra_places = np.flatnonzero(extra_of_word[stream])
         extra_terms = extra_of_word[stream[extra_places]]
-    commonest = _commonest(term_of_word, np.bincount(stream, minlength=len(words)), len(terms))
-    shown = [words[word] for word in commonest.tolist()]
-    return Tokens(terms.to_pylist(), shown, term_of_word.take(stream), extra_terms, extra_places)
+    counts = np.zeros(len(words), np.int64)
+    np.add.at(counts, stream, 1)
+    commonest = _commonest(term_of_word, counts, len(terms))
+    shown = [words[word][:MAX_WORD_LENGTH] for word in commonest.tolist()]
+    return Tokens(terms.to_pylist(), shown, term_of_word[stream], extra_terms, extra_places)
 
 
 def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArray]:

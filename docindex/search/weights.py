@@ -8,7 +8,8 @@ import numpy as np
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.reading.lists import keep, term_lists
 from docindex.reading.snapshot import Snapshot
-from docindex.search.accumulate import Impacts, WeightedList
+from docindex.search.accumulate import WeightedList
+from docindex.search.impacts import Impacts
 from docindex.search.rankings import Ranking
 
 

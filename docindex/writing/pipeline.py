@@ -55,7 +55,8 @@ class Pipeline:
                     executor = ThreadPoolExecutor(jobs)
                     cleanup.callback(executor.shutdown, wait=False)
                 self._pending.append((load, executor.submit(invert, as_one(load), analyzer)))
-                while len(self._pending) > jobs or (self._pending and self._pending[0][1].done()):
+                # One commit at most, since workers would be left idle during a second.
+                if len(self._pending) > jobs or self._pending[0][1].done():
                     self._commit_oldest(analyzer)
             while self._pending:
                 self._commit_oldest(analyzer)
