@@ -11,6 +11,7 @@ from docindex.themes.stored import Stored
 from docindex.themes.texts import texts_of
 
 _DOTS = 1_500
+_OPENING = 200
 _CHARACTERS = 1_500_000
 
 
@@ -24,10 +25,12 @@ def map_of(stored: Stored) -> ClusterMap:
     slots = assigned[chosen]
     texts = texts_of(snapshot, slots, _CHARACTERS)
     layout = lay_out(Sample.read(texts, snapshot.view.analysis.analyzer), labels[chosen])
-    dots = zip(snapshot.rows(slots), clusters[chosen].tolist(), layout.points.tolist(), strict=True)
+    rows = snapshot.rows(slots)
+    openings = [text[len(row.title or "") :].lstrip()[:_OPENING] for row, text in zip(rows, texts, strict=True)]
+    dots = zip(rows, openings, clusters[chosen].tolist(), layout.points.tolist(), strict=True)
     discs = zip(used.tolist(), sizes.tolist(), layout.centres.tolist(), layout.radii.tolist(), strict=True)
     return ClusterMap(
-        [MapPoint(row.id, row.source, row.title, cluster, x, y) for row, cluster, (x, y) in dots],
+        [MapPoint(row.id, row.source, row.title, opening, cluster, x, y) for row, opening, cluster, (x, y) in dots],
         [Island(cluster, size, stored.labels[cluster], x, y, radius) for cluster, size, (x, y), radius in discs],
         layout.dot_radius,
         layout.height,

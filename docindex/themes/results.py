@@ -104,6 +104,8 @@ class MapPoint:
     id: str
     source: str
     title: str | None
+    opening: str
+    """How its text begins."""
     cluster: int
     x: float
     y: float
