@@ -57,10 +57,6 @@ class Analyzer(ABC):
         """The text spelt as terms are, but neither cut into words nor stemmed."""
         return text.lower()
 
-    def stem_prefix(self, letters: str) -> str:
-        """The start of a word as it would start the word's stem."""
-        return self.stems([letters])[0]
-
     def is_pair(self, word: str) -> bool:
         """Whether this is two characters of an unspaced script. Then the first is also a term, at the same position."""
         return False
@@ -121,9 +117,6 @@ class StandardAnalyzer(Analyzer):
 
     def fold(self, text: str) -> str:
         return fold_accents(fold_case(text))
-
-    def stem_prefix(self, letters: str) -> str:
-        return fold_accents(letters)
 
     def is_pair(self, word: str) -> bool:
         return len(word) == 2 and is_unspaced(word)

@@ -33,7 +33,7 @@ def expand(search: Search) -> list[WeightedTerm]:
 
 
 def _centroid(search: Search) -> dict[str, float]:
-    """Of the hits' unit vectors of log tf times idf. Each counts by its score over its rank, so the first count most."""
+    """Of the hits' unit vectors of log tf times idf. Each counts by its score over its rank."""
     snapshot = search.snapshot
     slots, scores = search.best(DOCUMENTS)
     texts = [f"{row.title or ''}\n{row.text[:OPENING]}" for row in snapshot.rows(slots, text=True)]

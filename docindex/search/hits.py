@@ -8,12 +8,12 @@ from docindex.reading.lists import term_lists
 from docindex.reading.names import keys_of
 from docindex.reading.snapshot import Snapshot
 from docindex.results import Contribution, Hit, Hits
+from docindex.search.matches import MAX_NEEDLES
 from docindex.search.searcher import Search
 from docindex.search.snippets import Snippets
 from docindex.search.syntax import wanted_phrases
 
-_SNIPPET_TERMS = 64
-"""Of a query that is a whole document, only this many of the weightiest terms are marked."""
+_ROWS_AT_ONCE = 50
 
 
 def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits:
@@ -27,10 +27,11 @@ def detailed_hits(search: Search, slots: list[int], scores: list[float], full: b
         return hits
     snapshot, query = search.snapshot, search.query
     weights = {term: weight for term, weight, _ in search.lists}
-    if len(weights) > _SNIPPET_TERMS and not query.prefixes:
-        weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_SNIPPET_TERMS])
+    if len(weights) > MAX_NEEDLES and not query.prefixes:  # The query is a whole document: mark its best words.
+        weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_NEEDLES])
     snippets = Snippets(snapshot.view.analysis.analyzer, weights, wanted_phrases(query.condition))
-    rows = (row for batch in snapshot.row_batches(np.array(slots), text=True) for row in batch)
+    batches = (slots[first : first + _ROWS_AT_ONCE] for first in range(0, len(slots), _ROWS_AT_ONCE))
+    rows = (row for batch in batches for row in snapshot.rows(batch, text=True))
     for row, score in zip(rows, scores, strict=True):
         snippet, marks = snippets.of(row.text, row.title)
         fields, text = msgspec.json.decode(row.fields), row.text if full else None

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
@@ -18,6 +19,10 @@ _Token = tuple[int, int, str, int]
 """A start, an end, a term and its position."""
 
 _PIECE = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
+_UNUSUAL = re.compile("[^\0-\x7f\xa0¶§©®«»‐-•…←-⇿─-╿]")
+"""What may be part of a word beyond ASCII, or change its length when folded."""
+
+_place = itemgetter(0, 1)
 
 
 class Matcher:
@@ -32,62 +37,49 @@ class Matcher:
         self._needles = [(term, _needle(term)) for term in heaviest]
         is_english = (analyzer.name, analyzer.language) == ("standard", "english")
         self._needles_suffice = is_english and len(terms) <= MAX_NEEDLES and not self._phrases
-        self._first_tokens: dict[str, tuple[int, str]] = {}
-
-    def is_exact(self, text: str) -> bool:
-        """Whether needles find every match, as they do in ASCII under the English stemmer."""
-        return self._needles_suffice and text.isascii()
 
     def find(self, text: str) -> list[Match]:
         """Every match, in order."""
-        if self.is_exact(text):
-            folded = text.lower()
-            found: list[Match] = []
-            for term, needle in self._needles:
-                if needle in folded:
-                    found += self._occurrences(folded, term, needle)
-            return sorted(found)
+        if self._needles_suffice and (text.isascii() or not _UNUSUAL.search(text)):
+            return self._by_needles(text.lower().replace("’", "'"))
         tokens = list(self._tokens(text))
-        found = [(start, end, term) for start, end, term, _ in tokens if term in self.weights]
+        found: list[Match] = [(start, end, term) for start, end, term, _ in tokens if term in self.weights]
         # A lone character of a longer word is noise, unless there is nothing better to show.
         found = [match for match in found if match[2] not in self._in_pairs] or found
-        return sorted([*found, *self._phrases_in(tokens)], key=lambda match: match[:2])
+        return sorted([*found, *self._phrases_in(tokens)], key=_place)
 
-    def promise(self, text: str) -> float:
-        """A quick estimate of the weight of all that `find` would find."""
+    def estimate(self, text: str, to_beat: float) -> list[Match]:
+        """Roughly what `find` would find, and where. Nothing if that cannot weigh more than `to_beat`."""
         folded = self._analyzer.fold(text)
-        weight = sum(
-            self.weights[term]
-            for term, needle in self._needles
-            if needle in folded and (is_unspaced(term) or any(self._occurrences(folded, term, needle)))
-        )
-        return weight + sum(self.weights[phrase] for phrase, pattern in self._patterns if pattern.search(folded))
+        phrases = [(*match.span(), phrase) for phrase, pattern in self._patterns if (match := pattern.search(folded))]
+        if not phrases and sum([self.weights[term] for term, needle in self._needles if needle in folded]) <= to_beat:
+            return []
+        return sorted([*self._by_needles(folded), *phrases], key=_place)
 
     @cached_property
     def _patterns(self) -> list[tuple[Phrase, re.Pattern[str]]]:
         return [(phrase, re.compile(_pattern(phrase))) for phrase in self._phrases]
 
-    def _occurrences(self, folded: str, term: str, needle: str) -> Iterator[Match]:
-        start = folded.find(needle)
-        while start >= 0:
-            if self._starts_word(folded, start) and (piece := _PIECE.match(folded, start)):
-                length, found = self._first_tokens.get(piece[0]) or self._first_token(piece[0])
-                if found == term:
-                    yield start, start + length, term
-            start = folded.find(needle, start + 1)
+    def _by_needles(self, folded: str) -> list[Match]:
+        """In English, needles find every match."""
+        found: list[Match] = []
+        for term, needle in self._needles:
+            start = folded.find(needle)
+            while start >= 0:
+                if self._starts_word(folded, start) and (piece := _PIECE.match(folded, start)):
+                    length, own = _first_word(self._analyzer, piece[0])
+                    if own == term or is_unspaced(term):
+                        found.append((start, start + length, term))
+                start = folded.find(needle, start + 1)
+        return sorted(found)
 
     def _starts_word(self, folded: str, start: int) -> bool:
-        before = folded[start - 1 : start]
-        if before in ("'", "."):  # These are inside `don't` and `3.1`, and outside most other words.
+        if not start or (before := folded[start - 1]) == " ":
+            return True
+        if before == "'" or (before == "." and folded[start].isdigit()):  # These are inside `don't` and `3.1`.
             context = folded[max(start - 8, 0) : start + 8]
             return any(first == min(start, 8) for first, _ in self._analyzer.spans(context))
-        return not before.isalnum() or is_unspaced(before)
-
-    def _first_token(self, piece: str) -> tuple[int, str]:
-        end = len(piece) if piece.isascii() and piece.isalnum() else next(self._analyzer.spans(piece), (0, 0))[1]
-        terms = self._analyzer.terms(self._analyzer.words(piece[:end]))
-        token = self._first_tokens[piece] = end, terms[0] if terms else ""
-        return token
+        return not before.isalnum() or is_unspaced(before) or is_unspaced(folded[start])
 
     def _tokens(self, text: str) -> Iterator[_Token]:
         """The terms of the text, at the positions that the index gives them."""
@@ -115,6 +107,13 @@ class Matcher:
             for start, _, first, position in tokens:
                 if first == phrase.terms[0] and all((term, position + offset) in ends for term, offset in parts):
                     yield start, ends[phrase.terms[-1], position + phrase.offsets[-1]], phrase
+
+
+@lru_cache(10_000)
+def _first_word(analyzer: Analyzer, piece: str) -> tuple[int, str]:
+    """Its length and its term."""
+    word = (analyzer.words(piece) or [piece])[0]
+    return len(word), analyzer.terms([word])[0]
 
 
 def _needle(term: str) -> str:

@@ -2,6 +2,7 @@
 
 from string import ascii_lowercase
 
+from docindex.analysis.analyzer import STOP_MARK
 from docindex.analysis.english import ENDINGS
 from docindex.fields import LAST_TERM
 from docindex.reading.snapshot import Snapshot
@@ -20,7 +21,8 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
     cache = snapshot.view.masks
     if (found := cache.get(prefix)) is None:
         analyzer = snapshot.view.analysis.analyzer
-        letters = analyzer.stem_prefix(prefix.letters)
+        # A word that starts with the stop mark is escaped in its stem.
+        letters = analyzer.stems([prefix.letters])[0] if prefix.letters.startswith(STOP_MARK) else prefix.letters
         finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
         starting = terms.words_between(snapshot.session, letters, letters + LAST_TERM)
         stems = sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})

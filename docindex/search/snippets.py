@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
-from docindex.analysis.analyzer import Analyzer
+from docindex.analysis.analyzer import BREAK, Analyzer
 from docindex.search.matches import Match, Matcher
 from docindex.search.query import Phrase
 
@@ -14,16 +14,17 @@ WIDTH = 200
 """About how many characters a snippet has."""
 
 BLOCK = 2_000
-"""A longer text is searched in blocks, and only those that promise a better passage are analysed."""
+"""A longer text is searched in blocks, and only the one that seems best is analysed."""
 
-PATIENCE = 24
-"""How many blocks are analysed on the mere chance of a better passage."""
+PATIENCE = 8
+"""How many blocks are analysed on the mere chance of a match."""
 
 Marks = list[tuple[int, int]]
 
 _SPACE = re.compile(r"\s")
 _NOT_SPACE = re.compile(r"\S")
 _LONGEST_WORD = 40
+_ROUNDING = 1e-8
 
 
 class _Passage(NamedTuple):
@@ -45,6 +46,8 @@ class Snippets:
 
     def of(self, text: str, title: str | None = None) -> tuple[str, Marks]:
         """One line with each match between `**`, and where those are. The title is shown if it alone matches."""
+        if title and text.startswith(f"{title}\n"):  # A heading, which is shown as the title already.
+            text = text[len(title) :].lstrip()
         passage = self._best_passage(text)
         if title and not passage.matches:
             opening = text[: 2 * WIDTH].strip()
@@ -56,20 +59,21 @@ class Snippets:
     def _best_passage(self, text: str) -> _Passage:
         if len(text) <= BLOCK:
             return self._heaviest(self._matcher.find(text))
-        best, highest_promise, tried = _NOTHING, 0.0, 0
-        perfect = sum(self._matcher.weights.values()) * (1 - 1e-9)
-        for start, block in _blocks(text):
-            promise = self._matcher.promise(block)
-            if promise * (1 - 1e-9) > (best.weight if tried < PATIENCE else highest_promise):
-                best = max(best, self._in_block(start, block), key=lambda passage: passage.weight)
-                highest_promise, tried = max(highest_promise, promise), tried + 1
-                if best.weight >= perfect:
-                    break
-        if best.matches or self._matcher.is_exact(text):
-            return best
-        # Promises miss a word whose stem starts differently.
-        passages = (self._in_block(start, block) for start, block in islice(_blocks(text), PATIENCE))
+        # Estimates miss a word whose stem starts differently, so the first blocks are the last resort.
+        candidates = chain(self._likeliest_block(text), islice(_blocks(text), PATIENCE))
+        passages = (self._in_block(start, block) for start, block in candidates)
         return next((passage for passage in passages if passage.matches), _NOTHING)
+
+    def _likeliest_block(self, text: str) -> list[tuple[int, str]]:
+        """One, or none if nothing seems to match."""
+        likeliest, to_beat, perfect = [], 0.0, sum(self._matcher.weights.values())
+        for start, block in _blocks(text):
+            weight = self._heaviest(self._matcher.estimate(block, to_beat)).weight
+            if weight > to_beat:
+                likeliest, to_beat = [(start, block)], weight + _ROUNDING
+                if to_beat >= perfect:
+                    break
+        return likeliest
 
     def _in_block(self, offset: int, block: str) -> _Passage:
         return self._heaviest([(offset + start, offset + end, key) for start, end, key in self._matcher.find(block)])
@@ -122,25 +126,22 @@ def _window(text: str, passage: _Passage) -> tuple[int, int]:
 
 def _render(text: str, passage: _Passage) -> tuple[str, Marks]:
     start, end = (0, len(text)) if len(text) <= WIDTH else _window(text, passage)
-    snippet, done = "… " if start and _NOT_SPACE.search(text, 0, start) else "", start
-    marks: Marks = []
-    for first, last in _joined(text, passage.matches, start, end):
-        before = " ".join(f"{text[done:first]}*".split())[:-1]
-        snippet += f" {before}" if marks and text[done].isspace() else before
-        marked = f"**{' '.join(text[first:last].split())}**"
-        marks.append((len(snippet), len(snippet) + len(marked)))
-        snippet, done = snippet + marked, last
-    rest = " ".join(text[done:end].split())
-    snippet += f" {rest}" if marks and rest and text[done].isspace() else rest
-    return snippet + " …" if _NOT_SPACE.search(text, end) else snippet, marks
+    cuts = [start, *_edges(text, passage.matches, start, end), end]
+    # No stored text has a BREAK, so it can keep the cuts' places while white space is closed up.
+    line = " ".join(BREAK.join([text[first:last] for first, last in pairwise(cuts)]).split())
+    before = "… " if start and _NOT_SPACE.search(text, 0, start) else ""
+    pieces = f"{before}{line}{' …' if _NOT_SPACE.search(text, end) else ''}".split(BREAK)
+    stars = list(accumulate([len(piece) + 2 for piece in pieces]))  # Where each pair of asterisks ends.
+    return "**".join(pieces), [(stars[place] - 2, stars[place + 1]) for place in range(0, len(pieces) - 1, 2)]
 
 
-def _joined(text: str, matches: list[Match], start: int, end: int) -> Marks:
-    """The matches within the window. Those that overlap or have only space between them become one."""
-    spans: Marks = []
+def _edges(text: str, matches: list[Match], start: int, end: int) -> list[int]:
+    """Where each match in the window starts and ends. Those that touch, or have only space between, become one."""
+    edges: list[int] = []
     for first, last, _ in matches:
         if start <= first < end:
-            if spans and not text[spans[-1][1] : first].strip():
-                first, last = spans[-1][0], max(last, spans.pop()[1])
-            spans.append((first, min(last, end)))
-    return spans
+            if edges and not text[edges[-1] : first].strip():
+                edges[-1] = max(edges[-1], min(last, end))
+            else:
+                edges += first, min(last, end)
+    return edges

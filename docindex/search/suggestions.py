@@ -1,6 +1,6 @@
 """Did you mean, from the index's own words."""
 
-from docindex.analysis.analyzer import STOP_MARK
+from docindex.analysis.analyzer import BREAK, STOP_MARK
 from docindex.reading.lists import term_lists
 from docindex.reading.snapshot import Snapshot
 from docindex.search.spelling import MAX_CORRECTIONS, correctable_words, max_edits, nearest, rewrite
@@ -10,6 +10,7 @@ from docindex.store import terms
 def suggest(snapshot: Snapshot, text: str) -> str | None:
     """The query with each word that no document has replaced by the nearest that some do, if any is near."""
     analyzer = snapshot.view.analysis.analyzer
+    text = text.replace(BREAK, " ")
     words = correctable_words(text, analyzer)
     term_of = {word: term for word, term in zip(words, analyzer.terms(words), strict=True) if term[0] != STOP_MARK}
     lists = term_lists(snapshot, term_of.values())
@@ -37,7 +38,7 @@ def _candidates(snapshot: Snapshot, unknown: list[str]) -> dict[str, str]:
 
 def _words_starting_like(snapshot: Snapshot, unknown: list[str]) -> dict[str, str]:
     """A small index offers all its words, and a large one those that start with one of a word's first two letters."""
-    fold = snapshot.view.analysis.analyzer.stem_prefix
+    fold = snapshot.view.analysis.analyzer.fold
     is_small = sum(segment.size for segment in snapshot.layout.segments) < 200_000
     starts = [""] if is_small else sorted({fold(letter) for word in unknown for letter in word[:2]})
     shortest = min(len(word) - max_edits(word) for word in unknown)

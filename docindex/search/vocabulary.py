@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from docindex.analysis.analyzer import BREAK
 from docindex.arrays import NO_INTS, Ints
 from docindex.reading.lists import term_lists
 from docindex.reading.matrix import content_postings
@@ -14,8 +15,9 @@ from docindex.store import terms
 def document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[str], Ints]:
     """The terms in order, or those that `prefix*` stands for, and how many documents have each."""
     if prefix:
-        words = snapshot.view.analysis.analyzer.words(prefix.replace("\x00", " "))
-        lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(words[0])) if words else ())
+        analyzer = snapshot.view.analysis.analyzer
+        words = analyzer.words(prefix.replace(BREAK, " "))
+        lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(analyzer.fold(words[0]))) if words else ())
         stems = sorted(term for term, postings in lists.items() if len(postings.slots))
         return stems, np.array([len(lists[term].slots) for term in stems], np.int64)
     stems, frequencies = [], [NO_INTS]
