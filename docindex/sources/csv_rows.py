@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 from docindex.errors import InputError
 from docindex.sources.columns import could_be_header
-from docindex.sources.limits import BATCH_BYTES, LARGEST_MAX_SIZE, too_large
+from docindex.sources.limits import BATCH_BYTES, LARGEST_MAX_SIZE, MAX_CELL_LINES, too_large
 from docindex.sources.options import Options
 from docindex.sources.rows import Log, Rows
 from docindex.sources.tables import SAMPLE_LINES, Line, filled, find_header, table_rows
@@ -95,7 +95,9 @@ class _Parser:
                 number, self._row, self._size = number + 1, [], 0
 
     def _feed(self) -> Iterator[str]:
-        while self._size <= self._max_size and (line := self._again.pop() if self._again else next(self._lines, "")):
+        while self._size <= self._max_size and len(self._row) < MAX_CELL_LINES:
+            if not (line := self._again.pop() if self._again else next(self._lines, "")):
+                return
             self._row.append(line)
             self._size += len(line)
             yield line

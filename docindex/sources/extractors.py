@@ -1,17 +1,20 @@
 """Titles and text from formats that need a parser. These run in isolation."""
 
 import re
+from itertools import accumulate
 from typing import Any
 
 from docindex.errors import InputError
 from docindex.sources.containers import ZIP
 from docindex.sources.decoding import NoTextError
+from docindex.sources.limits import MAX_HTML_NESTING
 
 _BLOCKS = (
     "address|article|aside|blockquote|br|button|caption|dd|details|div|dl|dt|fieldset|figcaption|figure|footer|form|"
     "h[1-6]|header|hr|label|legend|li|main|ol|option|p|pre|section|summary|table|td|text|th|tr|ul"
 )
 _BLOCK_TAG = re.compile(rf"<(?=/?+(?:{_BLOCKS}|(?=[A-Z])(?i:{_BLOCKS}))[\s/>])")  # Twice as quick as IGNORECASE.
+_CONTAINER_TAG = re.compile(r"<(/?)(?:article|blockquote|div|dl|ol|section|table|ul)[\s>]", re.IGNORECASE)
 _NOT_CONTENT = (
     "script, style, template, iframe, noembed, nav, [role=navigation], [role=search], "
     "a.headerlink, div.navheader, div.navfooter"  # Sphinx's ¶ after each heading, and DocBook's Prev, Up and Next.
@@ -30,7 +33,10 @@ def from_html(markup: str) -> Extracted:
     from selectolax.lexbor import LexborHTMLParser
 
     # A line break at each block keeps neighbouring cells and paragraphs from running into one word.
-    page = LexborHTMLParser(_BLOCK_TAG.sub("\n<", _EMPTY_TAG.sub("", markup)))
+    markup, blocks = _BLOCK_TAG.subn("\n<", _EMPTY_TAG.sub("", markup))
+    if blocks > MAX_HTML_NESTING and _depth(markup) > MAX_HTML_NESTING:
+        raise InputError(f"it is nested more than {MAX_HTML_NESTING:,} levels deep")
+    page = LexborHTMLParser(markup)
     for node in reversed(page.css(_NOT_CONTENT)):  # Inner nodes first, while they are still in the tree.
         node.decompose()
     titles = [node.text() for selector in ("title", "h1") if (node := page.css_first(selector))]  # type: ignore[assignment]
@@ -96,6 +102,11 @@ def _xberg(data: bytes, suffix: str, max_size: int) -> Any:
             raise NoTextError("encrypted") from None
         raise
     return result.results[0]
+
+
+def _depth(markup: str) -> int:
+    """Of the blocks that only their own end tag closes."""
+    return max(accumulate(-1 if slash else 1 for slash in _CONTAINER_TAG.findall(markup)), default=0)
 
 
 def _tidy(text: str) -> str:

@@ -174,4 +174,6 @@ def _explain(error: Exception) -> str:
         return f"it is not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting')})"
     if isinstance(error, UnicodeError):
         return "it is not in UTF-8, unlike the lines around it"
+    if type(error) is ValueError:
+        return "it holds a number of thousands of digits"
     return _TOO_DEEP if isinstance(error, RecursionError) else str(error)

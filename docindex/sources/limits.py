@@ -14,6 +14,12 @@ MAX_ID_BYTES = 2048
 MAX_NESTING = 64
 """Of lists and objects in a field."""
 
+MAX_HTML_NESTING = 20_000
+"""Parsing takes time as the square of the depth."""
+
+MAX_CELL_LINES = 1_000_000
+"""A quote in CSV that is open for longer is taken never to be closed."""
+
 MAX_FAILURES = 100_000
 """Of records in one file, each of which is reported."""
 
