@@ -27,7 +27,8 @@ def judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[[
 def check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], None]) -> None:
     """Judgements of some other collection would give a score that looks like that of a bad ranking."""
     relevant = sorted({id_ for grades in qrels.values() for id_, grade in grades.items() if grade > 0})
-    missing = set(relevant).difference(row.id for row in documents.in_any_source(snapshot.session, relevant))
+    stored = documents.in_sources(snapshot.session, list(snapshot.source_names()), relevant)
+    missing = set(relevant).difference(row.id for row in stored)
     if len(missing) == len(relevant):
         raise InputError(
             f"The index has none of the relevant documents, whose ids are such as {_some(relevant)}. "

@@ -58,7 +58,7 @@ def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
     name = escape(str(name))[: 4 * MAX_ID_BYTES]
     path = name.replace("\\", "/")
     tails = [path[place + 1 :] for place, character in enumerate(path) if character == "/"]
-    rows = documents.in_any_source(snapshot.session, list({name, path, *tails}))
+    rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list({name, path, *tails}))
     if source is not None:
         found = [row for row in rows if (row.source, row.id) == (source, name)]
     else:

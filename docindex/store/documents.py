@@ -46,8 +46,7 @@ def _select_ids_with_text() -> ClauseElement:
 
 
 def _select_named() -> ClauseElement:
-    # Naming every source lets the search by id use the index on both.
-    wanted = documents.c.source_id.in_(select(sources.c.id)), documents.c.id.in_(listed("ids", Text))
+    wanted = documents.c.source_id.in_(listed("sources", BigInteger)), documents.c.id.in_(listed("ids", Text))
     return _select().where(*wanted)
 
 
@@ -81,6 +80,10 @@ def _select_numbers_of_source() -> ClauseElement:
     return select(documents.c.number).where(documents.c.source_id == bindparam("source"))
 
 
+def _select_clusterings() -> ClauseElement:
+    return select(clusterings.c.id)
+
+
 def _count_clusterings() -> ClauseElement:
     return select(func.count()).select_from(clusterings)
 
@@ -95,7 +98,7 @@ def _delete() -> ClauseElement:
 
 def _delete_assignments() -> ClauseElement:
     return delete(cluster_assignments).where(
-        cluster_assignments.c.clustering_id.in_(select(clusterings.c.id)),
+        cluster_assignments.c.clustering_id == bindparam("clustering"),
         cluster_assignments.c.document_number.in_(listed("numbers", BigInteger)),
     )
 
@@ -110,8 +113,8 @@ def by_id(session: Session, source: int, ids: list[str]) -> dict[str, DocumentRo
     return {row[3]: DocumentRow(*row) for row in session.run(_select_ids_with_text, source=source, ids=ids)}
 
 
-def in_any_source(session: Session, ids: list[str]) -> list[DocumentRow]:
-    return [DocumentRow(*row) for row in session.run(_select_named, ids=ids)]
+def in_sources(session: Session, source_ids: list[int], ids: list[str]) -> list[DocumentRow]:
+    return [DocumentRow(*row) for row in session.run(_select_named, sources=source_ids, ids=ids)]
 
 
 def all_rows(session: Session) -> Iterator[list[DocumentRow]]:
@@ -159,4 +162,5 @@ def insert_documents(session: Session, numbers: Sequence[int], source: int, batc
 def delete_documents(session: Session, numbers: list[int]) -> None:
     """They leave their clusters too."""
     session.run(_delete, numbers=numbers)
-    session.run(_delete_assignments, numbers=numbers)
+    for (clustering,) in session.run(_select_clusterings):
+        session.run(_delete_assignments, clustering=clustering, numbers=numbers)

@@ -31,9 +31,11 @@ _MAX_NAME_BYTES = 63
 _CONNECT_SECONDS = "10"
 _QUIET_SECONDS = 1
 _NO_TIMEOUT = "SET LOCAL lock_timeout TO DEFAULT"
-# Tables too small or new to have statistics get wild estimates, for which JIT would spend 100 ms compiling a lookup.
-_BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
-_BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL jit = off"
+# Every statement has an index to go by. But statistics never know the newest source, segment or clustering, so a plan
+# made for the parameters' values takes it for one row, and loops over all of it. Nor is a lookup ever worth compiling.
+_PLAIN_PLANS = "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLAIN_PLANS}"
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLAIN_PLANS}"
 _MIGRATION_LOCK = int.from_bytes(b"docindex")
 _SECRETS = "password", "sslpassword"
 # JSON's binary form is its text, and the driver would encode it a second time.
@@ -42,8 +44,9 @@ _COPY_TYPES = {"JSON": "text", "BIGINT": "int8", "INTEGER": "int4", "DOUBLE PREC
 
 @compiles(Each, "postgresql")
 def _compile_each(element: Each, compiler: SQLCompiler, **options: Any) -> str:
-    item_type = element.item_type.compile(compiler.dialect)
-    return f"(SELECT unnest({compiler.process(element.clauses, **options)}::{item_type}[]) AS value)"
+    """The limit cuts nothing off, but has the planner expect one item, and so look each up by its key."""
+    items = f"{compiler.process(element.clauses, **options)}::{element.item_type.compile(compiler.dialect)}[]"
+    return f"(SELECT unnest({items}) AS value LIMIT cardinality({items}))"
 
 
 def _lock() -> ClauseElement:

@@ -100,6 +100,8 @@ class SqliteSession(Session):
             self.execute("PRAGMA wal_autocheckpoint = 0")
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             self.execute("PRAGMA cache_size = -32768")
+            # Statistics from someone's ANALYZE are never renewed, and would have a grown table scanned as if small.
+            self.execute("DROP TABLE IF EXISTS sqlite_stat1")
             self._has_written = self.database.was_written = True
 
     def _checkpoint(self) -> None:

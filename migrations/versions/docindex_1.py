@@ -26,6 +26,7 @@ def upgrade() -> None:
     create_clusters()
     if op.get_context().dialect.name == "postgresql":
         keep_arrays_uncompressed()
+        expect_large_groups()
 
 
 def create_documents() -> None:
@@ -152,3 +153,14 @@ def keep_arrays_uncompressed() -> None:
     for table, columns in arrays.items():
         changes = [f"ALTER {column} SET STORAGE EXTERNAL" for column in columns]
         op.execute(f"ALTER TABLE {table} {', '.join(changes)}, SET (toast_tuple_target = 8160)")
+
+
+def expect_large_groups() -> None:
+    """Any one value of these may fill its table, whatever ANALYZE last saw. The planner must use the whole key."""
+    leading = {
+        "documents": "source_id",
+        "cluster_assignments": "clustering_id",
+        "cluster_centroids": "clustering_id",
+    }
+    for table, column in leading.items():
+        op.execute(f"ALTER TABLE {table} ALTER {column} SET (n_distinct = 1)")
