@@ -1,46 +1,94 @@
-"""Did you mean, from the index's own words."""
+"""Did you mean: the query with each word that no document has replaced by the nearest that some do."""
 
-from docindex.analysis.analyzer import BREAK, STOP_MARK
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
+from docindex.analysis.scripts import is_unspaced
 from docindex.reading.lists import term_lists
 from docindex.reading.snapshot import Snapshot
-from docindex.search.spelling import MAX_CORRECTIONS, correctable_words, max_edits, nearest, rewrite
+from docindex.search.lexer import KEYWORDS
 from docindex.store import terms
+
+MAX_CORRECTIONS = 8
+"""A query with more unknown words than this is not misspelt, but about something else."""
+
+SMALL_INDEX = 200_000
+"""Up to this many positions, every word is a candidate. Beyond, those that start with one of the first two letters."""
+
+
+class _Written(NamedTuple):
+    start: int
+    end: int
+    word: str
+    term: str
+
+
+class _Words(NamedTuple):
+    """Terms that start alike, and in the same order their words."""
+
+    terms: list[str]
+    words: list[str]
 
 
 def suggest(snapshot: Snapshot, text: str) -> str | None:
-    """The query with each word that no document has replaced by the nearest that some do, if any is near."""
-    analyzer = snapshot.view.analysis.analyzer
-    text = text.replace(BREAK, " ")
-    words = correctable_words(text, analyzer)
-    term_of = {word: term for word, term in zip(words, analyzer.terms(words), strict=True) if term[0] != STOP_MARK}
-    lists = term_lists(snapshot, term_of.values())
-    unknown = [word for word, term in term_of.items() if not len(lists[term].slots)]
-    if not unknown or len(unknown) > MAX_CORRECTIONS:
+    """None if there is nothing to correct. All else stays as it was typed."""
+    analyzer, text = snapshot.view.analysis.analyzer, text.replace(BREAK, " ")
+    lists = term_lists(snapshot, [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK])
+    absent = {term for term, postings in lists.items() if not len(postings.slots)}
+    unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
+    if not 0 < len(words := {written.word for written in unknown}) <= MAX_CORRECTIONS:
         return None
-    candidates = _candidates(snapshot, unknown)
-    lists = term_lists(snapshot, candidates)
-    known, frequencies = list(candidates.values()), [len(lists[term].slots) for term in candidates]
-    replacements = {word: better for word in unknown if (better := nearest(word, known, frequencies))}
-    return rewrite(text, analyzer, replacements) if replacements else None
+    better = _nearest(snapshot, words)
+    for start, end, word, _ in reversed(unknown):
+        text = text[:start] + better.get(word, text[start:end]) + text[end:]
+    return text if better else None
 
 
-def _candidates(snapshot: Snapshot, unknown: list[str]) -> dict[str, str]:
-    """Terms, with their words, that are a few slips from an unknown word."""
-    from rapidfuzz import process
+def _correctable(text: str, analyzer: Analyzer) -> Iterator[_Written]:
+    """The words that could be misspelt: no operator, prefix, number or word under three letters."""
+    for start, end in analyzer.spans(text):
+        start = end - len(text[start:end].lstrip('+-("“„'))  # The plain analyser's spans take in operators.
+        end = start + len(text[start:end].rstrip('*)"”“'))
+        words = analyzer.words(text[start:end])
+        if len(words) != 1 or text[start:end] in KEYWORDS or text.startswith("*", end):
+            continue
+        if 3 <= len(word := words[0]) <= MAX_WORD_LENGTH and not (word[0].isdigit() or is_unspaced(word)):
+            yield _Written(start, end, word, analyzer.terms(words)[0])
+
+
+def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
+    """For each word, the one that is fewest slips away, then the commonest. A swap of neighbours is one slip."""
     from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
 
-    known, near = _words_starting_like(snapshot, unknown), {}
-    for word in unknown:
-        matches = process.extract(word, known, scorer=OSA.distance, score_cutoff=max_edits(word), limit=None)
-        near |= {term: other for other, _, term in matches}
-    return near
+    starts = {word: _starts(snapshot, word) for word in unknown}
+    known = _words_by_start(snapshot, set().union(*starts.values()))
+    near = [
+        (slips, word, other, known[start].terms[place])
+        for word in unknown
+        for start in starts[word]
+        for other, slips, place in extract(
+            word, known[start].words, scorer=OSA.distance, score_cutoff=1 if len(word) < 6 else 2, limit=None
+        )
+    ]
+    lists = term_lists(snapshot, [term for *_, term in near])
+    ranked = [(slips, -count, other, word) for slips, word, other, term in near if (count := len(lists[term].slots))]
+    return {word: other for _, _, other, word in sorted(ranked, reverse=True)}  # The best comes last, and stays.
 
 
-def _words_starting_like(snapshot: Snapshot, unknown: list[str]) -> dict[str, str]:
-    """A small index offers all its words, and a large one those that start with one of a word's first two letters."""
-    fold = snapshot.view.analysis.analyzer.fold
-    is_small = sum(segment.size for segment in snapshot.layout.segments) < 200_000
-    starts = [""] if is_small else sorted({fold(letter) for word in unknown for letter in word[:2]})
-    shortest = min(len(word) - max_edits(word) for word in unknown)
-    longest = max(len(word) + max_edits(word) for word in unknown)
-    return terms.words_starting(snapshot.session, starts, shortest, longest)
+def _starts(snapshot: Snapshot, word: str) -> set[str]:
+    if sum(segment.size for segment in snapshot.layout.segments) <= SMALL_INDEX:
+        return {""}
+    return {STOP_MARK, *snapshot.view.analysis.analyzer.fold(word)[:2]}
+
+
+def _words_by_start(snapshot: Snapshot, starts: set[str]) -> dict[str, _Words]:
+    cache = snapshot.view.masks
+    known = {start: held for start in starts if (held := cache.get((_Words, start))) is not None}
+    if missing := sorted(starts - known.keys()):
+        word_of = terms.words_starting(snapshot.session, missing)
+        for start in missing:
+            own = [term for term in word_of if term.startswith(start)]
+            known[start] = cache.put((_Words, start), _Words(own, [word_of[term] for term in own]), 130 * len(own))
+    return known

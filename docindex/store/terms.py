@@ -19,10 +19,7 @@ def _select_range() -> ClauseElement:
 
 def _select_alike() -> ClauseElement:
     start = each("starts", Text)
-    return select(terms).where(
-        terms.c.term.between(start, start.concat(bindparam("last", type_=Text))),
-        func.length(terms.c.word).between(bindparam("shortest"), bindparam("longest")),
-    )
+    return select(terms).where(terms.c.term.between(start, start.concat(bindparam("last", type_=Text))))
 
 
 def _count_content() -> ClauseElement:
@@ -45,9 +42,9 @@ def words_between(session: Session, after: str, through: str) -> dict[str, str]:
     return dict(session.run(_select_range, after=after, through=through))
 
 
-def words_starting(session: Session, starts: list[str], shortest: int, longest: int) -> dict[str, str]:
-    """The terms that start in one of these ways and whose words have such a length, with those words."""
-    return dict(session.run(_select_alike, starts=starts, last=LAST_TERM, shortest=shortest, longest=longest))
+def words_starting(session: Session, starts: list[str]) -> dict[str, str]:
+    """The terms that start in one of these ways, with their words."""
+    return dict(session.run(_select_alike, starts=starts, last=LAST_TERM))
 
 
 def count_content_terms(session: Session) -> int:

@@ -34,7 +34,8 @@ def test_the_measures_are_those_of_trec_eval(index, rank, expand):
         b'{"_id": "1", "text": "red fox"}\n{"_id": 2, "text": "blue, or green", "metadata": {}}\n',
         b"1\tred fox\r\n\r\n2\tblue, or green\r\n",
         "1 red fox\n2 blue, or green".encode("utf-16"),
-        b"<top>\n<num> Number: 1\n<title> red\nfox\n<desc> x\n</top>\n<top><num>2</num><title>blue, or green</title></top>",
+        b"<top>\n<num> Number: 1\n<title> red\nfox\n<desc> x\n</top>\n"
+        b"<top><num>2</num><title>blue, or green</title></top>",
     ],
     ids=["beir", "tabs", "utf-16", "trec"],
 )

@@ -43,7 +43,9 @@ def test_expanding_keeps_to_the_operators_and_filters(holding):
     assert index.query("zzz", expand=True) == []
 
 
-def test_did_you_mean_corrects_only_what_no_document_has(index):
+@pytest.mark.parametrize("small_index", [0, 1_000])
+def test_did_you_mean_corrects_only_what_no_document_has(index, monkeypatch, small_index):
+    monkeypatch.setattr("docindex.search.suggestions.SMALL_INDEX", small_index)
     texts = ["battery life", "battery", "buttery toast", "crème brûlée", "gone forever", "their house"]
     index.add(Document(str(n), text) for n, text in enumerate(texts))
     index.remove(["4"])
@@ -51,6 +53,7 @@ def test_did_you_mean_corrects_only_what_no_document_has(index):
         "bettery": "battery",
         '+Batery AND "lfie"': '+battery AND "life"',
         "brulle": "brûlée",
+        "thier ohuse, xylophone": "their house, xylophone",
         "buttery": None,
         "batteries": None,
         "foreverr": None,

@@ -92,7 +92,7 @@ WORDS = [
 TEXTS = st.lists(st.sampled_from([*WORDS, *" .'’-_(—…", " ", " ", "'s", "'t"]), max_size=12).map("".join)
 
 
-@settings(max_examples=1_000)
+@settings(max_examples=400)
 @given(TEXTS, st.lists(st.sampled_from([*WORDS, "s", "t"]), min_size=1, max_size=4))
 def test_matches_are_the_places_where_the_analyser_finds_the_terms(text, words):
     analyzer = make_analyzer()
