@@ -9,6 +9,7 @@ UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}
 
 _UNSPACED_RUN = regex.compile(rf"(?V1){UNSPACED}+")
 _FIRST_UNSPACED = "\u0e00"
+_FIRST_CJK = "\u3000"
 _INVISIBLE = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe00-\ufe0f\ufeff]+")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -24,7 +25,7 @@ def fold_case(text: str) -> str:
 
 def fold_accents(text: str) -> str:
     """Latin letters without their accents. Marks in other scripts are spelling, and stay."""
-    if text.isascii():
+    if text.isascii() or (len(text) <= 2 and min(text) >= _FIRST_CJK):
         return text
     bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", bare).translate(_UNDECOMPOSED)

@@ -17,7 +17,7 @@ from docindex.inversion.postings import Postings
 from docindex.inversion.segment import NewSegment
 from docindex.inversion.tokens import Tokens, tokenize
 
-_WINDOW_SIZE = 100_000
+_WINDOW_SIZE = 300_000
 
 
 def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:

@@ -11,6 +11,9 @@ from docindex.arrays import NO_INTS, Ints, Mask, ranges, starts_of
 from docindex.inversion.arrow import codes_of, from_list, from_numpy, to_numpy
 from docindex.inversion.pieces import Pieces, cut
 
+_PIECES_AT_ONCE = 500_000
+"""Arrow needs several times the size of a result while it gathers lists."""
+
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
@@ -32,7 +35,8 @@ def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
     words: list[str] = distinct_words.to_pylist()
     beyond_ascii = np.flatnonzero(~_mask(pc.string_is_ascii(distinct_words))).tolist()
     pairs = [word for word in beyond_ascii if analyzer.is_pair(words[word])]
-    words += [words[pair][0] for pair in pairs]
+    firsts = [words[pair][0] for pair in pairs]
+    words += firsts
     term_of_word, terms = _sorted_codes(from_list([BREAK, *analyzer.terms(words[1:])]))
     extra_terms = extra_places = NO_INTS
     if pairs:
@@ -42,9 +46,11 @@ def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
         extra_terms = extra_of_word[stream[extra_places]]
     counts = np.zeros(len(words), np.int64)
     np.add.at(counts, stream, 1)
-    commonest = _commonest(term_of_word, counts, len(terms))
-    shown = [words[word][:MAX_WORD_LENGTH] for word in commonest.tolist()]
-    return Tokens(terms.to_pylist(), shown, term_of_word[stream], extra_terms, extra_places)
+    commonest = from_numpy(_commonest(term_of_word, counts, len(terms)))
+    shown = pc.utf8_slice_codeunits(
+        pa.concat_arrays([distinct_words, from_list(firsts)]).take(commonest), 0, MAX_WORD_LENGTH
+    )
+    return Tokens(terms.to_pylist(), shown.to_pylist(), term_of_word[stream], extra_terms, extra_places)
 
 
 def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArray]:
@@ -65,7 +71,8 @@ def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArr
     starts[others], counts[others] = breaks[:-1] + 1, np.diff(breaks) - 1
     offsets = starts_of(counts)
     words_of_piece = pa.LargeListArray.from_arrays(from_numpy(offsets), from_numpy(codes[ranges(starts, counts)]))
-    return to_numpy(words_of_piece.take(from_numpy(pieces.codes)).values), words
+    runs = np.array_split(pieces.codes, len(pieces.codes) // _PIECES_AT_ONCE + 1)
+    return np.concatenate([to_numpy(words_of_piece.take(from_numpy(run)).values) for run in runs]), words
 
 
 def _sorted_codes(values: pa.StringArray) -> tuple[Ints, pa.StringArray]:
