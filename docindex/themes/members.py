@@ -66,4 +66,4 @@ def place_text(stored: Stored, text: str) -> Placement:
 def _best_first(scores: Floats) -> Ints:
     """Copies score alike and would show one text many times, so they come after everything else."""
     order = np.argsort(-scores, kind="stable")
-    return order[np.argsort(np.diff(scores[order], prepend=2) == 0, kind="stable")]
+    return order[np.argsort(np.diff(scores[order], prepend=2) > -1e-6, kind="stable")]
