@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
@@ -11,10 +12,13 @@ from docindex.reading.names import Name, find_document
 from docindex.results import ValueCount
 from docindex.search import filters as filtering
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, Names
-from docindex.search.matches import Matcher
+from docindex.search.matches import Match, Matcher
 from docindex.search.rankings import ranking_named
 from docindex.search.searcher import Search
 from docindex.search.syntax import parse, wanted_phrases
+
+Parts = list[tuple[str, bool]]
+"""A text in pieces, each with whether it is a match."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,22 +55,14 @@ class Exploring(Area):
             counts = {name: filtering.count_values(snapshot, name, passing, chosen.clustering) for name in names}
             return Counts(int(np.count_nonzero(passing)), counts)
 
-    def highlight(self, query: str, text: str) -> list[tuple[str, bool]]:
-        """The text in pieces, each with whether the query matches it."""
+    def highlight(self, query: str, texts: Iterable[str]) -> list[Parts]:
+        """Each text in pieces, with whether the query matches the piece."""
         with self._access.reading() as snapshot:
             analyzer = snapshot.view.analysis.analyzer
             search = Search(snapshot, parse(query, analyzer, False), ranking_named("cosine"), None)
         weights = {term: weight for term, weight, _ in search.lists}
-        parts: list[tuple[str, bool]] = []
-        done = 0
-        for start, end, _ in Matcher(analyzer, weights, wanted_phrases(search.query.condition)).find(text):
-            if end > done:
-                if parts and start <= done:
-                    parts[-1] = parts[-1][0] + text[done:end], True
-                else:
-                    parts += [(text[done:start], False), (text[start:end], True)]
-                done = end
-        return [part for part in [*parts, (text[done:], False)] if part[0]]
+        matcher = Matcher(analyzer, weights, wanted_phrases(search.query.condition))
+        return [_in_parts(text, matcher.find(text) if weights else []) for text in texts]
 
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> list[int | None]:
         """The cluster of each named document, or None if it is in none."""
@@ -74,3 +70,15 @@ class Exploring(Area):
             by_slot = filtering.clusters_by_slot(snapshot, clustering)
             slots, _ = snapshot.slots_of(np.array([find_document(snapshot, name).number for name in ids], np.int64))
             return [cluster if cluster >= 0 else None for cluster in by_slot[slots].tolist()]
+
+
+def _in_parts(text: str, matches: list[Match]) -> Parts:
+    """Matches that overlap, or have only a space between them, become one."""
+    cuts = [0]
+    for start, end, _ in matches:
+        if len(cuts) > 1 and text[cuts[-1] : start] in ("", " "):
+            cuts[-1] = max(cuts[-1], end)
+        else:
+            cuts += start, end
+    pieces = (text[start:end] for start, end in pairwise([*cuts, len(text)]))
+    return [(piece, place % 2 == 1) for place, piece in enumerate(pieces) if piece]

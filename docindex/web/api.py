@@ -1,85 +1,17 @@
 """The JSON API. Keys are those of the command line's `--json`, and docstrings here become the OpenAPI description."""
 
-from dataclasses import dataclass
-from operator import attrgetter
 from typing import Annotated
 
 from pydantic import Field
 
-from docindex.documents import Fields
 from docindex.index import Index
-from docindex.results import Contribution, Hit, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.results import Stats
 from docindex.themes.results import Cluster, Clustering
+from docindex.web.answers import Answer, Entry, Excerpt, ExplainedMatch, Health, Match, Theme, as_match
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters, Rank
 
 MAX_CHARACTERS = 1_000_000
 MAX_FACET_VALUES = 1_000
-
-_shown = attrgetter("id", "source", "score", "title", "snippet", "link", "fields")
-
-
-@dataclass(slots=True)
-class Match:
-    """A matching document."""
-
-    id: str
-    source: str
-    score: float
-    title: str | None
-    snippet: str | None
-    link: str | None
-    fields: Fields | None
-
-
-@dataclass(slots=True)
-class ExplainedMatch(Match):
-    """A matching document, with each word's part of its score."""
-
-    explanation: list[Contribution] | None
-
-
-@dataclass(slots=True)
-class Answer:
-    """The hits with what else was asked for."""
-
-    hits: list[Match]
-    total: int | None
-    facets: dict[str, list[ValueCount]]
-    suggestion: str | None
-
-
-@dataclass(slots=True)
-class Entry:
-    """A document without its text."""
-
-    id: str
-    source: str
-    title: str | None
-    link: str | None
-    fields: Fields
-
-
-@dataclass(slots=True)
-class Excerpt(StoredDocument):
-    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text."""
-
-    length: int
-
-
-@dataclass(slots=True)
-class Theme:
-    """A cluster with its most typical documents."""
-
-    cluster: int
-    size: int
-    label: str
-    terms: list[WeightedTerm]
-    documents: list[Match]
-
-
-@dataclass(slots=True)
-class Health:
-    ok: bool
 
 
 class _Words(Parameters):
@@ -141,6 +73,11 @@ class _Clusters(InClustering):
     """How many terms for each cluster."""
 
 
+class _Breakdown(_Clusters):
+    by: str | None = None
+    """Count each cluster by this field's values, or by a date field with :week or :month."""
+
+
 class _Cluster(_Clusters):
     cluster: Natural
     """The cluster's number."""
@@ -165,14 +102,14 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         **asked.filters,
     )
     if not (asked.facet or asked.count or asked.suggest):
-        return _matches(hits)
+        return list(map(as_match, hits))
     facets = {name: counts[:MAX_FACET_VALUES] for name, counts in hits.facets.items()}
-    return Answer(_matches(hits), hits.total, facets, hits.suggestion)
+    return Answer(list(map(as_match, hits)), hits.total, facets, hits.suggestion)
 
 
 def similar(index: Index, asked: _Similar) -> list[Match]:
     """The documents nearest to one, itself left out."""
-    return _matches(index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters))
+    return list(map(as_match, index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters)))
 
 
 def documents(index: Index, asked: _Listing) -> list[Entry]:
@@ -189,15 +126,15 @@ def document(index: Index, asked: _Show) -> Excerpt:
     return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text))
 
 
-def clusters(index: Index, asked: _Clusters) -> list[Cluster]:
+def clusters(index: Index, asked: _Breakdown) -> list[Cluster]:
     """Each cluster's size, label and top terms."""
-    return list(index.cluster_list(name=asked.clustering, terms=asked.terms))
+    return list(index.cluster_list(name=asked.clustering, terms=asked.terms, by=asked.by))
 
 
 def cluster(index: Index, asked: _Cluster) -> Theme:
     """One cluster, with its most typical documents. /api/documents lists all its members."""
     found = index.cluster_show(asked.cluster, n=asked.n, name=asked.clustering, terms=asked.terms)
-    return Theme(found.cluster, found.size, found.label, found.terms, _matches(found.documents))
+    return Theme(found.cluster, found.size, found.label, found.terms, list(map(as_match, found.documents)))
 
 
 def clusterings(index: Index, asked: Parameters) -> list[Clustering]:
@@ -218,7 +155,3 @@ def health(index: Index, asked: Parameters) -> Health:
 
 ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, stats, health
 """Each is served at /api/ and its name."""
-
-
-def _matches(hits: list[Hit]) -> list[Match]:
-    return [ExplainedMatch(*_shown(hit), hit.explanation) if hit.explanation else Match(*_shown(hit)) for hit in hits]

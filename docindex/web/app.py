@@ -1,12 +1,12 @@
 """The ASGI application: which function answers at which path."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
@@ -14,25 +14,23 @@ from docindex import __version__
 from docindex.errors import DocindexError
 from docindex.index import Index
 from docindex.web import api
+from docindex.web.answers import Refusal
 from docindex.web.guard import Guard
 from docindex.web.pages import document, reference, search, themes
 from docindex.web.parameters import Parameters
 from docindex.web.responses import as_json, explain
 from docindex.web.workers import Workers
 
-_PAGES: dict[str, Callable[[Index, Any], Response]] = {
+_Endpoint = Callable[[Index, Any], Any]
+"""Takes the index and `asked`, whose annotation gives the parameters. Returns a response, or a value for JSON."""
+
+_PAGES: dict[str, _Endpoint] = {
     "/": search.results,
     "/filter": search.add_filter,
     "/document": document.show,
     "/themes": themes.overview,
     "/theme": themes.show,
 }
-
-
-class Refusal(BaseModel):
-    error: str
-
-
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Refusal, "description": "400: a bad parameter. 401: no valid token. 404: nothing has that name."},
     503: {"model": Refusal, "description": "The database cannot be read just now."},
@@ -43,25 +41,10 @@ def create_app(index: Index, *, token: str | None = None, hosts: Collection[str]
     """It answers to loopback names and to `hosts`, or with `hosts=None` to any name."""
     app = FastAPI(title="docindex", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     workers = Workers()
-
-    def handler(endpoint: Callable[[Index, Any], Any], respond: Callable[[Any], Response]) -> Callable[[Request], Any]:
-        model: type[Parameters] = get_type_hints(endpoint)["asked"]
-
-        async def handle(request: Request) -> Response:
-            asked = model.parse(request.scope["query_string"])
-            return await workers.run(lambda: respond(endpoint(index, asked)))
-
-        return handle
-
     for endpoint in api.ENDPOINTS:
-        hints, name = get_type_hints(endpoint), endpoint.__name__
-        extra = {"parameters": list(hints["asked"].described())} | ({"security": []} if name == "health" else {})
-        described = {"name": name, "operation_id": name, "description": endpoint.__doc__, "openapi_extra": extra}
-        app.get(f"/api/{name}", response_model=hints["return"], responses=_REFUSALS, **described)(
-            handler(endpoint, as_json)
-        )
+        app.add_api_route(f"/api/{endpoint.__name__}", _handler(endpoint, index, workers), **_description(endpoint))
     for path, page in _PAGES.items():
-        app.add_route(path, handler(page, lambda response: response), include_in_schema=False)
+        app.add_route(path, _handler(page, index, workers), include_in_schema=False)
     app.add_route("/docs", lambda _: reference.show(app.openapi()), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in DocindexError, HTTPException, Exception:
@@ -70,3 +53,30 @@ def create_app(index: Index, *, token: str | None = None, hosts: Collection[str]
         app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         app.openapi()["security"] = [{"token": []}]
     return Guard(app, token, hosts)
+
+
+def _handler(endpoint: _Endpoint, index: Index, workers: Workers) -> Callable[[Request], Awaitable[Response]]:
+    model: type[Parameters] = get_type_hints(endpoint)["asked"]
+
+    def respond(query_string: bytes) -> Response:
+        answer = endpoint(index, model.parse(query_string))
+        return answer if isinstance(answer, Response) else as_json(answer)
+
+    async def handle(request: Request) -> Response:
+        return await workers.run(partial(respond, request.scope["query_string"]))
+
+    return handle
+
+
+def _description(endpoint: _Endpoint) -> dict[str, Any]:
+    """What FastAPI makes the OpenAPI description from."""
+    hints = get_type_hints(endpoint)
+    extra: dict[str, Any] = {"parameters": list(hints["asked"].described())}
+    return {
+        "name": endpoint.__name__,
+        "operation_id": endpoint.__name__,
+        "description": endpoint.__doc__,
+        "response_model": hints["return"],
+        "responses": _REFUSALS,
+        "openapi_extra": extra | {"security": []} if endpoint is api.health else extra,
+    }

@@ -30,15 +30,19 @@ def as_json(value: object) -> Response:
     return Response(body, media_type="application/json")
 
 
-def page(template: str, **values: object) -> Response:
-    return HTMLResponse(render(template, **values))
+def page(template: str, status: int = 200, /, **values: object) -> Response:
+    return HTMLResponse(render(template, **values), status)
+
+
+def status_of(error: InputError | NotFoundError) -> int:
+    return 400 if isinstance(error, InputError) else 404
 
 
 def refusal(path: str, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     """JSON for a program, and a page for a person."""
     if path.startswith(("/api/", "/openapi.json")):
         return Response(_encode({"error": message}), status, headers, "application/json")
-    html = render("error.html", status=status, heading=HTTPStatus(status).phrase, message=message)
+    html = render("error.html", heading=HTTPStatus(status).phrase, message=message)
     return HTMLResponse(html, status, headers)
 
 
@@ -48,7 +52,7 @@ async def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(path, error.status_code, _ADVICE.get(error.status_code, error.detail), error.headers)
     if isinstance(error, InputError | NotFoundError):
-        return refusal(path, 400 if isinstance(error, InputError) else 404, str(error))
+        return refusal(path, status_of(error), str(error))
     if isinstance(error, DocindexError):
         _log.warning("%s", error)
         message = "The index cannot be read just now. Try again in a moment; the server's log has the cause."

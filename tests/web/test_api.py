@@ -24,7 +24,7 @@ from tests.servers import HOST
         ("similar?id=reviews/tablet.md&n=4", "similar reviews/tablet.md -n 4"),
         ("documents?source=feedback&n=5&offset=2", "list --source feedback -n 5 --offset 2"),
         ("document?id=tablet.md", "show tablet.md"),
-        ("clusters?clustering=coarse&terms=3", "cluster list --name coarse --terms 3"),
+        ("clusters?clustering=coarse&terms=3&by=place", "cluster list --name coarse --terms 3 --by place"),
         ("cluster?cluster=1&n=2", "cluster show 1 -n 2"),
         ("clusterings", "cluster runs"),
         ("stats", "stats"),
@@ -34,8 +34,13 @@ def test_an_answer_is_that_of_the_command(site, capsys, path, command):
     assert run(["--db", site.location, *shlex.split(command), "--json"]) == 0
     expected = json.loads(capsys.readouterr().out)
     answer = site.get(f"/api/{path}").json()
-    assert expected
-    assert ({key: answer[key] for key in expected} if isinstance(expected, dict) else answer) == expected
+    if path == "stats":
+        del expected["index"]  # Where the database is does not concern a visitor.
+    if path.startswith("document?"):
+        del answer["length"]
+    if "facet" in path:
+        del answer["suggestion"]
+    assert answer == expected != []
 
 
 def test_a_query_can_count_and_suggest(site):

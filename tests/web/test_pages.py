@@ -10,7 +10,7 @@ PHONE = {"viewport": {"width": 360, "height": 720}, "is_mobile": True, "has_touc
 
 
 def names(hits):
-    return [hit.title or hit.id for hit in hits]
+    return [hit.title or hit.text for hit in hits]
 
 
 def titles(page):
@@ -28,7 +28,7 @@ def test_results_follow_the_typing_and_each_state_has_a_url(site, served, visit)
     expect(page.locator("mark").first).to_have_text(re.compile("battery", re.IGNORECASE))
     page.keyboard.type("ery life")
     expect(page).to_have_url("/?q=battery+life")
-    expected = names(served.query("battery life", details=True))
+    expected = names(served.query("battery life", full=True))
     expect(titles(page)).to_have_text(expected)
     expect(page.get_by_role("status")).to_have_text(heading(page).inner_text())
 
@@ -44,7 +44,7 @@ def test_results_follow_the_typing_and_each_state_has_a_url(site, served, visit)
 def test_did_you_mean(site, visit):
     page = visit(site, "/?q=cofee")
     expect(heading(page)).to_have_text("No results")
-    page.get_by_role("link", name="coffee").click()
+    page.get_by_role("link", name="coffee", exact=True).click()
     expect(page.locator("mark").first).to_have_text(re.compile("coffee", re.IGNORECASE))
 
 
@@ -61,7 +61,7 @@ def test_facets_and_comparisons_narrow_and_can_be_lifted(site, served, visit):
     page.get_by_role("searchbox").fill("shower battery")
     expect(heading(page)).to_have_text("1 result")
     page.get_by_label("Remove the filter place=hotel").click()
-    expect(titles(page)).to_have_text(names(served.query("shower battery", details=True, where="rating<=2")))
+    expect(titles(page)).to_have_text(names(served.query("shower battery", full=True, where="rating<=2")))
 
 
 def test_a_theme_is_a_filter(site, served, visit):
@@ -81,24 +81,30 @@ def test_a_bad_filter_is_explained_and_can_be_lifted(site, visit):
 
 def test_paging_shows_every_match_once(site, served, visit):
     page, seen = visit(site, "/?q=room+coffee+battery"), []
-    expected = names(served.query("room coffee battery", 100, details=True))
+    expected = names(served.query("room coffee battery", 100, full=True))
     for number in range(1, last := -(-len(expected) // 10)):
         expect(page.locator(".pager")).to_contain_text(f"Page {number} of {last}")
         seen += titles(page).all_inner_texts()
-        page.get_by_role("link", name="Next").click()
+        page.get_by_role("link", name="Next", exact=True).click()
     expect(titles(page)).to_have_text(expected[len(seen) :])
     assert seen == expected[: len(seen)] != []
-    expect(page.get_by_role("link", name="Next")).to_have_count(0)
+    expect(page.get_by_role("link", name="Next", exact=True)).to_have_count(0)
 
 
 def test_a_document_has_its_fields_theme_and_neighbours(site, served, visit):
     page = visit(site, "/?q=halved")
     titles(page).get_by_role("link").click()
-    expect(page.locator(".text")).to_have_text("Battery life halved after the software update.")
-    expect(page.locator(".text mark")).to_have_text("halved")
+    expect(page.get_by_role("article")).to_have_text("Battery life halved after the software update.")
+    expect(page.locator("mark")).to_have_text("halved")
     [label] = [member.label for member in served.cluster_members() if member.id == "7"]
     expect(page.locator("dd")).to_have_text(["feedback", "7", label, "2026-02-08", "shop", "1"])
-    expect(page.locator(".similar a")).to_have_text(names(served.similar("7", 5, details=True)))
+    expect(page.locator(".similar a")).to_have_text(names(served.similar("7", 5, full=True)))
+
+
+def test_a_file_shows_its_title_once_and_its_lines_unwrapped(site, visit):
+    page = visit(site, "/document?id=tablet.md&q=tablet+battery+life")
+    expect(page.locator("mark")).to_have_text(["tablet", "Battery life"])
+    assert re.fullmatch(r"A sharp screen .* costs extra\.\s*", page.locator(".text").text_content())
 
 
 def test_themes_have_terms_sizes_and_typical_documents(site, served, visit):
@@ -107,13 +113,13 @@ def test_themes_have_terms_sizes_and_typical_documents(site, served, visit):
         expect(card.get_by_role("heading")).to_have_text(theme.label)
         expect(card).to_contain_text(f"{theme.size} documents")
         expect(card.get_by_label("Terms").get_by_role("link")).to_have_text([each.term for each in theme.terms])
-        typical = served.cluster_show(theme.cluster, n=3).documents
+        typical = served.cluster_show(theme.cluster, n=3, full=True).documents
         expect(card.get_by_label("Typical documents").get_by_role("link")).to_have_text(names(typical))
 
     page.get_by_role("link", name="coarse").click()
     expect(heading(page)).to_have_text("2 themes in 48 documents")
     page.locator(".cards h2 a").last.click()
-    expect(titles(page)).to_have_text(names(served.cluster_show(1, n=10, name="coarse").documents))
+    expect(titles(page)).to_have_text(names(served.cluster_show(1, n=10, name="coarse", full=True).documents))
     page.get_by_role("searchbox").fill("tea")
     expect(page).to_have_url("/?q=tea&clustering=coarse")
 
@@ -138,7 +144,7 @@ def test_the_keyboard_is_enough(site, served, visit):
     expect(page).to_have_url("/?q=espresso")
     for key in "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter":
         page.keyboard.press(key)
-    expect(heading(page)).to_have_text(names(served.query("espresso", details=True))[1])
+    expect(heading(page)).to_have_text(names(served.query("espresso", full=True))[1])
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
 

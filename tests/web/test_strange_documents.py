@@ -76,6 +76,9 @@ def test_only_web_addresses_become_links(strange, visit):
         page.goto(f"/document?source=default&id={number}")
         assert page.locator("dt:text('link') + dd").text_content() == link
         assert page.locator("dt:text('link') + dd a").count() == 0
+    page.goto("/?q=pot+paper")
+    expect(page.locator(".hit")).to_have_count(len(LINKS) + 1)
+    assert page.get_by_role("link", name="Open the original").count() == 1
 
 
 def test_the_browser_is_told_to_run_nothing_else(strange):
@@ -89,7 +92,7 @@ def test_any_id_leads_to_its_document(strange, visit):
     page = visit(strange, "/?source=ids")
     for number, link in enumerate(page.locator(".hit h2 a").evaluate_all("links => links.map(a => a.href)")):
         page.goto(link)
-        expect(page.locator(".text")).to_have_text(f"quill {number}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"quill {number}")
     assert number == len(IDS) - 1
 
 

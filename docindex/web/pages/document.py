@@ -1,15 +1,21 @@
 """One document, with its fields, its theme and its neighbours."""
 
+import re
+
 from fastapi import Response
 
 from docindex.errors import NotFoundError
 from docindex.index import Index, Reader
 from docindex.results import Hit, StoredDocument
+from docindex.web.pages import headings
 from docindex.web.pages.state import Page, PageState
 from docindex.web.responses import page
 
 PAGE_CHARACTERS = 100_000
 _NEIGHBOURS = 5
+_PROSE = ".md", ".rst", ".pdf", ".eml"
+_WRAP = re.compile(r"\n(?=[^\W\d_])(?<=[^\n]{60}[\w,]\n)")
+"""A break after a long line, within a sentence. In prose it was made for a width that is not the reader's."""
 
 
 class _State(PageState):
@@ -22,18 +28,26 @@ class _State(PageState):
 def show(index: Index, asked: _State) -> Response:
     with index.snapshot() as reader:
         document = reader.show(asked.id if asked.source is None else (asked.source, asked.id))
-        text = document.text or ""
-        pages = max(1, -(-len(text) // PAGE_CHARACTERS))
-        if asked.page > pages:
-            raise NotFoundError(f"The document has no page {asked.page}. Its last is {pages}.")
-        part = text[_page_start(text, asked.page) : _page_start(text, asked.page + 1)]
-        clusters = asked.clusters(reader)
-        [number] = reader.cluster_of([(document.source, document.id)], asked.clustering) if clusters else [None]
-        parts = reader.highlight(asked.q, part) if asked.q else [(part, False)]
-        similar = _similar(reader, document, part)
-    theme = None if number is None else clusters[number]
-    shown = {"document": document, "parts": parts, "pages": pages, "theme": theme, "similar": similar}
-    return page("document.html", state=asked, q=asked.q, **shown)
+        part, pages = _page_of(document.text or "", asked.page)
+        title = headings.heading_of(document.id, document.title, document.text or "")
+        heading, parts = reader.highlight(asked.q, [title, _body(document.id, title, part)])
+        [theme] = asked.themes_of(reader, [document])
+        similar = list(map(headings.with_opening, _similar(reader, document, part)))
+    shown = {"document": document, "title": title, "heading": heading, "parts": parts, "pages": pages}
+    return page("document.html", state=asked, q=asked.q, theme=theme, similar=similar, **shown)
+
+
+def _body(id: str, heading: str, text: str) -> str:
+    text = headings.below(heading, text)
+    return _WRAP.sub(" ", text) if id.lower().endswith(_PROSE) else text
+
+
+def _page_of(text: str, number: int) -> tuple[str, int]:
+    """That page, and how many there are."""
+    pages = max(1, -(-len(text) // PAGE_CHARACTERS))
+    if number > pages:
+        raise NotFoundError(f"The document has no page {number}. Its last is {pages}.")
+    return text[_page_start(text, number) : _page_start(text, number + 1)], pages
 
 
 def _page_start(text: str, number: int) -> int:
@@ -46,5 +60,5 @@ def _page_start(text: str, number: int) -> int:
 
 def _similar(reader: Reader, document: StoredDocument, part: str) -> list[Hit]:
     """To the page that is shown, so that a view of a huge document does not analyse all of it."""
-    hits = reader.similar(None, _NEIGHBOURS + 1, text=f"{document.title or ''}\n{part}", details=True)
+    hits = reader.similar(None, _NEIGHBOURS + 1, text=f"{document.title or ''}\n{part}", full=True)
     return [hit for hit in hits if (hit.source, hit.id) != (document.source, document.id)][:_NEIGHBOURS]

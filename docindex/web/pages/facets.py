@@ -28,12 +28,12 @@ def usable(fields: list[Field]) -> list[Field]:
     return [field for field in fields if not set(field.name) & set("<>=") and len(field.name) <= MAX_LENGTH // 4]
 
 
-def worth_counting(fields: list[Field], has_clusters: bool) -> list[str]:
+def worth_counting(fields: list[Field], clusters: dict[int, Cluster]) -> list[str]:
     """Themes, sources, and the commonest fields whose values recur."""
     recurring = [field for field in fields if 1 < field.values <= min(_MAX_DISTINCT, field.uses / 2)]
     names = [field.name for field in sorted(recurring, key=lambda field: -field.uses)[:MAX_FACETS]]
     taken = {field.name for field in fields}  # A field hides the built-in facet of the same name.
-    return [name for name in ["cluster"] * has_clusters + ["source"] if name not in taken] + names
+    return [name for name in ["cluster"] * bool(clusters) + ["source"] if name not in taken] + names
 
 
 def facets(
@@ -43,11 +43,13 @@ def facets(
     field_names = {field.name for field in fields}
     for name, values in counts.items():
         shown = [each for each in values[:MAX_CHOICES] if 0 < len(spelt(each.value)) <= MAX_LENGTH]
+        if not shown:
+            continue
         if name in field_names:
             yield name, [_of_field(state, name, each) for each in shown]
         elif name == "cluster":
             yield "theme", [_of_cluster(state, clusters[int(each.value)], each.count) for each in shown]
-        else:
+        elif len(shown) > 1 or state.source:
             yield name, [_of_source(state, str(each.value), each.count) for each in shown]
 
 

@@ -1,22 +1,23 @@
 """The search page. Without words it lists the documents that pass the filters."""
 
 import re
-from typing import Any, Literal
+from collections.abc import Mapping
+from functools import partial
+from typing import Literal, NamedTuple
 
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
 from docindex.errors import InputError, NotFoundError
 from docindex.index import Index, Reader
-from docindex.results import Hit, Hits
+from docindex.results import ValueCount
 from docindex.web.pages import facets
+from docindex.web.pages.headings import Listed, with_opening, with_snippets
 from docindex.web.pages.state import SearchState
 from docindex.web.parameters import MAX_DEPTH
-from docindex.web.rendering import clip
-from docindex.web.responses import page
+from docindex.web.responses import page, status_of
 
 PAGE_SIZE = 10
-_OPENING = 220
 _LAST_WORD = re.compile(r"(?<!\S)\+?([^\W\d_]{2,40})$")
 
 
@@ -26,31 +27,30 @@ class _NewFilter(SearchState):
     value: str = ""
 
 
+class _Found(NamedTuple):
+    listed: list[Listed]
+    total: int
+    facets: Mapping[str, list[ValueCount]]
+    searched: str = ""
+    suggestion: str | None = None
+
+
 def results(index: Index, asked: SearchState) -> Response:
     with index.snapshot() as reader:
-        clusters, fields = asked.clusters(reader), reader.fields()
-        shown: dict[str, Any] = {"state": asked, "q": asked.q, "applied": list(facets.applied(asked, clusters))}
-        names = facets.worth_counting(facets.usable(fields), bool(clusters))
+        clusters, fields = asked.clusters(reader), facets.usable(reader.fields())
+        show = partial(page, "search.html", state=asked, q=asked.q, applied=list(facets.applied(asked, clusters)))
         try:
-            searched = _completed(reader, asked.q)
-            hits = _search(reader, asked, searched, names) if searched else _browse(reader, asked, names)
+            found = (_search if asked.q.strip() else _browse)(reader, asked, facets.worth_counting(fields, clusters))
         except (InputError, NotFoundError) as error:
-            response = page("search.html", **shown, problem=str(error))
-            response.status_code = 400 if isinstance(error, InputError) else 404
-            return response
-        numbers = reader.cluster_of([(hit.source, hit.id) for hit in hits], asked.clustering) if clusters else []
-    total = hits.total or 0
-    return page(
-        "search.html",
-        **shown,
+            return show(status_of(error), problem=str(error))
+        themes = asked.themes_of(reader, [each.document for each in found.listed])
+    return show(
         problem=None,
-        searched=searched,
-        hits=hits,
-        themes=[None if number is None else clusters[number] for number in numbers],
-        facets=[facet for facet in facets.facets(asked, hits.facets, fields, clusters) if facet[1]],
-        fields=facets.usable(fields),
-        first=_offset(asked) + 1,
-        pages=-(-(min(total, MAX_DEPTH) if searched else total) // PAGE_SIZE),
+        found=found,
+        themes=themes,
+        facets=list(facets.facets(asked, found.facets, fields, clusters)),
+        fields=fields,
+        pages=-(-(min(found.total, MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),
     )
 
 
@@ -68,25 +68,21 @@ def _completed(reader: Reader, text: str) -> str:
     return text.strip()
 
 
-def _search(reader: Reader, state: SearchState, text: str, names: list[str]) -> Hits:
-    offset = _offset(state)
-    if offset >= MAX_DEPTH:
+def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
+    if (offset := _offset(state)) >= MAX_DEPTH:
         raise InputError(f"Only the best {MAX_DEPTH:,} matches can be paged through. Add a word or a filter.")
-    filters = state.filters
-    return reader.query(text, PAGE_SIZE, offset=offset, details=True, facets=names, count=True, suggest=True, **filters)
+    text = _completed(reader, state.q)
+    hits = reader.query(
+        text, PAGE_SIZE, offset=offset, full=True, facets=names, count=True, suggest=True, **state.filters
+    )
+    return _Found(with_snippets(reader, text, hits), hits.total or 0, hits.facets, text, hits.suggestion)
 
 
-def _browse(reader: Reader, state: SearchState, names: list[str]) -> Hits:
-    found = reader.list(PAGE_SIZE, offset=_offset(state), full=True, **state.filters)
-    hits = Hits(Hit(one.id, one.source, 0, one.title, _opening(one.text or ""), one.link, one.fields) for one in found)
+def _browse(reader: Reader, state: SearchState, names: list[str]) -> _Found:
+    documents = reader.list(PAGE_SIZE, offset=_offset(state), full=True, **state.filters)
     counts = reader.count(facets=names, **state.filters)
-    hits.total, hits.facets = counts.total, counts.facets
-    return hits
+    return _Found(list(map(with_opening, documents)), counts.total, counts.facets)
 
 
 def _offset(state: SearchState) -> int:
     return (state.page - 1) * PAGE_SIZE
-
-
-def _opening(text: str) -> str:
-    return clip(" ".join(text[: 20 * _OPENING].split()), _OPENING)

@@ -1,10 +1,12 @@
 """What a page's URL says."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from docindex.index import Reader
+from docindex.results import Hit, StoredDocument
 from docindex.themes.results import Cluster
 from docindex.web.parameters import Filtered, InClustering, Natural
 from docindex.web.rendering import url
@@ -25,6 +27,12 @@ class PageState(InClustering):
                 return {}
             self.clustering = names[0]
         return {cluster.cluster: cluster for cluster in reader.cluster_list(name=self.clustering)}
+
+    def themes_of(self, reader: Reader, documents: Sequence[Hit | StoredDocument]) -> list[Cluster | None]:
+        if not (clusters := self.clusters(reader)):
+            return [None] * len(documents)
+        numbers = reader.cluster_of([(each.source, each.id) for each in documents], self.clustering)
+        return [None if number is None else clusters[number] for number in numbers]
 
 
 class SearchState(PageState, Filtered):

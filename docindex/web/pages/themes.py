@@ -1,13 +1,20 @@
 """A clustering's themes with their map, and one theme with its typical documents."""
 
+import unicodedata
+
 from fastapi import Response
 
 from docindex.index import Index
+from docindex.themes.results import Island
+from docindex.web.pages import headings
 from docindex.web.pages.state import Page, PageState
 from docindex.web.parameters import Natural
+from docindex.web.rendering import clip
 from docindex.web.responses import page
 
 PAGE_SIZE = 24
+_SMALLEST_TYPE, _LARGEST_TYPE = 0.013, 0.034
+"""As shares of the map's width."""
 
 
 class _Overview(PageState):
@@ -22,14 +29,17 @@ def overview(index: Index, asked: _Overview) -> Response:
     with index.snapshot() as reader:
         clusters, name = asked.clusters(reader), asked.clustering
         numbers = list(clusters)[(asked.page - 1) * PAGE_SIZE :][:PAGE_SIZE]
+        themes = [reader.cluster_show(number, n=3, name=name, full=True) for number in numbers]
         return page(
             "themes.html",
             state=asked,
             runs=reader.cluster_runs(),
             total=sum(cluster.size for cluster in clusters.values()),
             clusters=clusters,
-            themes=[reader.cluster_show(number, n=3, name=name) for number in numbers],
+            themes=[(theme, list(map(headings.with_opening, theme.documents))) for theme in themes],
             map=reader.cluster_map(name=name) if clusters else None,
+            heading_of=headings.heading_of,
+            lettering=_lettering,
             pages=-(-len(clusters) // PAGE_SIZE),
         )
 
@@ -37,5 +47,21 @@ def overview(index: Index, asked: _Overview) -> Response:
 def show(index: Index, asked: _Theme) -> Response:
     with index.snapshot() as reader:
         asked.clusters(reader)
-        theme = reader.cluster_show(asked.cluster, n=10, name=asked.clustering, terms=20)
-    return page("theme.html", state=asked, theme=theme)
+        theme = reader.cluster_show(asked.cluster, n=10, name=asked.clustering, terms=20, full=True)
+        listed = headings.with_snippets(reader, " ".join(each.term for each in theme.terms[:10]), theme.documents)
+    return page("theme.html", state=asked, theme=theme, listed=listed)
+
+
+def _lettering(island: Island) -> tuple[float, list[str]]:
+    """A size of type, and as many of the label's terms as fit on the island, one to a line."""
+    room = 2.1 * island.radius
+    lines = [clip(term, 24) for term in island.label.split(", ")][: 1 + min(int(island.radius / 0.04), 2)]
+    size = min(room / max(*map(_ems, lines), 5), _LARGEST_TYPE)
+    if size < _SMALLEST_TYPE:
+        return _SMALLEST_TYPE, [clip(line, int(len(line) * room / _SMALLEST_TYPE / _ems(line))) for line in lines]
+    return size, lines
+
+
+def _ems(text: str) -> float:
+    """Roughly how wide it is."""
+    return 0.1 + sum(1 if unicodedata.east_asian_width(letter) == "W" else 0.55 for letter in text)
