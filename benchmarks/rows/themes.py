@@ -67,6 +67,6 @@ def neighbours(bench: Bench) -> Iterator[Result]:
         times, theirs = alternate({"ours": partial(seconds, find), "peer": partial(seconds, multiply)}, 3).values()
         found, product = find(), multiply()
     for row in range(0, len(keys), 100):
-        scores, expected = [hit.score for hit in found[keys[row]]], product[row].data[1:]
+        scores, expected = [hit.score for hit in found[row].hits], product[row].data[1:]
         require(len(scores) == len(expected) and np.allclose(scores, expected, atol=1e-4), f"{keys[row]} scores alike")
     yield compared(f"Neighbours of each of {NEIGHBOURS_OF:,} documents", times, "sparse_dot_topn", theirs, Bar(0.7, 2))

@@ -76,12 +76,15 @@ class ReadingClusters(Area):
 
     def cluster_plot(
         self, path: str | os.PathLike[str], *, name: str = DEFAULT_CLUSTERING, by: str | None = None
-    ) -> None:
-        """Draw the map in a PNG, SVG or PDF file, or with `by` each cluster's share of each value."""
+    ) -> str:
+        """Draw the map in a PNG, SVG or PDF file, or with `by` each cluster's share of each value.
+
+        Returns the characters that came out as boxes, because no installed font has them.
+        """
         from docindex.themes.pictures import plot
 
         with self._access.reading() as snapshot:
-            plot(_stored(snapshot, name), path, by)
+            return plot(_stored(snapshot, name), path, by)
 
 
 class ChangingClusters(Area):

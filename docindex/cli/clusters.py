@@ -152,8 +152,10 @@ def plot(
 ) -> None:
     """Draw a labelled map of the documents, or with --by the themes over time."""
     with open_index(db) as index:
-        index.cluster_plot(file, name=name, by=by)
+        missing = index.cluster_plot(file, name=name, by=by)
     notice(f"Wrote {file}")
+    if missing:
+        notice(f'No installed font has "{missing[:5]}". Install Noto Sans for that script, or write an .svg file.')
 
 
 @cluster.command()

@@ -16,13 +16,17 @@ from docindex.themes.stored import Stored
 
 MAX_VALUES = 1_000
 
-_PERIODS: dict[str, Callable[[date], str]] = {
-    "day": str,
-    "week": lambda day: str(day - timedelta(day.weekday())),
-    "month": lambda day: str(day)[:7],
-    "quarter": lambda day: f"{day.year:04}-Q{(day.month + 2) // 3}",
-    "year": lambda day: str(day)[:4],
+_PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
+    "day": (lambda day: day, str),
+    "week": (lambda day: day - timedelta(day.weekday()), str),
+    "month": (lambda day: day.replace(day=1), lambda first: str(first)[:7]),
+    "quarter": (
+        lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+        lambda first: f"{first.year}-Q{first.month // 3 + 1}",
+    ),
+    "year": (lambda day: date(day.year, 1, 1), lambda first: str(first)[:4]),
 }
+"""For each, the first day of the period that a day is in, and the name of the period that starts then."""
 
 
 class Breakdown(NamedTuple):
@@ -30,23 +34,34 @@ class Breakdown(NamedTuple):
     """For each cluster, the same values in the same order: dates and numbers ascending, others commonest first."""
     caption: str
     """What a value is: the field's name, or the period."""
-    is_dated: bool
+    totals: list[int]
+    """For each value, how many clustered documents have it."""
+    days: list[int]
+    """If the values are dates, the ordinal of each one's first day."""
 
 
 def break_down(stored: Stored, by: str) -> Breakdown:
-    field, _, period = by.rpartition(":")
-    if not field or field_values(stored.snapshot, by).values:
-        field, period = by, ""
-    elif period not in _PERIODS:
-        raise InputError(f'There is no period "{period}". Choose from {", ".join(_PERIODS)}.')
+    field, period = _parse(stored.snapshot, by)
     values, counts = _count(stored, *_values_by_slot(stored.snapshot, field, period))
-    totals = counts.sum(axis=0)
-    is_dated = bool(period) or all(value is None or _date_of(value) for value in values)
-    is_ordered = is_dated or not any(isinstance(value, str) for value in values)
+    totals, dates = counts.sum(axis=0), [_date_of(value) for value in values if value is not None]
+    days = list(filter(None, dates)) if all(dates) else []
+    is_ordered = bool(days) or not any(isinstance(value, str) for value in values)
     order = sorted(range(len(values)), key=lambda n: (values[n] is None, 0 if is_ordered else -totals[n], n))
+    if period:
+        values[: len(days)] = map(_PERIODS[period][1], days)
     rows = zip(counts.tolist(), (counts / totals).tolist(), strict=True)
     shares = [[ClusterShare(values[n], own[n], parts[n]) for n in order] for own, parts in rows]
-    return Breakdown(shares, period or field, is_dated)
+    return Breakdown(shares, period or field, totals[order].tolist(), [day.toordinal() for day in days])
+
+
+def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
+    """The field, and the period or "". A field's own name may have a colon."""
+    field, _, period = by.rpartition(":")
+    if not field or field_values(snapshot, by).values:
+        return by, ""
+    if period not in _PERIODS:
+        raise InputError(f'There is no period "{period}". Choose from {", ".join(_PERIODS)}.')
+    return field, period
 
 
 def _values_by_slot(snapshot: Snapshot, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
@@ -62,7 +77,7 @@ def _values_by_slot(snapshot: Snapshot, field: str, period: str) -> tuple[list[V
             np.searchsorted(sorted(names), snapshot.source_ids()[slots]),
         )
     if period:
-        values = [_period_of(value, field, period) for value in values]
+        values = [_first_day(value, field, period) for value in values]
     distinct = sorted(set(values), key=lambda value: (isinstance(value, str), value))
     place_of = {value: place for place, value in enumerate(distinct)}
     pairs = np.unique(slots.astype(np.int64) * len(distinct) + np.array([place_of[value] for value in values])[places])
@@ -84,10 +99,10 @@ def _count(stored: Stored, values: list[Value], slots: Ints, places: Ints) -> tu
     return [values[place] if place < len(values) else None for place in used.tolist()], counts
 
 
-def _period_of(value: Value, field: str, period: str) -> str:
+def _first_day(value: Value, field: str, period: str) -> str:
     if not (day := _date_of(value)):
         raise InputError(f'"{value}" in {field} is not an ISO date. Add the documents with --date {field}.')
-    return _PERIODS[period](day)
+    return str(_PERIODS[period][0](day))
 
 
 def _date_of(value: Value) -> date | None:

@@ -21,6 +21,8 @@ from docindex.themes.sample import Sample
 ASPECT = 4 / 3
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _STEPS = 300
+_CLEARING = 0.55
+"""For each dot, how many seats in the middle of its island are left free for the label."""
 
 
 class Layout(NamedTuple):
@@ -29,6 +31,7 @@ class Layout(NamedTuple):
     points: Floats
     centres: Floats
     radii: Floats
+    clearings: Floats
     dot_radius: float
     height: float
 
@@ -37,7 +40,8 @@ def lay_out(sample: Sample, labels: Ints) -> Layout:
     """Labels count from 0, and each is in use."""
     sizes = np.bincount(labels)
     # In a sunflower spiral, the n-th seed at a distance of √n, neighbours are at least 1.6 apart.
-    radii = np.sqrt(sizes) + 1
+    skipped = np.maximum(_CLEARING * sizes, 4).astype(np.intp)
+    radii = np.sqrt(skipped + sizes) + 0.8
     with threadpool_limits(1):
         vectors = _vectors(sample)
         centroids = directions(sum_by_label(vectors, labels, len(sizes)).T)
@@ -46,10 +50,14 @@ def lay_out(sample: Sample, labels: Ints) -> Layout:
         points = centres[labels]
         for cluster in range(len(sizes)):
             members = labels == cluster
-            points[members] += _seat(vectors[members], pulls[members] - pulls[members].mean(axis=0))
+            seats = _sunflower(skipped[cluster] + sizes[cluster])[skipped[cluster] :]
+            points[members] += _seat(seats, vectors[members], pulls[members] - pulls[members].mean(axis=0))
     low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
     width, height = (high - low).tolist()
-    return Layout((points - low) / width, (centres - low) / width, radii / width, 0.7 / width, height / width)
+    clearings = (np.sqrt(skipped) - 0.3) / width
+    return Layout(
+        (points - low) / width, (centres - low) / width, radii / width, clearings, 0.7 / width, height / width
+    )
 
 
 def _vectors(sample: Sample) -> Matrix:
@@ -82,15 +90,16 @@ def _pack(positions: Floats, radii: Floats) -> Floats:
     return centres
 
 
-def _seat(vectors: Matrix, pulls: Floats) -> Floats:
-    """A seed of the spiral for each member, turned so that members face the other islands that they resemble."""
-    seeds = _sunflower(vectors.shape[0])
+def _seat(seats: Floats, vectors: Matrix, pulls: Floats) -> Floats:
+    """A seat for each member, turned so that members face the other islands that they resemble."""
     coordinates = principal_coordinates(vectors, 3, seed=0)[:, 1:]  # The first axis is what they all share.
     wanted = _two_columns(coordinates - coordinates.mean(axis=0))
     wanted = wanted @ orthogonal_procrustes(wanted, pulls)[0]
-    wanted = directions(wanted) * np.sqrt(np.linalg.norm(wanted, axis=1).argsort().argsort())[:, None]
-    seats: Floats = seeds[linear_sum_assignment(cdist(wanted, seeds, "sqeuclidean"))[1]]
-    return seats
+    wanted = (
+        directions(wanted) * np.linalg.norm(seats, axis=1)[np.linalg.norm(wanted, axis=1).argsort().argsort(), None]
+    )
+    taken: Floats = seats[linear_sum_assignment(cdist(wanted, seats, "sqeuclidean"))[1]]
+    return taken
 
 
 def _sunflower(count: int) -> Floats:

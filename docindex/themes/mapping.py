@@ -28,10 +28,15 @@ def map_of(stored: Stored) -> ClusterMap:
     rows = snapshot.rows(slots)
     openings = [text[len(row.title or "") :].lstrip()[:_OPENING] for row, text in zip(rows, texts, strict=True)]
     dots = zip(rows, openings, clusters[chosen].tolist(), layout.points.tolist(), strict=True)
-    discs = zip(used.tolist(), sizes.tolist(), layout.centres.tolist(), layout.radii.tolist(), strict=True)
+    discs = zip(
+        used.tolist(),
+        sizes.tolist(),
+        np.column_stack([layout.centres, layout.radii, layout.clearings]).tolist(),
+        strict=True,
+    )
     return ClusterMap(
         [MapPoint(row.id, row.source, row.title, opening, cluster, x, y) for row, opening, cluster, (x, y) in dots],
-        [Island(cluster, size, stored.labels[cluster], x, y, radius) for cluster, size, (x, y), radius in discs],
+        [Island(cluster, size, stored.labels[cluster], *disc) for cluster, size, disc in discs],
         layout.dot_radius,
         layout.height,
     )

@@ -119,6 +119,8 @@ class Island:
     x: float
     y: float
     radius: float
+    clearing: float
+    """The radius of the middle that is free of dots, for the label."""
 
 
 @dataclass(frozen=True, slots=True)
