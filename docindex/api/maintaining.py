@@ -23,16 +23,9 @@ class Maintaining:
 
     def optimize(self) -> None:
         """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
-        # Taking the lock refuses whoever may not write, whom Postgres's VACUUM would pass over in silence.
-        with self._access.writing():
-            pass
-        with self._access.reading() as snapshot:
-            layout = snapshot.layout
-        due = layout.segments if len(layout.segments) > 1 or layout.count < layout.slots else ()
-        while due:
-            due = self._access.merge(due)
-        session, _ = self._access.database.start(lambda session: session.reclaim_space(self._access.on_wait))
-        session.end()
+        from docindex.maintenance.optimizing import optimize
+
+        optimize(self._access)
 
     def reindex(
         self,

@@ -91,6 +91,8 @@ class Postgres(Database):
             return UnavailableError(f"Lost the connection to {self.name}: {cause}. Run it again.")
         if code in ("42501", "25006"):
             return StorageError(f"{self.name} refused: {cause}. Connect with a role that may do this.")
+        if code == "53100":
+            return StorageError(f"The server of {self.name} has a full disk: {cause}. Make room, and run it again.")
         if code.startswith("23"):
             return DamagedIndexError(f"{self.name} is damaged: {cause}. Run `docindex check`.")
         if code in ("XX001", "XX002"):

@@ -102,7 +102,9 @@ class Sqlite(Database):
             case sqlite3.SQLITE_CONSTRAINT:
                 return DamagedIndexError(f"{self.name} is damaged: {error}. Run `docindex check`.")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-                return StorageError(f"Cannot use {self.name}: {error}. Check the disk's free space, and run it again.")
+                return StorageError(
+                    f"Cannot use {self.name}: {error}. If the disk is full, make room and run it again."
+                )
         return StorageError(f"Cannot use {self.name}: {error}. Check the permissions of the file and its folder.")
 
     def _not_a_database(self) -> DocindexError:

@@ -67,3 +67,18 @@ def test_an_analyser_that_behaves_differently_is_refused_until_reindex(location)
                 work()
         index.reindex()
         assert [hit.id for hit in index.query("university")] == ["a"]
+
+
+def test_optimize_finishes_though_other_writers_keep_merging_its_inputs(index, open_index, location, monkeypatch):
+    def merge_too_late(inputs):
+        monkeypatch.undo()
+        for n in range(10):
+            teammate.add(Document(f"late {n}", "fig"))
+        return index._access.merge(inputs)
+
+    teammate = open_index(location)
+    index.add(Document(str(n), f"word{n} " * 20) for n in range(2000))
+    index.add(Document("small", "fig"))
+    monkeypatch.setattr(index._access, "merge", merge_too_late)
+    index.optimize()
+    assert (index.stats().segments, len(index)) == (1, 2011)

@@ -1,6 +1,5 @@
 """A disk that really fills: a small file system in memory, which takes root to mount."""
 
-import errno
 import os
 import random
 import shutil
@@ -71,7 +70,7 @@ def survive_full_disk(location: str, disk: Path, rooms: list[int] = ROOM_BYTES) 
                     texts |= batch
                 refused["optimize"] += _is_refused(index.optimize)
                 refused["fit"] += bool(texts) and _is_refused(index.cluster_fit, k=3)
-                assert assert_sound(index) in (texts, texts | batch), "a full disk cost documents"
+            assert assert_sound(index) == texts, "a full disk cost documents, or a refused commit was kept"
             index.add(documents(batch))
             texts |= batch
             assert assert_sound(index) == texts
@@ -82,7 +81,7 @@ def _is_refused(work, *arguments, **options) -> bool:
     try:
         work(*arguments, **options)
     except StorageError as error:
-        assert "full" in str(error) or os.strerror(errno.ENOSPC) in str(error), f"no cause is named: {error}"
+        assert "full" in str(error), f"no cause is named: {error}"
         return True
     return False
 
