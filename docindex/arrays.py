@@ -1,6 +1,5 @@
 """Array types, and the few moves on runs of values that numpy has no name for."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,11 @@ def starts_of(lengths: Ints | Mask | list[int]) -> Ints:
     return starts
 
 
+def lengths_of(starts: Ints) -> Ints:
+    """Undo `starts_of`."""
+    return starts[1:] - starts[:-1]
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The concatenation of `range(start, start + length)` for each pair."""
     packed = starts_of(lengths)
@@ -30,8 +34,9 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 def run_starts(values: Ints) -> Mask:
     """True where a value differs from the one before it."""
-    first = np.ones(len(values), np.bool_)
-    np.not_equal(values[1:], values[:-1], out=first[1:])
+    first = np.empty(len(values), np.bool_)
+    first[:1] = True
+    np.not_equal(values[1:], values[:-1], first[1:])
     return first
 
 
@@ -43,7 +48,7 @@ def to_gaps(values: Ints, starts: Ints) -> Ints:
     return gaps
 
 
-def from_gaps(gaps: Ints, starts: Ints, bases: Ints | Sequence[int] | None = None) -> Ints:
+def from_gaps(gaps: Ints, starts: Ints, bases: Ints | None = None) -> Ints:
     """Undo `to_gaps`, and add its base to the values of each run."""
     values = gaps.astype(np.int64)
     if bases is not None:

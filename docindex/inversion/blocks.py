@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import Ints, from_gaps, run_starts, starts_of, to_gaps
+from docindex.arrays import Ints, from_gaps, lengths_of, run_starts, starts_of, to_gaps
 from docindex.inversion.packing import pack_runs, unpack
 from docindex.inversion.postings import Postings
 
@@ -32,14 +32,14 @@ def to_blocks(postings: Postings) -> list[Block]:
     if not postings.terms:
         return []
     position_starts = starts_of(np.add.reduceat(postings.frequencies, postings.starts[:-1], dtype=np.int64))
-    cuts = _cut(10 + 3 * postings.document_frequencies + np.diff(position_starts))
+    cuts = _cut(10 + 3 * postings.document_frequencies + lengths_of(position_starts))
     posting_cuts, position_cuts = postings.starts[cuts], position_starts[cuts]
     bounds = list(pairwise(cuts.tolist()))
     columns = (
         [postings.terms[end - 1] for _, end in bounds],
-        np.diff(cuts + position_cuts).tolist(),
+        lengths_of(cuts + position_cuts).tolist(),
         ["\n".join(["", *postings.terms[start:end], ""]) for start, end in bounds],
-        pack_runs(postings.starts[1:] - np.repeat(posting_cuts[:-1], np.diff(cuts)), cuts),
+        pack_runs(postings.starts[1:] - np.repeat(posting_cuts[:-1], lengths_of(cuts)), cuts),
         pack_runs(to_gaps(postings.documents, postings.starts), posting_cuts),
         pack_runs(postings.frequencies, posting_cuts),
         pack_runs(postings.position_gaps, position_cuts),
@@ -63,13 +63,13 @@ def from_blocks(blocks: Sequence[Block]) -> Postings:
     )
 
 
-def find(term: str, terms: str, ends: bytes) -> slice | None:
-    """Which of a block's postings belong to the term."""
+def find(term: str, terms: str, ends: bytes) -> tuple[int, int] | None:
+    """Where the term's postings start and stop among those of a block."""
     at = terms.find(f"\n{term}\n")
     if at < 0:
         return None
     place, all_ends = terms.count("\n", 0, at), unpack(ends)
-    return slice(all_ends.item(place - 1) if place else 0, all_ends.item(place))
+    return all_ends.item(place - 1) if place else 0, all_ends.item(place)
 
 
 def _cut(term_bytes: Ints) -> Ints:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
-from docindex.arrays import Ints, run_starts, starts_of, to_gaps
+from docindex.arrays import Ints, lengths_of, run_starts, starts_of, to_gaps
 from docindex.documents import Batch
 from docindex.fields import field_terms
 from docindex.inversion.blocks import to_blocks
@@ -76,7 +76,7 @@ def _group(terms: list[str], term_starts: Ints, documents: Ints, positions: Ints
     is_first[term_starts] = True
     starts = np.flatnonzero(is_first)
     gaps = to_gaps(positions, starts)
-    return Postings(terms, starts.searchsorted(term_starts), documents.take(starts[:-1]), np.diff(starts), gaps)
+    return Postings(terms, starts.searchsorted(term_starts), documents.take(starts[:-1]), lengths_of(starts), gaps)
 
 
 def _field_postings(fields: list[str]) -> Postings:

@@ -8,10 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from docindex.arrays import Ints
+from docindex.arrays import Ints, lengths_of
 
 _WIDTHS = np.dtype("<u1"), np.dtype("<u2")
 _LIMITS = 0xFF, 0xFFFF
+_LIMIT_BYTES = b"\xff", b"\xff\xff"
 _FULL = np.dtype("<u4")
 
 
@@ -21,29 +22,30 @@ def pack(values: Ints) -> bytes:
 
 def pack_runs(values: Ints, starts: Ints) -> list[bytes]:
     """Pack each run on its own, at the width that makes it smaller."""
-    counts = np.diff(starts)
-    large = np.flatnonzero(values >= _LIMITS[0])
-    is_wide = np.diff(large.searchsorted(starts)) * _FULL.itemsize > counts
+    counts = lengths_of(starts)
+    large = (values >= _LIMITS[0]).nonzero()[0]
+    is_wide = lengths_of(large.searchsorted(starts)) * _FULL.itemsize > counts
     layouts = [_lay_out(values, starts, 0, large)]
     if is_wide.any():
-        layouts.append(_lay_out(values, starts, 1, np.flatnonzero(values >= _LIMITS[1])))
+        layouts.append(_lay_out(values, starts, 1, (values >= _LIMITS[1]).nonzero()[0]))
     return [
         b"".join(((2 * count + wide).to_bytes(4, "little"), *layouts[wide][run]))
         for run, (count, wide) in enumerate(zip(counts.tolist(), is_wide.tolist(), strict=True))
     ]
 
 
-def unpack(data: bytes) -> Ints:
-    """The values, in an unsigned type that may be too narrow to compute with."""
+def unpack(data: bytes, start: int = 0, stop: int | None = None) -> Ints:
+    """The values, or a slice of them, in an unsigned type that may be too narrow to compute with."""
     header = int.from_bytes(data[:4], "little")
     count, wide = header >> 1, header & 1
-    values: Ints = np.frombuffer(data, _WIDTHS[wide], count, 4)
-    end = 4 + (count << wide)
-    if end == len(data):
-        return values
+    stop = count if stop is None else stop
+    first, last, end = 4 + (start << wide), 4 + (stop << wide), 4 + (count << wide)
+    if end == len(data) or data.find(_LIMIT_BYTES[wide], first, last) < 0:
+        return np.frombuffer(data, _WIDTHS[wide], stop - start, first)
+    values = np.frombuffer(data, _WIDTHS[wide], count, 4)
     patched = values.astype(_FULL)
     patched[values == _LIMITS[wide]] = np.frombuffer(data, _FULL, -1, end)
-    return patched
+    return patched[start:stop]
 
 
 def _lay_out(values: Ints, starts: Ints, wide: int, large: Ints) -> list[tuple[memoryview, memoryview]]:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from docindex.arrays import NO_INTS, Ints, Mask, ranges, starts_of
+from docindex.arrays import NO_INTS, Ints, Mask, lengths_of, ranges, starts_of
 
 
 @dataclass(slots=True)
@@ -30,7 +30,7 @@ class Postings:
 
     @property
     def document_frequencies(self) -> Ints:
-        return np.diff(self.starts)
+        return lengths_of(self.starts)
 
     def between(self, after: str, through: str) -> Self:
         """The lists of the terms with `after < term <= through`."""
@@ -45,7 +45,7 @@ class Postings:
     def where(self, keep: Mask) -> Self:
         """Only the marked postings, and the terms that still have any."""
         starts = starts_of(keep)[self.starts]
-        used = np.flatnonzero(np.diff(starts))
+        used = np.flatnonzero(lengths_of(starts))
         gaps = None if self.position_gaps is None else self.position_gaps[np.repeat(keep, self.frequencies)]
         terms = [self.terms[term] for term in used.tolist()]
         return type(self)(
@@ -80,6 +80,6 @@ def merge(parts: Sequence[Postings]) -> Postings:
     gaps = lists.position_gaps
     if gaps is not None:
         position_starts = starts_of(lists.frequencies)[lists.starts]
-        gaps = gaps[ranges(position_starts[moved], np.diff(position_starts)[moved])]
+        gaps = gaps[ranges(position_starts[moved], lengths_of(position_starts)[moved])]
     starts = starts_of(lengths)[is_first]
     return Postings(terms[is_first[:-1]].tolist(), starts, lists.documents[postings], lists.frequencies[postings], gaps)

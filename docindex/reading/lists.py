@@ -55,12 +55,14 @@ def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positio
     layout = snapshot.layout
     ids = layout.ids[first_segment:]
     pieces: dict[str, list[tuple[int, Ints, Ints, Ints]]] = {term: [] for term in terms}
-    for row in segments.blocks_for_terms(snapshot.session, ids, terms, with_positions) if ids else ():
-        if own := find(row[0], row[2], row[3]):
-            frequencies, position_gaps = unpack(row[5]), NO_INTS
+    blocks = segments.blocks_for_terms(snapshot.session, ids, terms, with_positions) if ids else ()
+    for term, segment, names, ends, gaps, frequencies, *positions in blocks:
+        if own := find(term, names, ends):
+            counts, position_gaps = unpack(frequencies, *own), NO_INTS
             if with_positions:
-                position_gaps = unpack(row[6])[frequencies[: own.start].sum() : frequencies[: own.stop].sum()]
-            pieces[row[0]].append((layout.start_of[row[1]], unpack(row[4])[own], frequencies[own], position_gaps))
+                first = int(unpack(frequencies, 0, own[0]).sum()) if own[0] else 0
+                position_gaps = unpack(positions[0], first, first + int(counts.sum()))
+            pieces[term].append((layout.start_of[segment], unpack(gaps, *own), counts, position_gaps))
     return {term: TermList(layout, *_decode(sorted(found), with_positions)) for term, found in pieces.items()}
 
 
@@ -69,7 +71,7 @@ def _decode(pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool) ->
     if not pieces:
         return NO_INTS, _NO_FREQUENCIES, NO_INTS
     first_slots, gaps, counts, position_gaps = zip(*pieces, strict=True)
-    slots = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), first_slots)
+    slots = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), np.array(first_slots))
     frequencies = np.concatenate(counts)
     if not with_positions:
         return slots, frequencies, None

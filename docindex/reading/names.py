@@ -8,7 +8,7 @@ import numpy as np
 
 from docindex.arrays import starts_of
 from docindex.errors import NotFoundError
-from docindex.inversion.columns import Column, expand_sources
+from docindex.inversion.columns import Column
 from docindex.reading.snapshot import Snapshot
 from docindex.sources.limits import MAX_ID_BYTES
 from docindex.sources.values import escape
@@ -26,7 +26,9 @@ class _Ids(NamedTuple):
 
     data: bytes
     starts: memoryview
-    sources: memoryview
+    source_ends: list[int]
+    """Where each run of documents from one source ends."""
+    sources: list[int]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
@@ -37,9 +39,10 @@ def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
     firsts, keys = snapshot.layout.starts, []
     for slot in slots:
         segment = bisect_right(firsts, slot) - 1
-        data, starts, sources = by_segment[segment]
+        data, starts, source_ends, sources = by_segment[segment]
         place = slot - firsts[segment]
-        keys.append((names[sources[place]], data[starts[place] : starts[place + 1]].decode()))
+        source = sources[bisect_right(source_ends, place)]
+        keys.append((names[source], data[starts[place] : starts[place + 1]].decode()))
     return keys
 
 
@@ -48,7 +51,8 @@ def _load(snapshot: Snapshot) -> tuple[list[_Ids], dict[int, str]]:
     columns = map(snapshot.segment_columns, (Column.ID_BYTES, Column.ID_LENGTHS, Column.SOURCES))
     for segment, data, lengths, runs in zip(segments, *columns, strict=True):
         if (segment.token, _Ids) not in known:
-            known[segment.token, _Ids] = _Ids(data.base, starts_of(lengths).data, expand_sources(runs).data)
+            starts = starts_of(lengths).astype(np.min_scalar_type(len(data))).data
+            known[segment.token, _Ids] = _Ids(data.base, starts, np.cumsum(runs[1::2]).tolist(), runs[::2].tolist())
     return [known[segment.token, _Ids] for segment in segments], defaultdict(str, snapshot.source_names())
 
 

@@ -51,6 +51,12 @@ class TermList:
     weighted: dict[str, Any] = field(default_factory=dict)
     """What each ranking has made of the list."""
 
+    @property
+    def occurrences(self) -> Ints:
+        """The positions of a list that was asked for with them."""
+        assert self.positions is not None
+        return self.positions
+
 
 class View:
     def __init__(self, state: State, analysis: Analysis, terms: Cache[TermList]) -> None:

@@ -11,6 +11,9 @@ from docindex.reading.snapshot import Snapshot
 from docindex.search.prefixes import expand_prefix
 from docindex.search.query import All, Condition, Phrase, Prefix
 
+_MERGE_RATIO = 40
+"""If one list is longer than this many times the other, bisecting it is faster than merging the two."""
+
 
 class Selection(NamedTuple):
     """These ascending slots or, if `is_complement`, all others. That keeps an exclusion as cheap as its own list."""
@@ -65,16 +68,23 @@ def _having_phrase(snapshot: Snapshot, phrase: Phrase) -> Ints:
     lists = term_lists(snapshot, phrase.terms, positions=len(phrase.terms) > 1)
     if len(phrase.terms) == 1:
         return lists[phrase.terms[0]].slots
-    parts = [(lists[term].positions, offset) for term, offset in zip(phrase.terms, phrase.offsets, strict=True)]
+    parts = [(lists[term].occurrences, offset) for term, offset in zip(phrase.terms, phrase.offsets, strict=True)]
     (found, at), *others = sorted(parts, key=lambda part: len(part[0]))
-    for positions, offset in others:
-        found, at = _intersection(found + (offset - at), positions), offset
+    for occurrences, offset in others:
+        found, at = _intersection(found + (offset - at), occurrences), offset
+        if not len(found):
+            return found
     slots = found >> 32
     return slots[run_starts(slots)] if len(slots) > 1 else slots
 
 
 def _intersection(few: Ints, many: Ints) -> Ints:
-    return few[locate(many, few)[1]] if len(few) else few
+    if len(many) > _MERGE_RATIO * len(few):
+        return few[locate(many, few)[1]] if len(few) else few
+    both: Ints = np.concatenate([few, many])
+    both.sort(kind="stable")  # This kind of sort finds the two runs, and only merges them.
+    twice: Ints = (both[1:] == both[:-1]).nonzero()[0]
+    return both[twice]
 
 
 def _union(lists: list[Ints]) -> Ints:

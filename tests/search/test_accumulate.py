@@ -1,0 +1,56 @@
+"""Whatever a search passes over, it finds what scoring every document would."""
+
+import numpy as np
+import pytest
+
+from docindex.search import accumulate
+from docindex.search.accumulate import best_of, best_of_all
+from docindex.search.impacts import Impacts
+
+SLOTS = 30_000
+
+
+def random_lists(generator, count):
+    """Weights take few values, so that there are ties at every cut, and sums of them are exact."""
+    lists = []
+    for length in sorted((10 ** generator.uniform(0, 4.4, count)).astype(int)):
+        slots = np.sort(generator.choice(SLOTS, length, replace=False))
+        weights = generator.geometric(0.3, length).astype(np.float32) / 32
+        lists.append(("", int(generator.integers(1, 9)) / 8, Impacts(slots, weights)))
+    return lists
+
+
+def exhaustive(lists, eligible, n):
+    scores = np.zeros(SLOTS)
+    for _, weight, impacts in lists:
+        scores[impacts.slots] += weight * impacts.weights
+    scores *= eligible
+    slots = np.argsort(-scores, kind="stable")[: min(n, np.count_nonzero(scores))]
+    return slots.tolist(), scores[slots].tolist()
+
+
+@pytest.mark.parametrize("terms", [1, 2, 3, 8, 40])
+def test_the_best_are_those_of_an_exhaustive_search(terms, monkeypatch):
+    monkeypatch.setattr(accumulate, "_LONG_LIST", 100)
+    monkeypatch.setattr(accumulate, "_LOOKUP_COST", 2)
+    generator = np.random.default_rng(terms)
+    for _ in range(40):
+        lists, n = random_lists(generator, terms), int(generator.choice([1, 10, 128, 129, 2_000]))
+        assert best_of_all(lists, SLOTS, n, None) == exhaustive(lists, True, n)
+        eligible = generator.random(SLOTS) < generator.choice([0, 0.01, 0.5, 0.99])
+        expected = exhaustive(lists, eligible, n)
+        assert best_of_all(lists, SLOTS, n, eligible) == expected
+        assert best_of(lists, np.flatnonzero(eligible), n) == expected
+
+
+def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    rare = Impacts(np.arange(20), np.full(20, 4, np.float32))
+    lists = [("", 1.0, rare), ("", 1.0, Impacts(np.arange(SLOTS), np.ones(SLOTS, np.float32)))]
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(accumulate, "_worth_reading", interrupt)
+        best_of_all(lists, SLOTS, 10, None)
+    others = [("", 1.0, Impacts(np.array([500]), np.ones(1, np.float32))), lists[1]]
+    assert best_of_all(others, SLOTS, 2, None) == ([500, 0], [2, 1])
