@@ -1,6 +1,7 @@
 """The migrations, and what opening makes of a database that is not a current index."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +38,37 @@ def test_upgrading_a_current_index_changes_nothing(index, location):
     before = execute(location, "SELECT * FROM state")
     assert "already" in upgrade(location)
     assert execute(location, "SELECT * FROM state") == before
+
+
+NEXT_MIGRATION = f"""
+import os, sqlalchemy, alembic.op
+revision, down_revision = "docindex_99", "{REVISION}"
+
+def upgrade():
+    alembic.op.add_column("sources", sqlalchemy.Column("colour", sqlalchemy.Text))
+    assert not os.environ["FAIL"]
+"""
+
+
+def test_a_later_release_asks_for_an_upgrade_and_does_it_whole_or_not_at_all(location, tmp_path):
+    def later_release(*arguments, fail=""):
+        command, variables = [sys.executable, "-m", "docindex", *arguments], {"DOCINDEX_DB": location, "FAIL": fail}
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+
+    for folder in "docindex", "migrations":
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    tables = tmp_path / "docindex/store/tables.py"
+    tables.write_text(tables.read_text().replace(REVISION, "docindex_99"))
+    (tmp_path / "migrations/versions/docindex_99.py").write_text(NEXT_MIGRATION)
+    with Index(location, create=True) as index:
+        index.add(Document("a", "fig"))
+        assert "Run `docindex upgrade`" in later_release("query", "fig").stderr
+        assert later_release("upgrade", fail="yes").returncode and index.check().ok
+        assert "Upgraded" in later_release("upgrade").stdout
+        assert later_release("query", "fig", "--ids").stdout.strip().endswith("a")
+        assert execute(location, "SELECT colour FROM sources") == [(None,)]
+        with pytest.raises(IncompatibleIndexError, match="newer docindex"):
+            index.query("fig")
 
 
 @pytest.mark.parametrize("open_", [Index, upgrade])

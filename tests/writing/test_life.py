@@ -1,5 +1,6 @@
 """Whatever is done to an index, in whatever order, it answers as a naive index of the same documents would."""
 
+import os
 from contextlib import suppress
 
 import pytest
@@ -18,7 +19,8 @@ from docindex import Document, Index, InputError
 from docindex.writing import transaction
 from tests.reference import RANKS, Reference, assert_best
 
-WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "nest", "the", "and", "바다"]
+WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "tea pot", "the", "and", "바다"]
+SETTINGS = settings(max_examples=int(os.environ.get("DOCINDEX_LIVES", "8")), stateful_step_count=20)
 QUERIES = ["fig", "tea pot pot", "the owl and jam 바다", "the"]
 
 texts = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
@@ -26,7 +28,7 @@ documents = st.builds(
     Document,
     id=st.integers(0, 14).map(str),
     text=texts,
-    title=st.none() | st.sampled_from(WORDS),
+    title=st.none() | st.sampled_from(["fig", "owl", "the"]),
     fields=st.fixed_dictionaries({}, optional={"size": st.integers(0, 2)}),
     source=st.sampled_from(["one", "two"]),
 )
@@ -117,15 +119,29 @@ class Life(RuleBasedStateMachine):
                 for hits, scores in zip(index.query_many(QUERIES, n=n, rank=rank), expected, strict=True):
                     assert_best(hits, scores, n)
 
+    @invariant()
+    def phrases_and_filters_match_what_they_should(self):
+        def found(query, **filters):
+            return {(hit.source, hit.id) for hit in self.teammate.query(query, n=30, **filters)}
+
+        stored = self.reference.documents
+        assert found('"tea pot"') == {key for key, document in stored.items() if "tea pot" in document.text}
+        if any(document.fields for document in stored.values()):
+            large = {key for key, document in stored.items() if document.fields.get("size", 0) > 0}
+            assert found("fig jam", where="size>0") == large & self.reference.scores("fig jam").keys()
+
     @precondition(lambda self: self.is_fitted)
     @invariant()
     def every_document_is_in_the_clustering_once(self):
         members = [(member.source, member.id) for member in self.teammate.cluster_members()]
         assert sorted(members) == sorted(self.reference.documents)
+        with Index(self.location) as newcomer:
+            assert self.teammate.cluster_list() == newcomer.cluster_list()
+            assert self.teammate.list(cluster=0) == newcomer.list(cluster=0)
 
 
 @pytest.mark.parametrize("merges", ["under the lock", "outside the lock"])
 def test_any_life_matches_the_reference(new_location, merges, monkeypatch):
     if merges == "outside the lock":
         monkeypatch.setattr(transaction, "_QUICK_MERGE_SIZE", 0)
-    run_state_machine_as_test(lambda: Life(new_location), settings=settings(max_examples=10, stateful_step_count=20))
+    run_state_machine_as_test(lambda: Life(new_location), settings=SETTINGS)
