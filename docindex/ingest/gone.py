@@ -11,13 +11,43 @@ from docindex.ingest.inputs import Records
 from docindex.ingest.places import WHOLE, lineage
 from docindex.sources.rows import Log
 from docindex.sources.values import escape, unescape
+from docindex.store import documents, sources
+from docindex.writing.transaction import Transaction
 
 Stored = Mapping[str, str | None]
 """The digest of each id in a source."""
 
 
-def gone_from_folders(folders: Sequence[FolderInput], stored: Stored, seen: Set[str], report: Report) -> list[str]:
-    """`seen` has the ids of the records that were read. A document must be gone from all of a source's folders."""
+def find_gone(
+    folders: Sequence[FolderInput],
+    files: Sequence[Records],
+    stored: Mapping[str, Stored],
+    seen: Mapping[str, Set[str]],
+    report: Report,
+) -> dict[str, set[str]]:
+    """By source. `seen` has the ids of the records that were read."""
+    gone = {}
+    for source, own in stored.items():
+        own_folders = [folder for folder in folders if folder.job.source == source]
+        own_files = [file for file in files if file.job.source == source and not file.is_export]
+        ids = _from_folders(own_folders, own, seen[source], report) + _from_files(own_files, own, seen[source], report)
+        gone[source] = set(ids)
+    return {source: ids for source, ids in gone.items() if ids}
+
+
+def remove_gone(transaction: Transaction, gone: Mapping[str, Set[str]], stored: Mapping[str, Stored]) -> int:
+    """But for those that a teammate has read from another file since `stored` was taken."""
+    session, numbers = transaction.session, []
+    for source, ids in gone.items():
+        if (source_id := sources.find_source(session, source)) is not None:
+            now = documents.digests_of(session, source_id, list(ids))
+            numbers += documents.numbers_of(session, source_id, [id_ for id_ in now if now[id_] == stored[source][id_]])
+    transaction.remove(numbers)
+    return len(numbers)
+
+
+def _from_folders(folders: Sequence[FolderInput], stored: Stored, seen: Set[str], report: Report) -> list[str]:
+    """A document must be gone from all of a source's folders."""
     present = set(seen)
     for folder in folders:
         present.update(map(escape, set(folder.listing.files).difference(folder.record_files)))
@@ -26,7 +56,7 @@ def gone_from_folders(folders: Sequence[FolderInput], stored: Stored, seen: Set[
     return [id_ for id_ in missing if {verdict.get(id_) for verdict in verdicts} - {None} == {True}]
 
 
-def gone_from_files(files: Sequence[Records], stored: Stored, seen: Set[str], report: Report) -> list[str]:
+def _from_files(files: Sequence[Records], stored: Stored, seen: Set[str], report: Report) -> list[str]:
     """The records that the named files had, and have no longer."""
     named = [file for file in files if file.job.is_named]
     for file in named:

@@ -1,12 +1,12 @@
-"""Inputs of records. Each can be read twice: once to see what it would change, and once to change it."""
+"""Inputs of records: files, streams and objects in Python."""
 
 import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 from docindex.documents import Batch, Report
 from docindex.errors import InputError
@@ -18,7 +18,7 @@ from docindex.sources.files import split_name
 from docindex.sources.frames import object_rows
 from docindex.sources.mapping import to_batches
 from docindex.sources.options import Options
-from docindex.sources.records import read_records, spool
+from docindex.sources.records import read_records
 from docindex.sources.rows import Log
 from docindex.sources.walk import cannot_read
 
@@ -32,7 +32,7 @@ class Records(ABC):
         self.digest = digests.of_record_in_file(job.place.path, job.source) if job.place else None
         self.count = 0
         self.is_whole = self.is_export = False
-        """What the last reading showed. An input is whole if it has records, and none of them failed."""
+        """What reading showed. An input is whole if it has records, and none of them failed."""
 
     def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
         """What stops the reading is reported as this input's failure."""
@@ -63,9 +63,6 @@ class Records(ABC):
     def size(self) -> int | None:
         return None
 
-    def keep(self, stack: ExitStack) -> None:  # noqa: B027
-        """Prepare to be read twice."""
-
     @abstractmethod
     def _read(self, options: Options, log: Log, advance: Advance) -> Iterator[Batch]: ...
 
@@ -75,14 +72,13 @@ class RecordFile(Records):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._copy: IO[bytes] | None = None
         self._content: str | None = None
         self._last_read = job.place and job.place.last_read
         job.place = job.place and replace(job.place, last_read=None)  # So a run that is cut short is repeated.
 
     def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
         """A bare `sync` passes over an unchanged file, whose records may have been replaced by newer ones since."""
-        if self.job.place and self.job.is_home and not self._content:
+        if self.job.place and self.job.is_home:
             with suppress(OSError):  # Reading reports it.
                 self._content = digests.of_record_file(self.job.place.path, Options(**self.job.options))
         if self.job.is_named or not self._last_read or self._last_read.digest != self._content:
@@ -108,22 +104,14 @@ class RecordFile(Records):
     def size(self) -> int | None:
         return os.path.getsize(self.job.place.path) if self.job.place and os.path.isfile(self.job.place.path) else None
 
-    def keep(self, stack: ExitStack) -> None:
-        if self.job.place is None:
-            with self._open() as stream:
-                self._copy = stack.enter_context(spool(stream))
-
     def _read(self, options: Options, log: Log, advance: Advance) -> Iterator[Batch]:
-        with self._open() as stream:
-            yield from with_progress(read_records(stream, self.job.source, options, log), stream, advance)
-
-    def _open(self) -> Any:
-        if self._copy:
-            self._copy.seek(0)
-            return nullcontext(self._copy)
-        if self.job.label == STANDARD_INPUT:
-            return nullcontext(sys.stdin.buffer)
-        return open(self.job.place.path if self.job.place else self.job.label, "rb")
+        path, done = self.job.place.path if self.job.place else self.job.label, 0
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as stream:
+            for batch in read_records(stream, self.job.source, options, log):
+                position = max(stream.tell(), done) if stream.seekable() else done + sum(map(len, batch.texts))
+                advance(position - done)
+                done = position
+                yield batch
 
 
 class RecordObjects(Records):
@@ -135,12 +123,3 @@ class RecordObjects(Records):
 
     def _read(self, options: Options, log: Log, advance: Advance) -> Iterator[Batch]:
         return to_batches(object_rows(self._data), self.job.source, options, log)
-
-
-def with_progress(batches: Iterator[Batch], stream: IO[bytes], advance: Advance) -> Iterator[Batch]:
-    done = 0
-    for batch in batches:
-        position = stream.tell() if stream.seekable() else done + sum(map(len, batch.texts))
-        advance(max(position - done, 0))
-        done = max(position, done)
-        yield batch

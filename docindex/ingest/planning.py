@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from docindex.errors import InputError, NotFoundError
 from docindex.ingest.places import WHOLE, Given, Place
+from docindex.sources.exports import is_export_file
 from docindex.sources.files import split_name
 from docindex.sources.objects import clean_source
 from docindex.sources.options import Options
@@ -22,7 +23,7 @@ class Job:
 
     source: str
     place: Place | None
-    """None for a stream, which cannot be read again."""
+    """None for a stream or an export."""
     options: Given
     label: str
     """The path as the user would write it."""
@@ -74,7 +75,7 @@ class Planner:
     def _plan_path(self, label: str, known_only: bool) -> None:
         path = os.path.realpath(label)
         owner = self._owner_of(path)
-        if label == STANDARD_INPUT or (os.path.exists(label) and not (os.path.isfile(path) or os.path.isdir(path))):
+        if _has_no_place(label):
             name = self._source or ""
             job = Job(name, None, self._options.get(name, {}) | self._given, label, name not in self._places)
             self._jobs[name, label] = job
@@ -109,14 +110,15 @@ class Planner:
         else:
             folder, start = os.path.split(path)
             place, name = Place.here(folder, {start: {}}), os.path.basename(folder)
-        loose = next((name for name, known in self._places.items() if place.is_same(known)), None)
-        name = self._source or loose or clean_source(name or "root")
+        name = self._source or clean_source(name or "root")
         known = self._places.get(name)
         if known and place.is_same(known):
             place = known.with_paths(place.paths)
         elif name in self._places and not (self._take_over and self._is_unplanned(name)):
             if not self._source:
                 raise InputError(name_is_taken(name, known, label))
+            if known and start != WHOLE:
+                place, start = _within_copy_of(known, path)
             return self._schedule(name, place, start, label, self._given, True, is_home=False)
         self.owners[place.join(start)] = name
         return self._schedule(name, place, start, label, self._given, True)
@@ -153,6 +155,21 @@ def name_is_taken(name: str, place: Place | None, label: str) -> str:
         f'Source "{name}" {origin}, not from {label}. To keep them apart, give --source another name; '
         f'to update it from here once, give --source "{name}"; to move it here, give --take-over.'
     )
+
+
+def _has_no_place(path: str) -> bool:
+    """A stream cannot be read again, and an export names its own sources."""
+    if path != STANDARD_INPUT and os.path.isfile(path):
+        return is_export_file(path)
+    return path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isdir(path))
+
+
+def _within_copy_of(known: Place, path: str) -> tuple[Place, str]:
+    """A file in another checkout of a source's folder has the id that it has at home."""
+    folders = PurePath(path).parents
+    root = next((folder for folder in folders if folder.name == os.path.basename(known.path)), folders[0])
+    start = PurePath(path).relative_to(root).as_posix()
+    return Place.here(str(root), {start: {}}), start
 
 
 def _is_record_file(path: str) -> bool:

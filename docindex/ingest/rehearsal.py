@@ -1,24 +1,49 @@
 """What batches would change, without changing it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
 
-from docindex.documents import Batch, Report
+import msgspec
+
+from docindex.documents import Batch
 from docindex.writing.access import Access
 from docindex.writing.comparing import Change, compare
 from docindex.writing.loads import loads_of
 
 
-def rehearse(access: Access, batches: Iterable[Batch], report: Report) -> dict[str, set[str]]:
-    """Counts as the pipeline would. Returns the ids in each source whose text would be overwritten."""
-    overwritten: defaultdict[str, set[str]] = defaultdict(set)
-    for load, _ in loads_of(batches):
-        for batch in load:
-            with access.reading() as snapshot:
-                changes, _stored = compare(snapshot.session, batch)
-            report.added += changes.count(Change.NEW)
-            report.updated += changes.count(Change.TEXT) + changes.count(Change.DETAILS)
-            report.unchanged += changes.count(Change.NONE)
-            overwritten[batch.source].difference_update(batch.ids)  # The last record with an id counts.
-            overwritten[batch.source].update(i for i, c in zip(batch.ids, changes, strict=True) if c is Change.TEXT)
-    return overwritten
+class Rehearsal:
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self.counts: Counter[Change] = Counter()
+        self.left_out = 0
+        self._changed: defaultdict[str, dict[str, Change]] = defaultdict(dict)
+        """In each source, the stored documents that some record changes, and what the last with that id does."""
+
+    def needed(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """The batches without the documents that would have no effect."""
+        return filter(None, (self._needed(batch) for load, _ in loads_of(batches) for batch in load))
+
+    def overwritten(self, source: str) -> int:
+        return list(self._changed[source].values()).count(Change.TEXT)
+
+    def _needed(self, batch: Batch) -> Batch:
+        with self._access.reading() as snapshot:
+            changes, stored = compare(snapshot.session, batch)
+        changed, rows = self._changed[batch.source], []
+        for row, (id_, change, digest) in enumerate(zip(batch.ids, changes, batch.digests, strict=True)):
+            if change is not Change.NONE or id_ in changed or stored[id_].digest != digest:
+                rows.append(row)
+                if id_ in stored:
+                    changed[id_] = change
+        self.counts.update(changes)
+        self.left_out += len(batch) - len(rows)
+        return batch.take(rows)
+
+
+def set_aside(batches: Iterable[Batch], file: IO[bytes]) -> Iterator[Batch]:
+    """Read all the batches now, and give them back later. What is then added is just what was rehearsed."""
+    for batch in batches:
+        file.write(msgspec.json.encode(batch) + b"\n")
+    file.seek(0)
+    return map(msgspec.json.Decoder(Batch).decode, file)

@@ -1,11 +1,12 @@
 """What is worth telling about the documents that pass: ids that repeat, and another language."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.languages import other_language
 from docindex.documents import Batch
 from docindex.sources.columns import listed
@@ -40,13 +41,14 @@ class Watch:
             hashes = np.sort(np.concatenate(parts))
             if len(repeated := hashes[1:][hashes[1:] == hashes[:-1]]):
                 wanted = set(repeated.tolist())
-                examples = list(Counter(id_ for id_ in self._first_ids[source] if hash(id_) in wanted))[:5]
+                examples = list(dict.fromkeys(id_ for id_ in self._first_ids[source] if hash(id_) in wanted))[:5]
                 records = "1 record repeats an id" if len(repeated) == 1 else f"{len(repeated):,} records repeat an id"
                 such_as = f" ({listed(examples)})" if examples else ""
                 yield f'{records}{such_as} in source "{source}"; the last with each id was kept'
 
-    def language(self) -> Iterator[str]:
-        if language := other_language(self._sample):
+    def language(self, analyzer: Analyzer) -> Iterator[str]:
+        is_default = (analyzer.name, analyzer.language) == ("standard", "english")
+        if is_default and (language := other_language(self._sample)):
             yield (
                 f"Most of what was added seems to be {language.title()}, but the index stems English. "
                 f"To find every form of a word, run: docindex reindex --language {language}"

@@ -103,7 +103,8 @@ class _Column:
 
 def _as_numbers(cells: set[str]) -> tuple[dict[str, str], list[_Notation]]:
     """If all are numbers, in one currency at most: their bare forms, and the notations that fit them all."""
-    numbers, notations, currencies = {}, [_POINT, _COMMA], set()
+    numbers, notations = {}, [_POINT, _COMMA]
+    currencies: set[str] = set()
     for cell in cells:
         if not (cell.isascii() and cell.isdigit()):
             numbers[cell] = bare = cell if _PLAIN.pattern.fullmatch(cell) else _bare(cell, currencies)

@@ -2,8 +2,9 @@
 
 import gzip
 import os
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
@@ -38,6 +39,14 @@ def export_line(document: Document) -> bytes:
 
 def is_export(rows: Rows) -> bool:
     return MARK in rows.records[0]
+
+
+def is_export_file(path: str) -> bool:
+    """By its start, as `export` writes it."""
+    start = f'{{"{MARK}"'.encode()
+    with suppress(OSError, EOFError, zlib.error), (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+        return file.read(len(start)) == start
+    return False
 
 
 def restore(rows: Rows, max_size: int, log: Log) -> Iterator[Batch]:

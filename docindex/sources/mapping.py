@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
+from operator import contains
 from typing import Any
 
 import msgspec
@@ -34,7 +35,8 @@ def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log
         return
     if is_export(first):
         if within:
-            raise NoTextError("an export of an index; to restore it, add it from outside the folder")
+            raise NoTextError("an export of an index; to restore it, name it by itself")
+        log.note("an export; its documents keep their own sources, ids and fields")
         for rows in chain([first], filled):
             yield from restore(rows, options.max_size, log)
         return
@@ -55,11 +57,16 @@ class Mapping:
         self._textless = 0
         check_template(options.link or "", [*names, *options.fields])
         self._doubt_id(first)
-        log.note(self._columns.describe(names))
+        description = self._columns.describe(names)
+        if not (
+            within and any(note.endswith(description) for note in log.report.notes)
+        ):  # A folder may have thousands.
+            log.note(description)
         self._point_out_dates(first.records[0])
         self._point_out_decimal_ids(first)
 
     def to_batch(self, rows: Rows) -> Batch:
+        self._notice_late_title(rows)
         columns = self._columns
         if not rows.clean:
             rows.each(clean_fields, self._log)
@@ -86,6 +93,12 @@ class Mapping:
     @property
     def _kept_as_text(self) -> set[str | None]:
         return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
+
+    def _notice_late_title(self, rows: Rows) -> None:
+        """JSON has no header, and its first records may all lack a title."""
+        is_open = self._columns.title is None and self._options.title is None and "title" not in self._kept_as_text
+        if is_open and any(map(contains, rows.records, repeat("title"))):
+            self._columns = self._columns._replace(title="title")
 
     def _take_ids(self, rows: Rows) -> list[str]:
         name = self._columns.id or ""

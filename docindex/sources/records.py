@@ -51,7 +51,7 @@ def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitSt
     start = _start(stream)
     if start == _PARQUET:
         is_random_access = stream.seekable() and not isinstance(stream, gzip.GzipFile)
-        return parquet_rows(stream if is_random_access else stack.enter_context(spool(stream)))
+        return parquet_rows(stream if is_random_access else stack.enter_context(_spool(stream)))
     if start in (ZIP, COMPOUND):
         return sheet_rows(stream, options, log)
     chunks = utf8_chunks(stream, options.encoding, log)
@@ -62,8 +62,8 @@ def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitSt
     return json_rows(chunks, options, log) if is_json else csv_rows(chunks, options, log)
 
 
-def spool(stream: IO[bytes]) -> IO[bytes]:
-    """A copy that can be read out of order, or twice. Closing it deletes it."""
+def _spool(stream: IO[bytes]) -> IO[bytes]:
+    """A copy that can be read out of order. Closing it deletes it."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     shutil.copyfileobj(stream, copy)
     copy.seek(0)

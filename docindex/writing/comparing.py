@@ -4,12 +4,12 @@ from enum import Enum, auto
 
 import msgspec
 
-from docindex.documents import Batch
+from docindex.documents import Batch, Fields
 from docindex.store import documents, sources
 from docindex.store.documents import DocumentRow
 from docindex.store.session import Session
 
-_encode = msgspec.json.Encoder(order="sorted").encode
+_encode, _sorted = msgspec.json.Encoder().encode, msgspec.json.Encoder(order="sorted").encode
 
 
 class Change(Enum):
@@ -34,10 +34,10 @@ def _change(old: DocumentRow | None, batch: Batch, row: int) -> Change:
         return Change.NEW
     if old.text != batch.texts[row]:
         return Change.TEXT
-    # As JSON, 1, 1.0 and true differ, and with sorted keys their order does not.
-    same_fields = _encode(msgspec.json.decode(old.fields)) == _encode(batch.fields[row])
-    return (
-        Change.NONE
-        if same_fields and (old.title, old.link) == (batch.titles[row], batch.links[row])
-        else Change.DETAILS
-    )
+    is_same = old.title == batch.titles[row] and old.link == batch.links[row]
+    return Change.NONE if is_same and _same_fields(old.fields, batch.fields[row]) else Change.DETAILS
+
+
+def _same_fields(stored: str, fields: Fields) -> bool:
+    """As JSON, 1, 1.0 and true differ, and with sorted keys their order does not."""
+    return stored == _encode(fields).decode() or _sorted(msgspec.json.decode(stored)) == _sorted(fields)

@@ -94,6 +94,13 @@ def test_loose_files_make_a_source_of_just_those(index):
     assert texts(index) == {"d/a.txt": "oak", "d/c.txt": "ash"}
 
 
+def test_a_loose_file_under_another_name_does_not_name_its_folder(index):
+    write({"d/a.txt": "oak", "d/b.txt": "elm"})
+    index.add_paths("d/a.txt", source="mine")
+    index.add_paths("d")
+    assert texts(index) == {"mine/a.txt": "oak", "d/b.txt": "elm"}
+
+
 def test_a_path_inside_a_source_follows_its_rules(index):
     write({"d/a.md": "oak"})
     index.add_paths("d", exclude="*.tmp", fields={"team": "x"}, link="https://wiki.example/{id}")

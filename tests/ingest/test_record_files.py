@@ -26,9 +26,10 @@ def test_the_last_record_with_an_id_is_kept_and_the_repeat_reported(index):
     assert 'repeats an id ("a")' in report.notes[-1]
 
 
-def test_a_repeat_in_a_later_commit_wins_each_time(index, monkeypatch):
+@pytest.mark.parametrize("others", [0, 30])
+def test_a_repeat_in_a_later_commit_wins_each_time(index, monkeypatch, others):
     monkeypatch.setattr(loads, "LOAD_BYTES", 1)
-    write({"t.jsonl": jsonl({"a": "oak", "long": "x " * 600_000}) + jsonl({"a": "elm"})})
+    write({"t.jsonl": jsonl({"a": "oak", "long": "x " * 600_000} | numbered("fir", others)) + jsonl({"a": "elm"})})
     for _ in range(2):
         index.add_paths("t.jsonl")
         assert index.show("a").text == "elm"
@@ -151,7 +152,7 @@ def test_an_unknown_option_is_refused(index):
         index.add_records([], txet="note")
 
 
-@pytest.mark.parametrize("name", ["all.jsonl", "all.jsonl.gz"])
+@pytest.mark.parametrize("name", ["all.jsonl", "t.jsonl.gz", "d/all.jsonl"])
 def test_an_export_restores_every_document(index, open_index, name):
     write({"d/x/a.md": "# Oak\nacorn", "t.csv": "id,text,stars\n007,elm,4\n"})
     index.add_paths(["d", "t.csv"], link="https://wiki.example/{id}")

@@ -40,6 +40,12 @@ def test_a_named_source_is_updated_from_anywhere_for_that_run_only(index, notes)
     assert index.sources() == before
 
 
+def test_a_file_from_another_checkout_keeps_its_id(index, notes):
+    write({"yours/notes/x/d.txt": "yew"})
+    index.add_paths(["yours/notes/x/d.txt", "yours/notes/a.txt"], source="notes")
+    assert texts(index) == notes | {"notes/x/d.txt": "yew", "notes/a.txt": "ash"}
+
+
 def test_a_bare_sync_keeps_what_a_teammate_added(index, notes):
     index.add_paths("yours/notes", source="notes")
     assert index.sync().removed == 0
@@ -81,6 +87,26 @@ def test_overwriting_most_of_a_source_stops_before_any_change(docindex, index):
     assert "Would add 10 documents" in docindex("add", "t.jsonl", "--dry-run").out
     assert texts(index) == before
     assert docindex("add", "t.jsonl", "--yes", "--json").json["updated"] == 30
+
+
+def test_what_is_added_is_what_was_confirmed(index):
+    def confirm(question):
+        write({"t.jsonl": jsonl(numbered("ash", 30))})
+        return True
+
+    write({"t.jsonl": jsonl(numbered("oak", 30))})
+    index.add_paths("t.jsonl")
+    write({"t.jsonl": jsonl(numbered("oak", 30) | numbered("elm", 25))})
+    assert counts(index.add_paths("t.jsonl", confirm=confirm)) == (0, 25, 5, 0)
+    assert index.show("0").text == "elm 0"
+
+
+def test_rehearsed_fields_keep_their_types(index):
+    fields = {"big": 2**70, "whole": 1.0, "list": [True, None, {"a": "\n"}]}
+    write({"t.jsonl": jsonl(numbered("oak", 30))})
+    index.add_paths("t.jsonl")
+    index.add_paths("t.jsonl", fields=fields)
+    assert repr(index.show("0").fields) == repr(fields)
 
 
 def test_an_old_export_cannot_overwrite_by_surprise(index):

@@ -137,3 +137,8 @@ def test_ids_that_were_saved_as_decimals_are_pointed_out():
 
 def test_a_code_fence_is_no_record():
     assert read("a.csv", "```csv\nid,text\n1,x\n```\n")[0] == [("1", None, "x", {})]
+
+
+def test_a_title_that_only_late_records_have_is_a_title():
+    content = f'{{"text": "{"x" * 2**20}"}}\n' * 2 + '{"text": "y", "title": "Late"}\n'.replace("y", "y" * 2**20)
+    assert read("a.jsonl", content)[0][-1][1] == "Late"
