@@ -1,13 +1,16 @@
 """A test that asks for `index`, `open_index` or `location` runs once on SQLite and once on a real Postgres."""
 
 import itertools
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from docindex import Index
+from docindex.cli.app import run
 from tests.servers import Postgres
 
 settings.register_profile(
@@ -76,3 +79,32 @@ def data():
     if not os.environ.get("DOCINDEX_DATA"):
         pytest.skip("DOCINDEX_DATA is not set")
     return Path(os.environ["DOCINDEX_DATA"])
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DOCINDEX_DB", raising=False)
+    monkeypatch.delenv("DOCINDEX_DEBUG", raising=False)
+
+
+@pytest.fixture
+def command(capsys, in_empty_folder):
+    """Runs a command on the index in the current folder."""
+    return lambda *arguments: Outcome(run(list(map(str, arguments))), *capsys.readouterr())
+
+
+@pytest.fixture
+def docindex(command, index, location):
+    """Runs a command on `index`."""
+    return lambda *arguments: command("--db", location, *arguments)

@@ -15,7 +15,7 @@ from typer.main import get_command, get_group
 
 from docindex import __version__
 from docindex.cli.options import Db
-from docindex.cli.terminal import complain
+from docindex.cli.terminal import notice
 from docindex.errors import DocindexError
 
 PARTLY_DONE, NOTHING_DONE = 1, 2
@@ -77,11 +77,12 @@ def _commands_of(module: str) -> TyperGroup:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"docindex {__version__}")
+        typer.echo(f"docindex {__version__}")
         raise typer.Exit
 
 
-app = typer.Typer(cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+app = typer.Typer(cls=_Commands, rich_markup_mode=None, context_settings=_HELP)
 
 
 @app.callback(epilog='Start with: docindex add FOLDER && docindex query "some words"')
@@ -100,10 +101,12 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = get_command(app).main(arguments or ["--help"], "docindex", standalone_mode=False)
+    except SystemExit as ending:  # Shell completion ends so.
+        return int(ending.code or 0)
     except Exception as error:
         if os.environ.get("DOCINDEX_DEBUG"):
             raise
-        complain(_explain(error))
+        notice(_explain(error))
         try:
             sys.stdout.flush()
         except OSError:
@@ -113,6 +116,11 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: Exception) -> str:
+    cause = _cause(error)
+    return cause.partition("\nSee: ")[0] if cause.startswith("Usage: ") else f"Error: {cause}"  # A group's own help.
+
+
+def _cause(error: Exception) -> str:
     if isinstance(error, typer.TyperException):
         context = getattr(error, "ctx", None)
         return f"{error.format_message()}\nSee: {context.command_path if context else 'docindex'} --help"

@@ -12,7 +12,7 @@ from docindex.cli.hits import INDENT
 from docindex.cli.opening import open_index
 from docindex.cli.options import Db, Filters, Rank, grouped
 from docindex.cli.output import ListOutput, Output, as_rows, table
-from docindex.cli.terminal import notice, plural, progress_bar, styled
+from docindex.cli.terminal import plural, progress_bar, styled
 
 app = typer.Typer()
 evaluate = typer.Typer()
@@ -47,9 +47,7 @@ def duplicates(
             yield from (INDENT + line for line in table((one.source, one.id) for one in group.documents))
 
     rows = [{"group": number, **row} for number, group in enumerate(groups, 1) for row in as_rows(group.documents)]
-    output.show(rows, lines(), columns=("group", "id", "source"), value=groups)
-    if not groups and output.format == "text":
-        notice("No duplicates.")
+    output.show(rows, lines(), columns=("group", "id", "source"), value=groups, if_none="No duplicates.")
 
 
 @evaluate.command()

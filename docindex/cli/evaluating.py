@@ -12,7 +12,7 @@ from docindex.cli.output import Output
 from docindex.cli.terminal import notice, progress_bar
 
 app = typer.Typer()
-evaluate = typer.Typer(help="Measure ranking, neighbours or clusters against known answers.")
+evaluate = typer.Typer(help="Measure ranking, neighbours or clusters against known answers.", no_args_is_help=True)
 app.add_typer(evaluate, name="evaluate")
 evaluate.add_typer(comparing.evaluate)
 

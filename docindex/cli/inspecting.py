@@ -40,7 +40,7 @@ def list_documents(
     with open_index(db) as index:
         documents = index.list(n, offset=offset, full=full, **filters.arguments)
     rows = as_rows(documents, without=() if full else ["text"])
-    output.show(rows, _list_lines(documents), columns=("id", "source", "title", "link"))
+    output.show(rows, _list_lines(documents), columns=("id", "source", "title", "link"), if_none="No documents.")
 
 
 @app.command()
@@ -50,7 +50,7 @@ def sources(*, output: ListOutput, db: Db = None) -> None:
     with open_index(db) as index:
         found = index.sources()
     lines = table([(each.name, each.documents, _place(each)) for each in found], ["source", "documents", "place"])
-    output.show(as_rows(found), lines, columns=("name", "documents", "place", "options"))
+    output.show(as_rows(found), lines, columns=("name", "documents", "place", "options"), if_none="No sources.")
 
 
 @app.command()
@@ -66,7 +66,7 @@ def terms(
     with open_index(db) as index:
         found = index.terms(n, prefix=prefix)
     lines = table(((term.documents, term.term) for term in found), ["documents", "word"])
-    output.show(as_rows(found), lines, columns=("term", "stem", "documents"))
+    output.show(as_rows(found), lines, columns=("term", "stem", "documents"), if_none="No words.")
 
 
 @app.command()

@@ -22,14 +22,14 @@ app = typer.Typer()
 @dataclass(frozen=True)
 class _Settings:
     language: Annotated[
-        str | None, typer.Option("--language", metavar="NAME", help="Stem for this language. At first: english.")
+        str | None, typer.Option("--language", metavar="NAME", help="Stem for this language. A new index has english.")
     ] = None
     analyzer: Annotated[
         Literal["standard", "plain"] | None,
-        typer.Option("--analyzer", help="How text becomes words; plain has no stems. At first: standard."),
+        typer.Option("--analyzer", help="How text becomes words; plain has no stems or stop words."),
     ] = None
     stop_words: Annotated[
-        Path | None, typer.Option("--stop-words", metavar="FILE", help="Use these in place of the language's own.")
+        Path | None, typer.Option("--stop-words", metavar="FILE", help="One a line, in place of the language's own.")
     ] = None
 
     @property
@@ -44,7 +44,7 @@ class _Settings:
 def init(*, settings: _Settings, output: Output, db: Db = None) -> None:
     """Create an index with settings other than the defaults."""
     with open_index(named_location(db) or DEFAULT_NAME, create=True, exist_ok=False, **settings.arguments) as index:
-        _report(index, output, "Created {index} with the {analyzer} analyzer, for {language}")
+        _report(index, output, "Created {index} {settings}")
 
 
 @app.command()
@@ -95,11 +95,11 @@ def optimize(*, output: Output, db: Db = None) -> None:
 @app.command()
 @grouped
 def reindex(*, settings: _Settings, output: Output, db: Db = None) -> None:
-    """Rebuild from the stored text, with the same settings or new ones."""
+    """Rebuild from the stored text, with any new settings."""
     with open_index(db) as index:
         with progress_bar("Reindexing") as progress:
             index.reindex(progress=progress, **settings.arguments)
-        _report(index, output, "Reindexed {count} in {index} with the {analyzer} analyzer, for {language}")
+        _report(index, output, "Reindexed {count} in {index} {settings}")
 
 
 @app.command()
@@ -128,5 +128,7 @@ def copy(
 def _report(index: Index, output: Output, template: str) -> None:
     stats = index.stats()
     values = {"index": index.name, **{name: getattr(stats, name) for name in ("documents", "analyzer", "language")}}
-    line = template.format(count=plural(stats.documents, "document"), size=f"{stats.bytes / 1e6:,.1f} MB", **values)
+    settings = f"for {stats.language}" if stats.analyzer == "standard" else f"with the {stats.analyzer} analyzer"
+    count, size = plural(stats.documents, "document"), f"{stats.bytes / 1e6:,.1f} MB"
+    line = template.format(index=index.name, settings=settings, count=count, size=size)
     output.show({**values, "bytes": stats.bytes}, [one_line(line)])

@@ -36,12 +36,12 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 class Filters:
     where: Annotated[
         list[str] | None,
-        typer.Option("--where", metavar="FIELD=VALUE", help="Keep what compares so; also !=, <, <=, >, >=. Repeats."),
+        typer.Option("--where", metavar="FIELD=VALUE", help="Filter by a field; also != < <= > >=. Repeats."),
     ] = None
-    source: Annotated[list[str] | None, typer.Option("--source", metavar="NAME", help="Keep this source. Repeats.")] = (
+    source: Annotated[list[str] | None, typer.Option("--source", metavar="NAME", help="Only this source. Repeats.")] = (
         None
     )
-    cluster: Annotated[int | None, typer.Option("--cluster", metavar="N", help="Keep this cluster.")] = None
+    cluster: Annotated[int | None, typer.Option("--cluster", metavar="N", help="Only this cluster.")] = None
     clustering: Annotated[
         str, typer.Option("--clustering", metavar="NAME", help="The clustering that --cluster refers to.")
     ] = "default"

@@ -64,11 +64,21 @@ class ListOutput:
             return "json" if self.json else "csv" if self.csv else "ids"
         return {".json": "json", ".txt": "text"}.get(self.path.suffix.lower(), "csv") if self.path else "text"
 
-    def show(self, rows: Sequence[Row], lines: Iterable[str], *, columns: Sequence[str], value: object = None) -> None:
-        """Print the rows, or for text the lines. JSON is of `value`, if there is one.
+    def show(
+        self,
+        rows: Sequence[Row],
+        lines: Iterable[str],
+        *,
+        columns: Sequence[str],
+        value: object = None,
+        if_none: str = "",
+    ) -> None:
+        """Print the rows, or for text the lines. JSON is of `value`, if given. A person is told `if_none`.
 
         `columns` head an empty CSV, and a row's `fields` become more of them. Its id is `id`, or else its first column.
         """
+        if self.format == "text" and if_none and not rows:
+            notice(if_none)
         if self.format == "text" and not self.path:
             return print_lines(lines)
         data = self._encoded(rows, lines, columns, rows if value is None else value)

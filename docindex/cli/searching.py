@@ -101,16 +101,15 @@ def similar(
 def _show(hits: Hits, offset: int, output: ListOutput) -> None:
     if hits.expansion:
         notice(f"Added: {', '.join(added.term for added in hits.expansion)}")
-    if hits.total is not None:
+    if hits.total:
         notice(f"{plural(hits.total, 'document')} matched.")
-    elif not hits and output.format == "text":
-        notice("No more matches." if offset else "No matches.")
     rows, lines = _rows(hits), hit_lines(hits, offset, stars=output.path is not None)
     if hits.facets and output.format == "csv":
         counts = [{"field": field, **row} for field, values in hits.facets.items() for row in as_rows(values)]
         output.show(counts, lines, columns=("field", "value", "count"))
     else:
-        output.show(rows, lines, columns=COLUMNS, value={"hits": rows, **_facets(hits)} if hits.facets else None)
+        value = {"hits": rows, **_facets(hits)} if hits.facets else None
+        output.show(rows, lines, columns=COLUMNS, value=value, if_none="No more matches." if offset else "No matches.")
     if hits.suggestion:
         sys.stdout.flush()
         notice(f"Did you mean: {hits.suggestion}")

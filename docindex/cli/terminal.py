@@ -46,10 +46,6 @@ def notice(message: str) -> None:
     print(harmless(_PASSWORD.sub(r"\1\2***", message)), file=sys.stderr)
 
 
-def complain(message: str) -> None:
-    notice(f"Error: {message}")
-
-
 def confirmation(yes: bool) -> bool | Callable[[str], bool]:
     """What to pass as `confirm`: the answer if `--yes` gave it or nobody is there to ask, else a way to ask."""
     return _ask if not yes and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else yes

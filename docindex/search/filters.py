@@ -60,7 +60,7 @@ def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str) 
     if values:
         counts = np.add.reduceat(matches.take(postings.documents), postings.starts[:-1], dtype=np.int64)
     elif name.lower() == "source":
-        names = snapshot.source_names()
+        names = dict(sorted(snapshot.source_names().items(), key=lambda source: source[1]))
         values = list(names.values())
         counts = np.bincount(snapshot.source_ids()[matches], minlength=max(names, default=0) + 1)[list(names)]
     elif name.lower() == "cluster":

@@ -13,6 +13,9 @@ from docindex.store import terms
 MAX_CORRECTIONS = 8
 """A query with more unknown words than this is not misspelt, but about something else."""
 
+SHORTEST = 3
+"""Nearly any shorter word is one slip from many others."""
+
 SMALL_INDEX = 200_000
 """Up to this many positions, every word is a candidate. Beyond, those that start with one of the first two letters."""
 
@@ -46,14 +49,14 @@ def suggest(snapshot: Snapshot, text: str) -> str | None:
 
 
 def _correctable(text: str, analyzer: Analyzer) -> Iterator[_Written]:
-    """The words that could be misspelt: no operator, prefix, number or word under three letters."""
+    """The words that could be misspelt: no operator, prefix, number or short word."""
     for start, end in analyzer.spans(text):
         start = end - len(text[start:end].lstrip('+-("“„'))  # The plain analyser's spans take in operators.
         end = start + len(text[start:end].rstrip('*)"”“'))
         words = analyzer.words(text[start:end])
         if len(words) != 1 or text[start:end] in KEYWORDS or text.startswith("*", end):
             continue
-        if 3 <= len(word := words[0]) <= MAX_WORD_LENGTH and not (word[0].isdigit() or is_unspaced(word)):
+        if SHORTEST <= len(word := words[0]) <= MAX_WORD_LENGTH and not (word[0].isdigit() or is_unspaced(word)):
             yield _Written(start, end, word, analyzer.terms(words)[0])
 
 
@@ -71,6 +74,7 @@ def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
         for other, slips, place in extract(
             word, known[start].words, scorer=OSA.distance, score_cutoff=1 if len(word) < 6 else 2, limit=None
         )
+        if len(other) >= SHORTEST
     ]
     lists = term_lists(snapshot, [term for *_, term in near])
     ranked = [(slips, -count, other, word) for slips, word, other, term in near if (count := len(lists[term].slots))]
