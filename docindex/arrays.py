@@ -1,5 +1,7 @@
 """Array types, and the few moves on runs of values that numpy has no name for."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,6 +40,12 @@ def run_starts(values: Ints) -> Mask:
     first[:1] = True
     np.not_equal(values[1:], values[:-1], first[1:])
     return first
+
+
+def parts_of(sizes: Ints, part_size: int) -> Iterator[tuple[int, int]]:
+    """The start and stop of successive runs of items whose sizes add up to about `part_size`."""
+    firsts = run_starts(starts_of(sizes)[:-1] // part_size).nonzero()[0]
+    return pairwise([*firsts.tolist(), len(sizes)])
 
 
 def to_gaps(values: Ints, starts: Ints) -> Ints:

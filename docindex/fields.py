@@ -2,7 +2,9 @@
 
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain
+from operator import add
+from typing import Any, get_args
 
 import msgspec
 import xxhash
@@ -20,7 +22,8 @@ MAX_LENGTH = 256
 
 Value = str | int | float | bool
 
-_encode = msgspec.json.Encoder().encode
+_SCALARS = frozenset(get_args(Value))
+_encode, _encode_lines = msgspec.json.encode, msgspec.json.Encoder().encode_lines
 
 
 def field_prefix(name: str) -> str:
@@ -28,12 +31,20 @@ def field_prefix(name: str) -> str:
     return f"{FIELD_MARK}{_encode(shorten(name.casefold(), MAX_LENGTH // 4)).decode()}\t"
 
 
-def field_terms(fields: Fields) -> set[str]:
-    """A term for each value, for each item of a list, and for each value in an object, as `name.key`."""
-    return {
-        field_prefix(name) + _encode(shorten(value) if isinstance(value, str) else value).decode()
-        for name, value in _flatten(fields, "")
-    }
+def field_terms(documents: list[Fields]) -> tuple[list[str], list[int]]:
+    """The terms of each document's fields in turn, and how many each document has.
+
+    There is a term for each value, for each item of a list, and for each value in an object, as `name.key`.
+    """
+    names, values = list(chain.from_iterable(documents)), list(chain.from_iterable(map(dict.values, documents)))
+    counts = list(map(len, documents))
+    if not _SCALARS.issuperset(map(type, values)):
+        flat = [list(_flatten(fields, "")) for fields in documents]
+        names, values = ([pair[part] for pairs in flat for pair in pairs] for part in (0, 1))
+        counts = list(map(len, flat))
+    prefixes = {name: field_prefix(name) for name in set(names)}
+    values = [shorten(value) if type(value) is str and len(value) > MAX_LENGTH else value for value in values]
+    return list(map(add, map(prefixes.__getitem__, names), _encode_lines(values).decode().split("\n"))), counts
 
 
 def name_of(term: str) -> str:

@@ -14,7 +14,7 @@ import regex
 import Stemmer
 import xxhash
 
-from docindex.analysis.scripts import UNSPACED, fold_accents, fold_case, is_unspaced, space_out
+from docindex.analysis.scripts import UNSPACED, fold_accents, fold_case, is_unspaced, pairs_of, split_at_unspaced
 from docindex.errors import InputError
 
 STOP_MARK = "_"
@@ -98,14 +98,18 @@ class StandardAnalyzer(Analyzer):
       | {first} {letter}*+ (?: (?<=\d) \. \d {letter}*+ )*+   # a word, with full stops between digits: 3.1.4
         (?: {apostrophe} (?: s|t|d|m|re|ve|ll ) (?!{letter}) )?
     """
-    # A mark starts a word only as the first of a pair, in Thai and its neighbours.
-    _WORD = regex.compile(
-        _SHAPE.format(first=r"[\p{L}\p{N}[\p{M}&&[\u0e00-\u17ff]]]", letter=r"[\p{L}\p{N}\p{M}]", apostrophe="'")
-        + r"|\x00"
-    )
+    _WORD = regex.compile(_SHAPE.format(first=r"[\p{L}\p{N}]", letter=r"[\p{L}\p{N}\p{M}]", apostrophe="'") + r"|\x00")
 
     def words(self, text: str) -> list[str]:
-        return self._WORD.findall(space_out(fold_case(text)))
+        find_words = self._WORD.findall
+        if text.isascii():
+            return find_words(fold_case(text))
+        first, *rest = split_at_unspaced(fold_case(text))
+        words = find_words(first)
+        for run, after in zip(rest[::2], rest[1::2], strict=True):
+            words += pairs_of(run)
+            words += find_words(after)
+        return words
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         return (match.span() for match in self._written_word.finditer(text))

@@ -1,13 +1,14 @@
 """The parts of analysis that depend on the writing system."""
 
 import unicodedata
+from operator import add
 
 import regex
 
 UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ]&&[\p{L}\p{M}\p{Nl}]]"
 """A letter of a script in which spaces do not mark out words (in Korean, they leave particles attached)."""
 
-_UNSPACED_RUN = regex.compile(rf"(?V1){UNSPACED}+")
+_UNSPACED_RUN = regex.compile(rf"(?V1)({UNSPACED}+)")
 _FIRST_UNSPACED = "\u0e00"
 _FIRST_CJK = "\u3000"
 _INVISIBLE = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe00-\ufe0f\ufeff]+")
@@ -35,11 +36,11 @@ def is_unspaced(word: str) -> bool:
     return word >= _FIRST_UNSPACED and _UNSPACED_RUN.match(word) is not None
 
 
-def space_out(text: str) -> str:
-    """Rewrite each unspaced run as a word for each character, made of it and the next: 黒猫が becomes 黒猫 猫が が."""
-    return text if text.isascii() else _UNSPACED_RUN.sub(_pairs, text)
+def split_at_unspaced(text: str) -> list[str]:
+    """The text before the first unspaced run, then each run and the text after it."""
+    return _UNSPACED_RUN.split(text)
 
 
-def _pairs(match: regex.Match[str]) -> str:
-    run = match[0]
-    return f" {' '.join([run[start : start + 2] for start in range(len(run))])} "
+def pairs_of(run: str) -> list[str]:
+    """A word for each character, made of it and the next: 黒猫が gives 黒猫, 猫が and が."""
+    return [*map(add, run, run[1:]), run[-1]]

@@ -1,5 +1,6 @@
 """Between Arrow, numpy and lists, by buffer, since `pyarrow.array` and `to_numpy` import pandas if they can."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,18 @@ def from_list(lines: list[str]) -> pa.StringArray:
     return pc.split_pattern(whole, "\n").values[: len(lines)]
 
 
-def codes_of(values: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
-    """The distinct values in order of appearance, and for each value its place among them."""
-    chunks = values.dictionary_encode().chunks
-    if not chunks:
-        return np.empty(0, np.int32), values.chunk(0)
-    return np.concatenate([to_numpy(chunk.indices) for chunk in chunks]), chunks[-1].dictionary
+def codes_of(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
+    """For each value its place among the distinct values, and those, in order of appearance."""
+    encoded = pa.chunked_array(chunks).dictionary_encode().chunks
+    if not encoded:
+        return np.empty(0, np.int32), chunks[0]
+    return np.concatenate([to_numpy(chunk.indices) for chunk in encoded]), encoded[-1].dictionary
+
+
+def sorted_codes(chunks: list[pa.StringArray]) -> tuple[Ints, pa.StringArray]:
+    """Like `codes_of`, with the distinct values in ascending order."""
+    codes, distinct = codes_of(chunks)
+    order = pc.array_sort_indices(distinct)
+    ranks = np.empty(len(order), np.int32)
+    ranks[to_numpy(order)] = np.arange(len(order))
+    return ranks[codes], distinct.take(order)

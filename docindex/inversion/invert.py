@@ -1,16 +1,16 @@
 """Documents to a segment. This is the work that `--jobs` and `--scheduler` spread."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain
 
 import msgspec
 import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
-from docindex.arrays import Ints, lengths_of, run_starts, starts_of, to_gaps
-from docindex.documents import Batch
+from docindex.arrays import Ints, lengths_of, parts_of, run_starts, to_gaps
+from docindex.documents import Batch, Fields
 from docindex.fields import field_terms
+from docindex.inversion.arrow import from_list, sorted_codes
 from docindex.inversion.blocks import to_blocks
 from docindex.inversion.columns import DocumentSizes, encode, id_columns
 from docindex.inversion.postings import Postings
@@ -28,7 +28,7 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
         texts = list(chain.from_iterable(zip([title or "" for title in batch.titles], texts, strict=True)))
     tokens = tokenize(texts, analyzer)
     fields = [fields.decode() for fields in map(msgspec.json.Encoder().encode, batch.fields)]
-    blocks, sizes = to_blocks(_field_postings(fields)), DocumentSizes(len(batch))
+    blocks, sizes = to_blocks(_field_postings(batch.fields)), DocumentSizes(len(batch))
     for postings in _word_postings(tokens, texts_per_document=1 + has_titles):
         blocks += to_blocks(postings)
         sizes.add(postings)
@@ -51,12 +51,12 @@ def _word_postings(tokens: Tokens, texts_per_document: int) -> Iterator[Postings
     if texts_per_document == 2:
         origins += breaks[1::2] == origins
 
-    firsts = 1 + np.flatnonzero(run_starts(term_starts[1:-1] // _WINDOW_SIZE))
-    for first, end in pairwise([*firsts.tolist(), len(tokens.terms)]):
+    terms, term_starts = tokens.terms[1:], term_starts[1:]
+    for first, end in parts_of(lengths_of(term_starts), _WINDOW_SIZE):
         own = places[term_starts[first] : term_starts[end]].astype(np.intp)
         starts = term_starts[first : end + 1] - term_starts[first]
         documents = document_at.take(own)
-        yield _group(tokens.terms[first:end], starts, documents, own - origins.take(documents))
+        yield _group(terms[first:end], starts, documents, own - origins.take(documents))
 
 
 def _sort_by_term(tokens: Tokens) -> Ints:
@@ -79,15 +79,12 @@ def _group(terms: list[str], term_starts: Ints, documents: Ints, positions: Ints
     return Postings(terms, starts.searchsorted(term_starts), documents.take(starts[:-1]), lengths_of(starts), gaps)
 
 
-def _field_postings(fields: list[str]) -> Postings:
-    alike: defaultdict[str, list[int]] = defaultdict(list)
-    for document, encoded in enumerate(fields):
-        alike[encoded].append(document)
-    lists: defaultdict[str, list[int]] = defaultdict(list)
-    for encoded, documents in alike.items():
-        for term in field_terms(msgspec.json.decode(encoded)):
-            lists[term] += documents
-    terms = sorted(lists)
-    starts = starts_of([len(lists[term]) for term in terms])
-    postings = np.fromiter(chain.from_iterable(sorted(lists[term]) for term in terms), np.int32, starts[-1])
-    return Postings(terms, starts, postings, np.ones_like(postings), np.zeros_like(postings))
+def _field_postings(fields: list[Fields]) -> Postings:
+    names, counts = field_terms(fields)
+    if not names:
+        return Postings.empty()
+    codes, terms = sorted_codes([from_list(names)])
+    pairs = np.sort(codes.astype(np.int64) << 32 | np.repeat(np.arange(len(counts)), counts))
+    pairs = pairs[run_starts(pairs)]  # A list may hold one value twice.
+    starts, documents = pairs.searchsorted(np.arange(len(terms) + 1) << 32), pairs & 0xFFFFFFFF
+    return Postings(terms.to_pylist(), starts, documents, np.ones_like(documents), np.zeros_like(documents))

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from docindex.analysis.analyzer import BREAK
-from docindex.arrays import Ints, run_starts, starts_of
+from docindex.arrays import Ints, parts_of, starts_of
 from docindex.inversion.arrow import codes_of, from_numpy
 
 _CHUNK_CHARACTERS = 1 << 20  # Small enough for a chunk's arrays to stay in the processor's cache.
@@ -32,8 +31,8 @@ def cut(texts: list[str], separators: bytes) -> Pieces:
     Most pieces fit in eight bytes. Those are told apart as integers, which is several times faster than as strings.
     """
     keys, long_pieces, long_places = zip(*(_cut_chunk(chunk, separators) for chunk in _chunks(texts)), strict=True)
-    codes, short = codes_of(pa.chunked_array([from_numpy(chunk) for chunk in keys]))
-    long_codes, long = codes_of(pa.chunked_array(long_pieces))
+    codes, short = codes_of(list(map(from_numpy, keys)))
+    long_codes, long = codes_of(long_pieces)
     chunk_starts = starts_of([len(chunk) for chunk in keys])
     places = np.concatenate([places + start for places, start in zip(long_places, chunk_starts, strict=False)])
     codes[places] = long_codes + len(short)
@@ -42,9 +41,7 @@ def cut(texts: list[str], separators: bytes) -> Pieces:
 
 def _chunks(texts: list[str]) -> Iterator[bytes]:
     """Runs of texts, each text after a break. Spaces at both ends let eight bytes be read from any piece."""
-    sizes = starts_of(np.fromiter(map(len, texts), np.int64, len(texts)))
-    firsts = np.flatnonzero(run_starts(sizes[:-1] // _CHUNK_CHARACTERS)).tolist()
-    for start, end in pairwise([*firsts, len(texts)]):
+    for start, end in parts_of(np.fromiter(map(len, texts), np.int64, len(texts)), _CHUNK_CHARACTERS):
         yield f" {BREAK} ".encode().join([b"", *map(str.encode, texts[start:end])]) + b" " * _KEY_BYTES
 
 

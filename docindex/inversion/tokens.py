@@ -1,5 +1,6 @@
 """Many texts as one stream of term numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, Analyzer
-from docindex.arrays import NO_INTS, Ints, Mask, ranges, starts_of
-from docindex.inversion.arrow import codes_of, from_list, from_numpy, to_numpy
+from docindex.arrays import NO_INTS, Ints, Mask, parts_of, ranges, starts_of
+from docindex.inversion.arrow import codes_of, from_list, from_numpy, sorted_codes, to_numpy
 from docindex.inversion.pieces import Pieces, cut
 
+_BYTES_AT_ONCE = 200_000
+_WORDS_AT_ONCE = 10_000
 _PIECES_AT_ONCE = 500_000
 """Arrow needs several times the size of a result while it gathers lists."""
 
@@ -32,14 +35,11 @@ class Tokens:
 
 def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
     stream, distinct_words = _word_stream(cut(texts, analyzer.separators), analyzer)
-    words: list[str] = distinct_words.to_pylist()
-    beyond_ascii = np.flatnonzero(~_mask(pc.string_is_ascii(distinct_words))).tolist()
-    pairs = [word for word in beyond_ascii if analyzer.is_pair(words[word])]
-    firsts = [words[pair][0] for pair in pairs]
-    words += firsts
-    term_of_word, terms = _sorted_codes(from_list([BREAK, *analyzer.terms(words[1:])]))
+    pairs, words = _with_first_characters(distinct_words, analyzer)
+    some_words = (words[start : start + _WORDS_AT_ONCE].to_pylist() for start in range(1, len(words), _WORDS_AT_ONCE))
+    term_of_word, terms = sorted_codes([from_list([BREAK]), *map(from_list, map(analyzer.terms, some_words))])
     extra_terms = extra_places = NO_INTS
-    if pairs:
+    if len(pairs):
         extra_of_word = np.zeros(len(words), np.int32)
         extra_of_word[pairs] = term_of_word[-len(pairs) :]
         extra_places = np.flatnonzero(extra_of_word[stream])
@@ -47,9 +47,7 @@ def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
     counts = np.zeros(len(words), np.int64)
     np.add.at(counts, stream, 1)
     commonest = from_numpy(_commonest(term_of_word, counts, len(terms)))
-    shown = pc.utf8_slice_codeunits(
-        pa.concat_arrays([distinct_words, from_list(firsts)]).take(commonest), 0, MAX_WORD_LENGTH
-    )
+    shown = pc.utf8_slice_codeunits(words.take(commonest), 0, MAX_WORD_LENGTH)
     return Tokens(terms.to_pylist(), shown.to_pylist(), term_of_word[stream], extra_terms, extra_places)
 
 
@@ -60,10 +58,10 @@ def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArr
     is_word = _mask(pc.ascii_is_alnum(trimmed))
     is_word[0] = True
     others = np.flatnonzero(~is_word)
-    their_words = analyzer.words(f" {BREAK} ".join(["", *trimmed.take(from_numpy(others)).to_pylist(), ""]))
+    their_words = _analyse(trimmed.take(from_numpy(others)), analyzer)
     simple = np.flatnonzero(is_word)
-    parts = [from_list([BREAK]), trimmed.take(from_numpy(simple[1:])), from_list(their_words)]
-    codes, words = codes_of(pa.chunked_array(parts))
+    parts = [from_list([BREAK]), trimmed.take(from_numpy(simple[1:])), *their_words, from_list([BREAK])]
+    codes, words = codes_of(parts)
 
     breaks = np.flatnonzero(codes == 0)[1:]
     starts, counts = np.empty(len(is_word), np.int32), np.ones(len(is_word), np.int32)
@@ -75,13 +73,19 @@ def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArr
     return np.concatenate([to_numpy(words_of_piece.take(from_numpy(run)).values) for run in runs]), words
 
 
-def _sorted_codes(values: pa.StringArray) -> tuple[Ints, pa.StringArray]:
-    """The distinct values in order, and for each value its place among them."""
-    codes, distinct = codes_of(pa.chunked_array([values]))
-    order = pc.array_sort_indices(distinct)
-    ranks = np.empty(len(order), np.int32)
-    ranks[to_numpy(order)] = np.arange(len(order))
-    return ranks[codes], distinct.take(order)
+def _analyse(pieces: pa.StringArray, analyzer: Analyzer) -> Iterator[pa.StringArray]:
+    """A break and then the words of each piece. Only some at a time are Python strings, which take much memory."""
+    for start, end in parts_of(to_numpy(pc.binary_length(pieces)), _BYTES_AT_ONCE):
+        yield from_list(analyzer.words(f" {BREAK} ".join(["", *pieces[start:end].to_pylist()])))
+
+
+def _with_first_characters(words: pa.StringArray, analyzer: Analyzer) -> tuple[Ints, pa.StringArray]:
+    """Which words are pairs; and the words, followed by the first character of each pair."""
+    beyond_ascii = np.flatnonzero(~_mask(pc.string_is_ascii(words)))
+    if not len(beyond_ascii):
+        return NO_INTS, words
+    pairs = beyond_ascii[list(map(analyzer.is_pair, words.take(from_numpy(beyond_ascii)).to_pylist()))]
+    return pairs, pa.concat_arrays([words, pc.utf8_slice_codeunits(words.take(from_numpy(pairs)), 0, 1)])
 
 
 def _commonest(groups: Ints, counts: Ints, group_count: int) -> Ints:

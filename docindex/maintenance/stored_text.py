@@ -12,7 +12,7 @@ from docindex.store import documents
 from docindex.store.documents import DocumentRow
 from docindex.store.session import Session
 from docindex.themes.texts import invert_rows
-from docindex.writing.loads import LOAD_BYTES
+from docindex.writing.loads import LOAD_BYTES, weight_of
 
 
 class Inverted(NamedTuple):
@@ -28,7 +28,7 @@ def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
     size = 0
     for rows in documents.all_rows(session):
         load += rows
-        size += sum([len(row.text) + len(row.fields) + len(row.id) for row in rows])
+        size += weight_of([row.text for row in rows]) + sum([len(row.fields) + len(row.id) for row in rows])
         if size >= LOAD_BYTES:
             yield _invert(load, analyzer)
             load, size = [], 0

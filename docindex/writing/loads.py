@@ -13,6 +13,10 @@ LOAD_SECONDS = 20
 """Slow input is committed at least this often, so that an interruption costs little."""
 
 _DOCUMENT_BYTES = 40
+_FIELD_WEIGHT = 3
+"""Values of fields repeat less than words do, and each distinct one takes memory."""
+
+_SAMPLE = 200
 
 Load = list[Batch]
 
@@ -26,12 +30,19 @@ def loads_of(batches: Iterable[Batch]) -> Iterator[tuple[Load, bool]]:
             load[-1].extend(batch)
         else:
             load.append(batch)
-        size += sum(map(len, batch.texts)) + sum(map(len, filter(None, batch.titles))) + _DOCUMENT_BYTES * len(batch)
-        size += len(str(batch.fields[0])) * len(batch) if len(batch) else 0
+        size += weight_of(batch.texts) + weight_of(list(filter(None, batch.titles))) + _DOCUMENT_BYTES * len(batch)
+        size += _FIELD_WEIGHT * len(str(batch.fields[0])) * len(batch) if len(batch) else 0
         if size >= LOAD_BYTES or time.monotonic() > deadline:
             yield _without_repeats(load), False
             load, size, deadline = [], 0, time.monotonic() + LOAD_SECONDS
     yield _without_repeats(load), True
+
+
+def weight_of(texts: list[str]) -> int:
+    """As how many bytes of English they count. Chinese, at three bytes a character, has two terms for each of them."""
+    sample = "".join([text[:_SAMPLE] for text in texts[:: len(texts) // _SAMPLE + 1]])
+    extra_bytes = len(sample.encode()) / len(sample) - 1 if sample else 0
+    return round(sum(map(len, texts)) * (1 + 3 * extra_bytes**2))
 
 
 def as_one(load: Load) -> Batch:
