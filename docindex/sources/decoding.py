@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO, NamedTuple
@@ -10,6 +11,8 @@ from docindex.sources.limits import BATCH_BYTES
 from docindex.sources.rows import Log
 
 _WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+_SHORT_UTF16 = re.compile(rb"([\t-~]\0){2,8}|(\0[\t-~]){2,8}")
+"""Without a mark, and too short for chardet."""
 
 
 class NoTextError(InputError):
@@ -30,6 +33,8 @@ def encoding_of(data: bytes, given: str | None) -> Encoding:
         return Encoding("utf-8-sig" if codecs.lookup(given).name == "utf-8" else given, errors="strict")
     if _is_utf8(data):
         return Encoding("utf-8-sig")
+    if short := _SHORT_UTF16.fullmatch(data):
+        return Encoding("utf-16-le" if short[1] else "utf-16-be", guessed=True)
     import chardet
 
     name = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]

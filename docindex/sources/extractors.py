@@ -1,6 +1,7 @@
 """Titles and text from formats that need a parser. These run in isolation."""
 
 import re
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -21,7 +22,7 @@ _NOT_CONTENT = (
 )
 _XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
 _EMPTY_TAG = re.compile(r"<(script|style|title|iframe|textarea)\b[^<>]*/>")
-_WORD_STYLE = re.compile(r" \(style_name: [^()\n]*\)$", re.MULTILINE)
+_XBERG_MARK = re.compile(r" \(style_name: [^()\n]*\)$|\[\^\d+\]", re.MULTILINE)
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})-\n(?=[a-zß-ÿа-я]{2})")
 _RTF_ESCAPE = re.compile(r"\\['u]")
 
@@ -59,15 +60,28 @@ def from_xml(markup: str) -> Extracted:
 
 def from_document(data: bytes, suffix: str, max_size: int) -> Extracted:
     """PDF, Office, OpenDocument, EPUB, RTF and mail."""
-    document = _xberg(data, suffix, max_size)
+    document = _xberg(_with_plain_body(data) if suffix == ".eml" else data, suffix, max_size)
     title = document.metadata.subject if suffix in (".eml", ".msg") else document.metadata.title
     text: str = document.content
     if suffix == ".pdf":
         if not text.strip() and b"%%EOF" not in data[-2048:]:
             raise InputError("it is damaged (the PDF is cut short)")
         text = _BROKEN_WORD.sub("", text)
-    # xberg leaves the escapes in an RTF title, and writes the name of a Word heading's style after it.
-    return None if _RTF_ESCAPE.search(title or "") else title, _WORD_STYLE.sub("", text)
+    # xberg leaves the escapes in an RTF title, and marks footnotes and the styles of Word's headings.
+    return None if _RTF_ESCAPE.search(title or "") else title, _XBERG_MARK.sub("", text)
+
+
+def _with_plain_body(mail: bytes) -> bytes:
+    """xberg takes the style sheet of an HTML body for text."""
+    from email import message_from_bytes, policy
+
+    message: Any = message_from_bytes(mail, policy=policy.default)
+    body = message.get_body(("plain", "html"))
+    if body is None or body.get_content_subtype() != "html":
+        return mail
+    with suppress(LookupError):  # A charset that Python does not know.
+        body.set_content(from_html(body.get_content())[1], cte="base64")
+    return bytes(message)
 
 
 def _xberg(data: bytes, suffix: str, max_size: int) -> Any:

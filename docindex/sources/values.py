@@ -119,7 +119,7 @@ def _plain(value: Any) -> object:
         return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, UUID | PurePath):
+    if isinstance(value, UUID | PurePath) or type(value).__name__ in ("Period", "Interval"):
         return str(value)
     if hasattr(value, "dtype"):  # From numpy, which turns dates finer than a microsecond into integers.
         return (value.astype("datetime64[us]") if getattr(value.dtype, "kind", "") == "M" else value).tolist()

@@ -14,5 +14,7 @@ def guard(confirm: Confirm, verb: str, losing: int, total: int, source: str) -> 
     """Stop unless the loss is small, or is confirmed. It may ask a person, so it is not called under the lock."""
     if losing > SMALL_LOSS and 2 * losing > total:
         loss = f'This would {verb} {losing:,} of the {total:,} documents in source "{source}".'
-        if not (confirm(loss) if callable(confirm) else confirm):
+        if callable(confirm) and not confirm(loss):
+            raise ConfirmationError("That was not confirmed, so nothing was changed.")
+        if not confirm:
             raise ConfirmationError(f"{loss} To go ahead, give --yes (in Python, confirm=True).")

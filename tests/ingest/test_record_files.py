@@ -142,6 +142,12 @@ def test_records_from_python(index, make):
     ]
 
 
+def test_a_frames_own_types_become_fields(index):
+    frame = pd.DataFrame({"text": ["oak"], "day": pd.to_datetime(["2026-01-31"]), "kind": pd.Categorical(["tree"])})
+    index.add_records(frame.assign(month=frame.day.dt.to_period("M")))
+    assert index.list()[0].fields == {"day": "2026-01-31", "kind": "tree", "month": "2026-01"}
+
+
 def test_records_without_a_text_column_list_their_columns(index):
     with pytest.raises(InputError, match='"a", "b"'):
         index.add_records([{"a": 1, "b": 2}])

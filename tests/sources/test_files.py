@@ -1,6 +1,7 @@
 import gzip
 import io
 import zipfile
+from email.message import EmailMessage
 
 import pytest
 
@@ -120,3 +121,18 @@ def test_typesetting_and_table_borders_are_not_text():
         "pot",
         "cup",
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_one_word_in_utf16_needs_no_mark(encoding):
+    assert read("a.txt", "lamp".encode(encoding)).text == "lamp"
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])
+def test_html_mail_gives_its_words_and_attachments_but_not_its_styles(charset):
+    mail = EmailMessage()
+    mail["Subject"] = "Prüfung"
+    mail.set_content("<style>p {color: red}</style><p>grüner <b>Tee</b>", subtype="html", charset=charset)
+    mail.add_attachment("steep it", filename="how.txt")
+    title, text, _ = read("a.eml", bytes(mail))
+    assert (title, "grüner Tee" in text, "steep it" in text, "color" in text) == ("Prüfung", True, True, False)
