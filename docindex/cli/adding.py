@@ -177,9 +177,9 @@ def _problems(report: Report) -> Iterator[str]:
     skipped, failed = _grouped(report.skipped, attrgetter("reason")), _grouped(report.failed, attrgetter("path"))
     for verb, groups in ("Skipped", skipped), ("Failed", failed):
         for kind, problems in groups.items():
-            yield from (f"{verb} {problem.path}: {problem.reason}" for problem in problems[:_MOST_OF_A_KIND])
+            yield from (f"{verb}: {problem.path}: {problem.reason}" for problem in problems[:_MOST_OF_A_KIND])
             if len(problems) > _MOST_OF_A_KIND:
-                yield f"{verb} {len(problems) - _MOST_OF_A_KIND:,} more ({kind}), which --json lists"
+                yield f"{verb}: {len(problems) - _MOST_OF_A_KIND:,} more ({kind}), which --json lists"
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], object]) -> dict[object, list[T]]:

@@ -21,7 +21,7 @@ def test_a_skipped_file_is_named_and_is_no_failure(docindex):
     skipped = [{"path": "d/empty.txt", "reason": "no text"}, {"path": "d/photo.png", "reason": "binary"}]
     expected = {"added": 1, "updated": 0, "unchanged": 0, "removed": 0, "skipped": skipped, "failed": []}
     assert (result.status, {key: result.json[key] for key in expected}) == (0, expected)
-    assert "d/photo.png: binary" in result.err
+    assert "Skipped: d/photo.png: binary" in result.err
 
 
 def test_a_broken_line_is_reported_and_the_rest_added(docindex, index):
