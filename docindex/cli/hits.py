@@ -1,4 +1,4 @@
-"""How hits and documents are laid out for a person."""
+"""How hits, facets and documents are laid out for a person."""
 
 from collections.abc import Iterator
 
@@ -28,8 +28,7 @@ def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[s
             yield from (INDENT + line for line in _explanation(hit))
     for field, counts in hits.facets.items():
         yield ""
-        yield styled(field, bold=True)
-        yield from (INDENT + line for line in table((count.count, str(count.value)) for count in counts))
+        yield from table([(str(count.value), count.count) for count in counts], [field, "documents"])
 
 
 def text_lines(text: str, indent: str = "") -> Iterator[str]:

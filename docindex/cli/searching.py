@@ -109,7 +109,8 @@ def _show(hits: Hits, offset: int, output: ListOutput) -> None:
         output.show(counts, lines, columns=("field", "value", "count"))
     else:
         value = {"hits": rows, **_facets(hits)} if hits.facets else None
-        output.show(rows, lines, columns=COLUMNS, value=value, if_none="No more matches." if offset else "No matches.")
+        if_none = "" if hits.total else "No more matches." if offset else "No matches."
+        output.show(rows, lines, columns=COLUMNS, value=value, if_none=if_none)
     if hits.suggestion:
         sys.stdout.flush()
         notice(f"Did you mean: {hits.suggestion}")

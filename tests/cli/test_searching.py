@@ -53,10 +53,11 @@ def test_options_choose_the_hits(filled):
 def test_facets_explanations_and_added_words_are_shown(filled):
     outcome = filled("query", "screen", "-n", 1, "--facet", "source")
     assert (outcome.out.splitlines()[-3:], outcome.err) == (
-        ["source", "    1  notes", "    1  reviews"],
+        ["source   documents", "notes            1", "reviews          1"],
         "2 documents matched.\n",
     )
     assert filled("query", "life", "--facet", "stars", "--json").json["facets"] == {"stars": [{"value": 5, "count": 1}]}
+    assert filled("query", "life", "--facet", "stars", "-n", 0).err == "1 document matched.\n"
     assert filled("query", "life", "--facet", "stars", "--csv").out.split() == ["field,value,count", "stars,5,1"]
     assert filled("query", "life", "--explain").out.split()[-6:] == ["life", "1", "1", "1.0000", "0.5000", "0.5000"]
     assert filled("query", "room", "--expand").err == "Added: hôtel, quiet\n"
