@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from docindex.sources.rows import Log, Record, Rows
 
 MARK, VERSION = "docindex_export", 1
 
+_START = re.compile(rb'[\s\x80-\xff]*\{\s*"%b"' % MARK.encode())
 _encode = msgspec.json.Encoder().encode
 
 
@@ -42,10 +44,9 @@ def is_export(rows: Rows) -> bool:
 
 
 def is_export_file(path: str) -> bool:
-    """By its start, as `export` writes it."""
-    start = f'{{"{MARK}"'.encode()
+    """By its start, also when PowerShell has saved it as UTF-16."""
     with suppress(OSError, EOFError, zlib.error), (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
-        return file.read(len(start)) == start
+        return bool(_START.match(file.read(100).replace(b"\0", b"")))
     return False
 
 

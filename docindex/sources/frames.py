@@ -1,14 +1,11 @@
 """Records from Parquet, data frames, Arrow and dicts."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count, islice
 from typing import IO, Any
 
 from docindex.errors import InputError
 from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS
 from docindex.sources.rows import Record, Rows
-
-_PARQUET_ROWS = 1000
 
 
 def object_rows(data: Any) -> Iterator[Rows]:
@@ -19,7 +16,8 @@ def object_rows(data: Any) -> Iterator[Rows]:
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         import pyarrow as pa
 
-        return _arrow_rows(pa.RecordBatchReader.from_stream(data))
+        reader = pa.RecordBatchReader.from_stream(data)
+        return _arrow_rows(reader.schema, reader)
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise InputError(f"expected a data frame, an Arrow table or dicts, not {type(data).__name__}")
     return _numbered(map(_as_record, data), [])
@@ -31,7 +29,8 @@ def parquet_rows(stream: IO[bytes]) -> Iterator[Rows]:
 
     try:
         file = pq.ParquetFile(stream, buffer_size=BATCH_BYTES, pre_buffer=False)
-        yield from _arrow_rows(file.iter_batches(_PARQUET_ROWS))
+        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        yield from _arrow_rows(file.schema_arrow, file.iter_batches(_rows_at_once(file.metadata.num_rows, size)))
     except pa.ArrowException as error:
         raise InputError(f"it is not a readable Parquet file ({error})") from None
 
@@ -45,21 +44,30 @@ def _pandas_rows(frame: Any) -> Iterator[Rows]:
     return _numbered((dict(zip(names, row, strict=True)) for row in rows), names)
 
 
-def _arrow_rows(batches: Iterable[Any]) -> Iterator[Rows]:
-    number = 1
-    for batch in batches:
-        names = [name for name in batch.schema.names if not name.startswith("__index_level_")]  # pandas' row numbers.
-        for start in range(0, len(batch), BATCH_ROWS):
-            records = batch.select(names).slice(start, BATCH_ROWS).to_pylist()
-            yield Rows(records, range(number, number + len(records)), columns=names)
-            number += len(records)
+def _arrow_rows(schema: Any, batches: Iterable[Any]) -> Iterator[Rows]:
+    names = [name for name in schema.names if not name.startswith("__index_level_")]  # pandas' row numbers.
+    return _numbered((record for batch in batches for record in _arrow_records(batch.select(names))), names)
+
+
+def _arrow_records(batch: Any) -> Iterator[Record]:
+    step = _rows_at_once(len(batch), batch.nbytes)
+    return (record for start in range(0, len(batch), step) for record in batch.slice(start, step).to_pylist())
+
+
+def _rows_at_once(count: int, size: int) -> int:
+    return min(1 + BATCH_BYTES * count // max(size, 1), BATCH_ROWS)
 
 
 def _numbered(records: Iterator[Record], names: list[str]) -> Iterator[Rows]:
-    for first in count(1, BATCH_ROWS):
-        if not (part := list(islice(records, BATCH_ROWS))):
-            return
-        yield Rows(part, range(first, first + len(part)), columns=names)
+    part: list[Record] = []
+    first, size = 1, 0
+    for record in records:
+        part.append(record)
+        size += sum([len(value) for value in record.values() if type(value) is str])
+        if size >= BATCH_BYTES or len(part) >= BATCH_ROWS:
+            yield Rows(part, range(first, first + len(part)), columns=names)
+            part, first, size = [], first + len(part), 0
+    yield Rows(part, range(first, first + len(part)), columns=names)
 
 
 def _as_record(value: object) -> Record:

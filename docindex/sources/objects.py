@@ -15,7 +15,7 @@ def batches_of(documents: Iterable[Document], max_size: int = DEFAULT_MAX_SIZE) 
     return gather(_checked(document, max_size) for document in documents)
 
 
-def gather(documents: Iterable[Document], digest: str | None = None) -> Iterator[Batch]:
+def gather(documents: Iterable[Document]) -> Iterator[Batch]:
     """Batches of documents that are clean already."""
     batch, size = empty_batch(""), 0
     for document in documents:
@@ -23,7 +23,7 @@ def gather(documents: Iterable[Document], digest: str | None = None) -> Iterator
             if batch.ids:
                 yield batch
             batch, size = empty_batch(document.source), 0
-        append(batch, document, digest)
+        append(batch, document)
         size += len(document.text)
     if batch.ids:
         yield batch

@@ -21,7 +21,6 @@ from docindex.sources.mapping import to_batches
 from docindex.sources.options import Options
 from docindex.sources.rows import Log, Rows
 from docindex.sources.sheets import sheet_rows
-from docindex.sources.walk import cannot_read
 
 ALWAYS_RECORDS = frozenset([".jsonl", ".ndjson", ".parquet"])
 """These give records even inside a folder."""
@@ -43,8 +42,6 @@ def read_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
             yield from _rows_by_format(stream, options, log, stack)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"it is damaged ({error})") from None
-    except OSError as error:
-        raise InputError(cannot_read(error)) from None
 
 
 def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitStack) -> Iterator[Rows]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 from docindex.documents import Problem, Report
 from docindex.errors import InputError
@@ -29,7 +29,7 @@ class Rows:
     decimal_comma: bool = False
     """Whether the file may come from a place where 1,234 is less than 2."""
 
-    def each(self, change: Callable[[Record], Record], log: "Log") -> Self:
+    def each(self, change: Callable[[Record], Record], log: "Log") -> None:
         """Replace each record with `change(record)`, leaving out and logging those that it refuses."""
         records, numbers = [], []
         for record, number in zip(self.records, self.numbers, strict=True):
@@ -39,7 +39,6 @@ class Rows:
             except InputError as error:
                 log.fail(f"{self.unit} {number}: {error}")
         self.records, self.numbers = records, numbers
-        return self
 
 
 @dataclass(slots=True)

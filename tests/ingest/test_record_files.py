@@ -142,6 +142,13 @@ def test_records_from_python(index, make):
     ]
 
 
+def test_an_export_that_powershell_saved_is_restored(index):
+    index.add(Document("a", "oak", source="all"))
+    index.export(saved := io.BytesIO())
+    write({"all.jsonl": saved.getvalue().decode().encode("utf-16")})
+    assert counts(index.add_paths("all.jsonl")) == (0, 0, 1, 0)
+
+
 def test_a_frames_own_types_become_fields(index):
     frame = pd.DataFrame({"text": ["oak"], "day": pd.to_datetime(["2026-01-31"]), "kind": pd.Categorical(["tree"])})
     index.add_records(frame.assign(month=frame.day.dt.to_period("M")))

@@ -1,12 +1,16 @@
 import gzip
+import io
 import json
 import tracemalloc
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 
 from docindex.errors import InputError
 from docindex.sources import csv_rows, rows
 from docindex.sources.files import read_content, read_file
+from docindex.sources.frames import object_rows, parquet_rows
 from docindex.sources.limits import MAX_ID_BYTES, MAX_NESTING, MEGABYTE
 from docindex.sources.options import Options
 from tests.sources.reading import read, reasons
@@ -82,3 +86,17 @@ def test_a_file_of_nothing_but_failures_is_given_up(monkeypatch):
     monkeypatch.setattr(rows, "MAX_FAILURES", 10)
     with pytest.raises(InputError, match="the rest was not read"):
         read("a.jsonl", "tea\n" * 100)
+
+
+@pytest.mark.parametrize(
+    "rows_of",
+    [
+        lambda records: object_rows(iter(records)),
+        lambda records: object_rows(pd.DataFrame(records)),
+        lambda records: object_rows(pa.Table.from_pylist(records)),
+        lambda records: parquet_rows(io.BytesIO(pd.DataFrame(records).to_parquet())),
+    ],
+)
+def test_long_records_come_a_few_at_a_time(rows_of):
+    parts = list(rows_of([{"text": f"{number:<{MEGABYTE // 2}}"} for number in range(9)]))
+    assert [list(part.numbers) for part in parts] == [[1, 2], [3, 4], [5, 6], [7, 8], [9]]
