@@ -24,7 +24,7 @@ from docindex.errors import (
 )
 from docindex.store import tables
 from docindex.store.database import Database, MissingTableError
-from docindex.store.session import OnWait, Row, Session
+from docindex.store.session import ConstraintError, OnWait, Row, Session
 from docindex.store.statements import Each, Statement
 
 _MAX_NAME_BYTES = 63
@@ -94,7 +94,7 @@ class Postgres(Database):
         if code == "53100":
             return StorageError(f"The server of {self.name} has a full disk: {cause}. Make room, and run it again.")
         if code.startswith("23"):
-            return DamagedIndexError(f"{self.name} is damaged: {cause}. Run `docindex check`.")
+            return ConstraintError(f"{self.name} is damaged: {cause}. Run `docindex check`.")
         if code in ("XX001", "XX002"):
             return DamagedIndexError(f"{self.name} is damaged: {cause}. Restore it from a copy.")
         return StorageError(f"{self.name} refused: {cause}.")
@@ -166,7 +166,12 @@ class PostgresSession(Session):
         types = [_COPY_TYPES.get(name, name.lower()) for name in declared]
         if skip_existing:
             arrays = ", ".join(f"%b::{name}[]" for name in types)
-            sql = f"INSERT INTO {into} SELECT * FROM unnest({arrays}) ON CONFLICT DO NOTHING"
+            # Writers hold the lock, so nothing can race with this test, which costs less than ON CONFLICT.
+            same = " AND ".join(f"old.{key.name} = new.{key.name}" for key in table.primary_key)
+            rows = f"SELECT * FROM unnest({arrays}) AS new({', '.join(columns)})"
+            sql = (
+                f"INSERT INTO {into} {rows} WHERE (SELECT true FROM {self._name_of(table)} AS old WHERE {same}) IS NULL"
+            )
             self.connection.execute(sql, list(map(list, columns.values())))
             return
         with self.connection.cursor().copy(f"COPY {into} FROM STDIN (FORMAT BINARY)") as copy:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Table
 
-from docindex.errors import DocindexError, StorageError
+from docindex.errors import DamagedIndexError, DocindexError, StorageError
 from docindex.store.statements import Statement
 
 if TYPE_CHECKING:
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 Row = tuple[Any, ...]
 OnWait = Callable[[str], None]
+
+
+class ConstraintError(DamagedIndexError):
+    """A row would have repeated another's key."""
 
 
 class Session(ABC):
@@ -47,6 +51,18 @@ class Session(ABC):
                 self._insert(table, given, skip_existing)
             except self.database.driver_error as error:
                 raise self._fail(error) from None
+
+    def attempt(self, work: Callable[[], None]) -> bool:
+        """Do the work. If it would repeat a key, undo it and return False."""
+        self.execute("SAVEPOINT attempt")
+        is_done = True
+        try:
+            work()
+        except ConstraintError:
+            is_done = self.failed = False
+            self.execute("ROLLBACK TO attempt")
+        self.execute("RELEASE attempt")
+        return is_done
 
     def commit(self) -> None:
         self.execute("COMMIT")

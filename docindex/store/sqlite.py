@@ -22,6 +22,7 @@ from docindex.errors import (
 )
 from docindex.store.database import Database, MissingTableError
 from docindex.store.files import publish, refuse_network_file_system, size_of, stray_log
+from docindex.store.session import ConstraintError
 from docindex.store.sqlite_session import ReadOnlySession, SqliteSession
 from docindex.store.statements import Each
 
@@ -100,7 +101,7 @@ class Sqlite(Database):
             case sqlite3.SQLITE_ERROR if str(error).startswith("no such "):
                 return MissingTableError(f"{self.name} is not a docindex index of this format: {error}.")
             case sqlite3.SQLITE_CONSTRAINT:
-                return DamagedIndexError(f"{self.name} is damaged: {error}. Run `docindex check`.")
+                return ConstraintError(f"{self.name} is damaged: {error}. Run `docindex check`.")
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return StorageError(
                     f"Cannot use {self.name}: {error}. If the disk is full, make room and run it again."

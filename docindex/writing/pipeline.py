@@ -70,7 +70,8 @@ class Pipeline:
         with self.access.writing() as transaction:
             if self.before_commit:
                 self.before_commit(transaction, load)
-            replaced = transaction.add(load, new, analyzer)
+            expect_new = len(load) == 1 and self._was_empty[load[0].source] and not self.report.updated
+            replaced = transaction.add(load, new, analyzer, expect_new)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
         if self.after_commit:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -59,8 +60,11 @@ class Transaction:
             self._view = self._view.next(self.state, self.analysis)
         return Snapshot(self.session, self._view)
 
-    def add(self, batches: Sequence[Batch], new: NewSegment, analyzer: Analyzer) -> int:
-        """Add batches that were inverted together and repeat no id. Returns how many documents they replaced."""
+    def add(self, batches: Sequence[Batch], new: NewSegment, analyzer: Analyzer, expect_new: bool) -> int:
+        """Add batches that were inverted together and repeat no id. Returns how many documents they replaced.
+
+        `expect_new` is a guess that they replace none, which saves time if it is right.
+        """
         if analyzer != self.analysis.analyzer:
             raise ConflictError("The index was rebuilt with other settings during this work. Run it again.")
         with self.step():
@@ -68,12 +72,12 @@ class Transaction:
             source_ids, replaced = [], []
             for batch in batches:
                 source_ids.append(sources.ensure_source(self.session, batch.source))
-                if earlier := documents.numbers_of(self.session, source_ids[-1], batch.ids):
-                    documents.delete_documents(self.session, earlier)
-                    replaced += earlier
                 fields = new.fields[next_number - first :][: len(batch)]
                 numbers = range(next_number, next_number + len(batch))
-                documents.insert_documents(self.session, numbers, source_ids[-1], batch, fields)
+                insert = partial(documents.insert_documents, self.session, numbers, source_ids[-1], batch, fields)
+                if not (expect_new and self.session.attempt(insert)):
+                    replaced += self._delete_rows(source_ids[-1], batch.ids)
+                    insert()
                 next_number += len(batch)
             self._mark_dead(replaced)
             added, their_sources = np.arange(first, next_number), np.repeat(source_ids, list(map(len, batches)))
@@ -136,6 +140,12 @@ class Transaction:
             raise StorageError("A change in this transaction failed part of the way, so none of it was committed.")
         state.write_state(self.session, self.state._replace(commit_token=new_token()))
         self.session.commit()
+
+    def _delete_rows(self, source: int, ids: list[str]) -> list[int]:
+        """Returns the numbers of those that there were."""
+        if numbers := documents.numbers_of(self.session, source, ids):
+            documents.delete_documents(self.session, numbers)
+        return numbers
 
     def _new_segment(self, numbers: Ints, size: int) -> Segment:
         id_ = max([segment.id for segment in self.state.segments], default=0) + 1
