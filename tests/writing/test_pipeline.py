@@ -24,6 +24,12 @@ def test_the_last_version_wins_though_it_equals_the_stored_one_and_another_is_on
     assert index.query("elm") == []
 
 
+def test_an_id_that_returns_in_a_later_load_of_a_new_source_replaces_itself(index):
+    report = index.add(alternating(["elm", "oak", "ash"]))
+    assert (report.added, report.updated) == (4, 2)
+    assert [len(index.query(word)) for word in ("elm", "oak", "ash")] == [0, 0, 1]
+
+
 def test_many_loads_keep_the_order_of_their_documents(index):
     documents = list(alternating([f"owl {'egg ' * count}" for count in range(12)]))
     report = index.add(documents, jobs=2)
