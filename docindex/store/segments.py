@@ -15,7 +15,6 @@ from sqlalchemy import (
     func,
     select,
     true,
-    tuple_,
     update,
 )
 
@@ -51,8 +50,9 @@ def _select_for_terms_with_positions() -> ClauseElement:
 def _select_term_names() -> ClauseElement:
     segment, term = each("segments", BigInteger), each("terms", Text)
     pairs = segment.table.join(term.table, true())
-    blocks = select(segment, _block_holding(segment, term)).select_from(pairs)
-    return select(postings.c.terms).where(tuple_(postings.c.segment_id, postings.c.last_term).in_(blocks))
+    keys = select(segment, _block_holding(segment, term).label("key")).select_from(pairs).distinct().subquery()
+    has_key = (postings.c.segment_id == keys.c.value) & (postings.c.last_term == keys.c.key)
+    return select(func.coalesce(postings.c.terms, "")).select_from(keys.outerjoin(postings, has_key))
 
 
 def _select_range() -> Select[*tuple[Any, ...]]:

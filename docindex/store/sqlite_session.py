@@ -100,9 +100,14 @@ class SqliteSession(Session):
             self.execute("PRAGMA wal_autocheckpoint = 0")
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             self.execute("PRAGMA cache_size = -32768")
-            # Statistics from someone's ANALYZE are never renewed, and would have a grown table scanned as if small.
-            self.execute("DROP TABLE IF EXISTS sqlite_stat1")
+            self._drop_statistics()
             self._has_written = self.database.was_written = True
+
+    def _drop_statistics(self) -> None:
+        """Those of someone's ANALYZE are never renewed, and would have a grown table scanned as if it were small."""
+        if "sqlite_stat1" in self.table_names():
+            self.execute("DROP TABLE IF EXISTS sqlite_stat1")
+            self.execute("PRAGMA writable_schema = RESET")  # This connection forgets them too.
 
     def _checkpoint(self) -> None:
         """Fold the log into the file, then give up the write lock, so that the next write can start the log afresh.

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from docindex import Document, Index
+from docindex.inversion import blocks
 from docindex.store.session import Session
 from docindex.store.tables import metadata
 from tests.sql import execute
@@ -109,6 +110,7 @@ def test_no_statement_works_harder_than_it_needs_to(location, backend, statistic
         if statistics == wanted:
             execute(location, *(f"ANALYZE {table}" for table in metadata.tables))
 
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 60)  # As many blocks as a large index has.
     with Index(location, create=True) as index:
         if backend == "postgres":
             execute(location, *(f"ALTER TABLE {table} SET (autovacuum_enabled = off)" for table in metadata.tables))
