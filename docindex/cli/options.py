@@ -55,7 +55,7 @@ class Filters:
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options, such as `Filters`, as one parameter. Typer sees its fields."""
     parameters = inspect.signature(command).parameters.values()
-    groups = {parameter.name: parameter.annotation for parameter in parameters if is_dataclass(parameter.annotation)}
+    groups: dict[str, Any] = {each.name: each.annotation for each in parameters if is_dataclass(each.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
     spread = [
         member.replace(kind=member.KEYWORD_ONLY)

@@ -4,7 +4,8 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from docindex.errors import InputError
 
 Row = Mapping[str, Any]
 
+_LINES_AT_ONCE = 1_000
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
 _RAW_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # Those that JSON need not escape.
 _NUMBER = re.compile(r"-?[\d,.]+%?")
@@ -104,32 +106,33 @@ class ListOutput:
 
 def as_rows(items: Sequence[Any], *, without: Iterable[str] = ()) -> list[dict[str, Any]]:
     """Dataclasses of one kind as dicts."""
-    assert not items or is_dataclass(items[0])
     names = [field.name for field in fields(items[0]) if field.name not in without] if items else []
     return [{name: getattr(item, name) for name in names} for item in items]
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> Iterator[str]:
     """Lines of aligned columns, with numbers to the right. Cells are made harmless."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    numeric = [all(_NUMBER.fullmatch(cell) or not cell for cell in column) for column in zip(*cells, strict=True)]
-    if header and cells:
-        cells.insert(0, list(map(one_line, header)))
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = [gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True)]
-        line = "  ".join(padded).rstrip()
-        yield typer.style(line, dim=True) if header and not number else line
+    columns = [_aligned(values, header[place : place + 1]) for place, values in enumerate(zip(*rows, strict=True))]
+    lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+    if header and columns:
+        yield typer.style(next(lines), dim=True)
+    yield from lines
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    colour = wants_colour()
-    sys.stdout.writelines(f"{line if colour else _STYLE.sub('', line)}\n" for line in lines)
+    lines = iter(lines)
+    while some := list(islice(lines, _LINES_AT_ONCE)):
+        text = "\n".join(some) + "\n"
+        sys.stdout.write(text if wants_colour() else _STYLE.sub("", text))
 
 
-def _cell(value: object) -> str:
-    return "" if value is None else f"{value:,}" if type(value) is int else one_line(value)
+def _aligned(values: Sequence[object], heading: Sequence[str]) -> list[str]:
+    cells = ["" if value is None else f"{value:,}" if type(value) is int else one_line(value) for value in values]
+    pad = str.rjust if all(map(_NUMBER.fullmatch, filter(None, set(cells)))) else str.ljust
+    cells[:0] = map(one_line, heading)
+    widths = list(map(_width, cells))
+    widest = max(widths)
+    return [pad(cell, widest - width + len(cell)) for cell, width in zip(cells, widths, strict=True)]
 
 
 def _width(text: str) -> int:

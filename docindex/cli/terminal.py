@@ -25,7 +25,8 @@ def harmless(text: str) -> str:
 
 
 def one_line(text: object) -> str:
-    return harmless(" ".join(str(text).splitlines())).replace("\t", " ")
+    line = str(text)
+    return line if line.isprintable() else harmless(" ".join(line.splitlines())).replace("\t", " ")
 
 
 def plural(count: int, noun: str) -> str:
