@@ -1,6 +1,7 @@
 """`docindex serve` under load from 16 clients on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -36,15 +37,22 @@ def http(bench: Bench) -> Iterator[Result]:
     """Searches with snippets over HTTP, beside Datasette on FTS5."""
     queries = plain_logs(bench.data)["MS MARCO"]
     datasette = [sys.executable, "-m", "datasette", bench.built(Fts5).file, "--setting", "sql_time_limit_ms", 60_000]
-    with _serving(bench.built(Docindex).cli("serve")) as (ours, _), _serving(datasette) as (theirs, _):
-        loads = {ours: list(map(_our_path, queries)), theirs: list(map(_datasette_path, queries))}
+    ours, cores = bench.built(Docindex).cli("serve"), os.cpu_count()
+    with (
+        _serving(ours) as (one, _),
+        _serving([*ours, "--workers", cores]) as (many, _),
+        _serving(datasette) as (theirs, _),
+    ):
+        loads = {port: list(map(_our_path, queries)) for port in (one, many)}
+        loads[theirs] = list(map(_datasette_path, queries))
         for port, paths in loads.items():
             with closing(HTTPConnection(HOST, port)) as connection:
                 hits = json.loads(_get(connection, paths[0]))
-            require(len(hits) == TOP and all(hit["snippet"] for hit in hits), "both servers give hits with snippets")
+            require(len(hits) == TOP and all(hit["snippet"] for hit in hits), "every server gives hits with snippets")
         times = alternate({port: partial(_load, port, paths, 3) for port, paths in loads.items()}, rounds=4)
-    work = f"HTTP search with snippets, {CLIENTS} clients"
-    yield compared(work, times[ours][1:], "Datasette", times[theirs][1:], Bar(5, 20), _rate)
+    works = {one: f"HTTP search with snippets, {CLIENTS} clients", many: f"The same, with --workers {cores}"}
+    for port, work in works.items():
+        yield compared(work, times[port][1:], "Datasette", times[theirs][1:], Bar(5, 20), _rate)
 
 
 def http_soak(bench: Bench) -> Iterator[Result]:
@@ -57,7 +65,7 @@ def http_soak(bench: Bench) -> Iterator[Result]:
             if wait([halves], timeout=0.1).done:
                 break
         (_, half_way), (pace, at_end) = halves.result()
-    yield alone("The same, with up to ten commits a second", pace, show=_rate)
+    yield alone("HTTP search, with up to ten commits a second", pace, show=_rate)
     yield compared("Server memory after a minute", [at_end], "half-way", [half_way], Bar(1.2, None, True), megabytes)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from docindex.cli.opening import open_index
+from docindex.cli.opening import locate
 from docindex.cli.options import Db
 from docindex.cli.terminal import notice
 
@@ -27,15 +27,19 @@ def serve(
         list[str] | None,
         typer.Option("--allow-host", metavar="NAME", help="Answer to this name, as behind a proxy. Repeats."),
     ] = None,
+    workers: Annotated[
+        int, typer.Option("--workers", metavar="N", min=1, max=64, help="How many processes answer. Each uses a core.")
+    ] = 1,
     db: Db = None,
 ) -> None:
     """Search and explore the index in a browser, and over a JSON API. Both only read."""
     from docindex.web import server
 
     token = os.environ.get("DOCINDEX_TOKEN") if token is None else token
-    with open_index(db) as index:
 
-        def announce(url: str) -> None:
-            notice(f"Serving {index.name} at {url}{' to those with the token' if token else ''} (Ctrl-C stops it)")
+    def announce(name: str, url: str) -> None:
+        notice(f"Serving {name} at {url}{' to those with the token' if token else ''} (Ctrl-C stops it)")
 
-        server.serve(index, host, port, token, allowed_hosts or (), announce)
+    server.serve(
+        locate(db), host, port, token=token, allowed_hosts=allowed_hosts or (), workers=workers, ready=announce
+    )

@@ -1,6 +1,6 @@
 """The ASGI application: which function answers at which path."""
 
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -18,8 +18,9 @@ from docindex.web.answers import Refusal
 from docindex.web.guard import Guard
 from docindex.web.pages import document, reference, search, themes
 from docindex.web.parameters import Parameters
+from docindex.web.policy import Policy
 from docindex.web.responses import as_json, explain
-from docindex.web.workers import Workers
+from docindex.web.threads import Threads
 
 _Endpoint = Callable[[Index, Any], Any]
 """Takes the index and `asked`, whose annotation gives the parameters. Returns a response, or a value for JSON."""
@@ -37,25 +38,24 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(index: Index, *, token: str | None = None, hosts: Collection[str] | None = ()) -> ASGIApp:
-    """It answers to loopback names and to `hosts`, or with `hosts=None` to any name."""
+def create_app(index: Index, policy: Policy) -> ASGIApp:
     app = FastAPI(title="docindex", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
-    workers = Workers()
+    threads = Threads()
     for endpoint in api.ENDPOINTS:
-        app.add_api_route(f"/api/{endpoint.__name__}", _handler(endpoint, index, workers), **_description(endpoint))
+        app.add_api_route(f"/api/{endpoint.__name__}", _handler(endpoint, index, threads), **_description(endpoint))
     for path, page in _PAGES.items():
-        app.add_route(path, _handler(page, index, workers), include_in_schema=False)
+        app.add_route(path, _handler(page, index, threads), include_in_schema=False)
     app.add_route("/docs", lambda _: reference.show(app.openapi()), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in DocindexError, HTTPException, Exception:
         app.add_exception_handler(kind, explain)
-    if token is not None:
+    if policy.token is not None:
         app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         app.openapi()["security"] = [{"token": []}]
-    return Guard(app, token, hosts)
+    return Guard(app, policy)
 
 
-def _handler(endpoint: _Endpoint, index: Index, workers: Workers) -> Callable[[Request], Awaitable[Response]]:
+def _handler(endpoint: _Endpoint, index: Index, threads: Threads) -> Callable[[Request], Awaitable[Response]]:
     model: type[Parameters] = get_type_hints(endpoint)["asked"]
 
     def respond(query_string: bytes) -> Response:
@@ -63,7 +63,7 @@ def _handler(endpoint: _Endpoint, index: Index, workers: Workers) -> Callable[[R
         return answer if isinstance(answer, Response) else as_json(answer)
 
     async def handle(request: Request) -> Response:
-        return await workers.run(partial(respond, request.scope["query_string"]))
+        return await threads.run(partial(respond, request.scope["query_string"]))
 
     return handle
 

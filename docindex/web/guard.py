@@ -1,23 +1,21 @@
-"""Who may ask, and the headers that keep a browser from running anything but our own script."""
+"""The checks before every request, and the headers that keep a browser from running anything but our own script."""
 
 import hashlib
 import hmac
-import ipaddress
-import re
-from collections.abc import Collection
 from urllib.parse import parse_qs, quote
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from docindex.web.policy import Policy
 from docindex.web.rendering import render
-from docindex.web.responses import refusal
+from docindex.web.responses import is_for_programs, refusal
 
 MAX_FORM_BYTES = 4_096
 COOKIE_SECONDS = 30 * 24 * 3600
 
-_HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d+)?")
 _OPEN_PATHS = "/api/health", "/static/style.css", "/static/icon.svg", "/static/page.js"
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _HEADERS = [
@@ -32,33 +30,16 @@ _HEADERS = [
 ]
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def host_name(header: str) -> str:
-    """Of `name`, `name:port` or `[address]:port`. Empty if it is none of these."""
-    match = _HOST.fullmatch(header.lower())
-    return match[1].strip("[]") if match else ""
-
-
 class Guard:
-    """Checks the Host header, unless `hosts` is None, and then the token, unless that is None.
+    """Middleware that checks the Host header and then the token."""
 
-    Any web page can point its own name at 127.0.0.1 and so read a local server. Only the Host header gives it away.
-    """
-
-    def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str] | None) -> None:
+    def __init__(self, app: ASGIApp, policy: Policy) -> None:
         self._app = app
-        self._token = token
-        self._hosts = hosts
+        self._policy = policy
+        self._token = policy.token or ""
         # Browsers send a cookie to every port of a host. So it is not the token, and each token's has its own name.
-        digest = hmac.new((token or "").encode(), b"docindex cookie", hashlib.sha256).hexdigest()
+        digest = hmac.new(self._token.encode(), b"docindex cookie", hashlib.sha256).hexdigest()
         self._cookie_name, self._cookie = f"docindex-{digest[:8]}", digest[8:]
-        self._passed_host: bytes | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -66,17 +47,11 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
         answer = self._check_host(scope) or (self._token and await self._check_token(Request(scope, receive)))
         return await (answer or self._app)(scope, receive, send_with_headers)
 
     def _check_host(self, scope: Scope) -> Response | None:
-        header = dict(scope["headers"]).get(b"host", b"")
-        if self._hosts is None or header == self._passed_host:
-            return None
-        if is_loopback(name := host_name(header.decode("latin-1"))) or name in self._hosts:
-            self._passed_host = header
+        if self._policy.answers_to(Headers(scope=scope).get("host", "")):
             return None
         return refusal(scope["path"], 400, "The server does not answer to this host name. Start it with --allow-host.")
 
@@ -84,11 +59,11 @@ class Guard:
         path, (scheme, _, bearer) = request.scope["path"], request.headers.get("authorization", "").partition(" ")
         if path in _OPEN_PATHS or (scheme.lower() == "bearer" and _same(bearer.strip(), self._token)):
             return None
-        if request.method == "POST" and not path.startswith("/api/"):
+        if request.method == "POST" and not is_for_programs(path):
             return await self._sign_in(request)
         if _same(request.cookies.get(self._cookie_name, ""), self._cookie):
             return None
-        if path.startswith(("/api/", "/openapi.json")):
+        if is_for_programs(path):
             return refusal(path, 401, "Send the server's token, as `Authorization: Bearer TOKEN`.", _CHALLENGE)
         return HTMLResponse(render("sign_in.html", refused=False), 401, _CHALLENGE)
 
@@ -108,5 +83,5 @@ class Guard:
         return response
 
 
-def _same(given: str, secret: str | None) -> bool:
-    return secret is not None and hmac.compare_digest(given.encode(), secret.encode())
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(), secret.encode())

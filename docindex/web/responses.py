@@ -38,9 +38,13 @@ def status_of(error: InputError | NotFoundError) -> int:
     return 400 if isinstance(error, InputError) else 404
 
 
+def is_for_programs(path: str) -> bool:
+    return path.startswith(("/api/", "/openapi.json"))
+
+
 def refusal(path: str, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     """JSON for a program, and a page for a person."""
-    if path.startswith(("/api/", "/openapi.json")):
+    if is_for_programs(path):
         return Response(_encode({"error": message}), status, headers, "application/json")
     html = render("error.html", heading=HTTPStatus(status).phrase, message=message)
     return HTMLResponse(html, status, headers)

@@ -1,7 +1,11 @@
-"""The listening socket, and uvicorn on it."""
+"""The listening socket, and uvicorn on it in one or more processes."""
 
+import multiprocessing
+import signal
 import socket
+import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -9,43 +13,62 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from docindex.errors import InputError
 from docindex.index import Index
 from docindex.web.app import create_app
-from docindex.web.guard import host_name, is_loopback
+from docindex.web.policy import Policy
 
 MAX_HEAD_BYTES = 64 << 10
 MAX_CONNECTIONS = 1_000
 
 
 def serve(
-    index: Index, host: str, port: int, token: str | None, allowed_hosts: Collection[str], ready: Callable[[str], None]
+    location: str,
+    host: str,
+    port: int,
+    *,
+    token: str | None,
+    allowed_hosts: Collection[str],
+    workers: int,
+    ready: Callable[[str, str], None],
 ) -> None:
-    """Serve until a signal comes. `ready` is given the URL once connections are accepted."""
-    if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
-        raise InputError("A token is one or more ASCII letters, digits and punctuation marks, without spaces.")
-    if unusable := [name for name in allowed_hosts if not host_name(name)]:
-        raise InputError(f'"{unusable[0]}" is not a host name. Give --allow-host one like search.example.org.')
-    with _bind(host, port) as listener:
+    """Serve until a signal comes. `ready` is given the index's name and the URL once connections are accepted."""
+    with Index(location) as index, _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
-        if token is None and not is_loopback(address):
-            raise InputError(
-                f"Other machines can reach {address}, so serving there requires a token. Set DOCINDEX_TOKEN to a "
-                "long random secret, such as `openssl rand -hex 24` prints."
-            )
-        names = {host_name(name) for name in (host, *allowed_hosts)} - {""}
-        app = create_app(index, token=token, hosts=names if allowed_hosts or is_loopback(address) else None)
-        config = uvicorn.Config(
-            app,
-            http=_BoundedProtocol,
-            ws="none",
-            lifespan="off",
-            log_level="warning",
-            access_log=False,
-            server_header=False,
-            limit_concurrency=MAX_CONNECTIONS,
-            timeout_graceful_shutdown=5,
-        )
-        listener.listen(config.backlog)
-        ready(f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
-        uvicorn.Server(config).run([listener])
+        policy = Policy.of(host, address, token, allowed_hosts)
+        server = _server(index, policy)
+        listener.listen(server.config.backlog)
+        for _ in range(workers - 1):
+            multiprocessing.get_context("spawn").Process(
+                target=_help, args=(location, policy, listener), daemon=True
+            ).start()
+        ready(index.name, f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
+        server.run([listener])
+
+
+def _help(location: str, policy: Policy, listener: socket.socket) -> None:
+    """Answer on the parent's socket for as long as the parent lives."""
+
+    def watch_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=watch_parent, daemon=True).start()
+    with suppress(KeyboardInterrupt), Index(location) as index:
+        _server(index, policy).run([listener])
+
+
+def _server(index: Index, policy: Policy) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(index, policy),
+        http=_BoundedProtocol,
+        ws="none",
+        lifespan="off",
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=5,
+    )
+    return uvicorn.Server(config)
 
 
 def _bind(host: str, port: int) -> socket.socket:

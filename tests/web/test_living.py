@@ -1,12 +1,14 @@
 """The server outlives changes to its index, and outages of its database."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
+from select import select
 
+import psutil
 import psycopg
 from playwright.sync_api import expect
 
 from docindex import Document, Index
-from tests.servers import Postgres
+from tests.servers import PATIENCE_SECONDS, Postgres
 from tests.web.site import serving
 
 
@@ -82,3 +84,14 @@ def test_a_request_that_is_stuck_holds_up_no_other(postgres):
         assert site.api("health") == {"ok": True}
         administrator.rollback()
         assert stuck.result()["text"] == "owl nest"
+
+
+def test_workers_answer_on_one_port_and_end_with_their_parent(site):
+    with serving(site.location, "--workers", "2", "--token", "secret") as shared:
+        parent = psutil.Process(shared.process.pid)
+        parent.suspend()
+        assert shared.get("/api/stats").status_code == 401
+        assert shared.get("/api/stats", headers={"Authorization": "Bearer secret"}).json()["documents"] == 48
+        parent.kill()
+        assert select([shared.process.stderr], [], [], PATIENCE_SECONDS)[0]
+        assert shared.process.stderr.read() == ""  # The pipe ends when no process has it open.
