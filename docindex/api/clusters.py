@@ -118,8 +118,10 @@ class ChangingClusters(Area):
         with self._access.writing() as transaction:
             draft.check_premises(transaction.snapshot())
             with transaction.step():
-                unplaced = store_clustering(transaction.snapshot(), draft)
-            found = _stored(transaction.snapshot(), name).clusters(terms)
+                assigned, unplaced = store_clustering(transaction.snapshot(), draft)
+            stored = _stored(transaction.snapshot(), name)
+            stored.membership = assigned
+            found = stored.clusters(terms)
         found.unplaced_labels = unplaced
         return found
 

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints
 from docindex.clustering.centroids import UNASSIGNED, Centroids
-from docindex.clustering.kmeans import choose_k, cluster_sample
+from docindex.clustering.kmeans import choose_k, merge, refined_clusters, rough_clusters
 from docindex.clustering.passes import assign_all
 from docindex.clustering.recipe import Recipe
 from docindex.clustering.refinement import cohesion
@@ -24,9 +25,9 @@ MEMORY = 256 << 20
 """The bytes of postings and vectors that stay in memory. The rest are streamed from a temporary file."""
 
 _WHOLE_DOCUMENTS = 50_000
-_SAMPLE_DOCUMENTS = 20_000
+_SAMPLE_DOCUMENTS = 12_000
+_BATCH_DOCUMENTS = 40_000
 _SAMPLE_WORDS = 5_000_000
-_FULL_PASSES = 2
 _LOWEST_GOOD_SCORE = 0.01
 
 
@@ -60,18 +61,18 @@ def fit(
         report(1, 3)
         shuffled = vectors.shuffled(recipe.seed)
         sample, k = _choose_sample(vectors, shuffled, lengths, recipe)
-        matrix, is_whole = vectors.take(sample), len(sample) == len(shuffled)
-        sample_labels = cluster_sample(matrix, k, recipe.seed, rounds=20 if is_whole else 3)
-        sums = sum_by_label(matrix, sample_labels, k)
-        # Centroids that are final are damped, as refinement's were, so that its labels mostly stand.
-        weights = _unit_columns(sums ** np.float32(0.6) if is_whole else sums)
+        matrix = vectors.take(sample)
+        if len(sample) == len(shuffled):
+            weights = _fit_all(matrix, k, recipe.seed)
+        else:
+            weights = _fit_in_batches(vectors, matrix, _batches(shuffled, lengths, k), k, recipe.seed, executor)
         report(2, 3)
-        for _ in range(0 if is_whole else _FULL_PASSES):
-            weights = _improve(vectors, weights, executor)
         labels, scores = _assign(vectors, weights, executor)
     labels, order = _number_by_size(labels)
     centroids = Centroids(vectors.terms, vectors.idf, weights[:, order], vectors.count)
-    return Fit(labels, scores, centroids, shuffled[labels[shuffled] != UNASSIGNED], _poor(matrix, sample_labels, k))
+    return Fit(
+        labels, scores, centroids, shuffled[labels[shuffled] != UNASSIGNED], _poor(matrix, labels[sample], len(order))
+    )
 
 
 def recentre(
@@ -102,7 +103,7 @@ def _assign(vectors: Vectors, weights: Floats, executor: Executor) -> tuple[Ints
 
 def _poor(matrix: Matrix, labels: Ints, k: int) -> float:
     """The cosine that nineteen in twenty of the sample would have reached, had each come after the fit."""
-    return max(float(np.quantile(cohesion(matrix, labels, k), 0.05)), _LOWEST_GOOD_SCORE)
+    return max(float(np.quantile(cohesion(matrix, labels - UNASSIGNED, k + 1), 0.05)), _LOWEST_GOOD_SCORE)
 
 
 def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Recipe) -> tuple[Ints, int]:
@@ -116,8 +117,7 @@ def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Reci
         )
     _check_count(recipe.k, len(shuffled), " with words to cluster by")
     wanted = len(shuffled) if len(shuffled) <= _WHOLE_DOCUMENTS else _SAMPLE_DOCUMENTS
-    affordable = int(np.cumsum(lengths[shuffled[:wanted]]).searchsorted(_SAMPLE_WORDS)) + 1
-    sample = shuffled[: max(min(affordable, wanted), 50 * (recipe.k or 10))]
+    sample = _affordable(shuffled, lengths, wanted, recipe.k or 10)
     distinct = len(np.unique(vectors.fingerprints[sample]))
     if distinct < (recipe.k or 2):  # Copies have crowded the others out.
         firsts = np.unique(vectors.fingerprints[shuffled], return_index=True)[1]
@@ -125,6 +125,19 @@ def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Reci
         distinct = len(sample)
         _check_variety(recipe.k, len(shuffled), distinct)
     return sample, recipe.k or choose_k(vectors.take(sample), distinct, recipe.seed)
+
+
+def _affordable(rows: Ints, lengths: Ints, wanted: int, k: int) -> Ints:
+    """The first so many, or fewer if they are long, but enough for k clusters."""
+    fitting = int(np.cumsum(lengths[rows[:wanted]]).searchsorted(_SAMPLE_WORDS)) + 1
+    return rows[: max(min(fitting, wanted), 50 * k)]
+
+
+def _batches(shuffled: Ints, lengths: Ints, k: int) -> Iterator[Ints]:
+    """Without end, each the documents that were used longest ago."""
+    while True:
+        yield (batch := _affordable(shuffled[::-1], lengths, _BATCH_DOCUMENTS, k))
+        shuffled = np.roll(shuffled, len(batch))
 
 
 def _check_count(k: int | None, documents: int, which: str) -> None:
@@ -148,12 +161,39 @@ def _unit_columns(sums: Floats) -> Floats:
     return sums
 
 
-def _improve(vectors: Vectors, weights: Floats, executor: Executor) -> Floats:
-    sums = np.zeros_like(weights)
-    for assignment in assign_all(vectors, weights, True, executor):
+def _fit_all(matrix: Matrix, k: int, seed: int) -> Floats:
+    """Centroids that are damped as refinement's were, so that its labels mostly stand."""
+    return _unit_columns(sum_by_label(matrix, refined_clusters(matrix, k, seed), k) ** np.float32(0.6))
+
+
+def _fit_in_batches(
+    vectors: Vectors, sample: Matrix, batches: Iterator[Ints], k: int, seed: int, executor: Executor
+) -> Floats:
+    """Each step takes documents that the centroids have not seen, so none is held in place by its own words."""
+    # Roots let a broad theme's many rarer words outvote its few common ones. Narrow themes are tighter without.
+    power = np.float32(np.interp(k, [20, 40], [0.5, 1]))
+    sums = sum_by_label(sample, *rough_clusters(sample, k, seed))
+    for batch in islice(batches, 2):
+        sums = _step(_halves(vectors.take(batch)), _unit_columns(sums**power), executor)
+    sums = sums @ np.eye(k, dtype=np.float32)[merge(sums, k)]
+    for batch in islice(batches, 2):
+        sums = _step(_halves(vectors.take(batch)), _unit_columns(sums**power), executor)
+    return _unit_columns(_step(vectors, _unit_columns(sums**power), executor) ** power)
+
+
+def _halves(matrix: Matrix) -> list[Matrix]:
+    return [matrix[: matrix.shape[0] // 2], matrix[matrix.shape[0] // 2 :]]
+
+
+def _step(blocks: Iterable[Matrix], centroids: Floats, executor: Executor) -> Floats:
+    """Of spherical KMeans: each cluster's new sum of vectors. One that gets no member keeps its direction."""
+    new = np.zeros_like(centroids)
+    for assignment in assign_all(blocks, centroids, True, executor):
         assert assignment.sums is not None
-        sums.reshape(-1)[np.ravel_multi_index(assignment.sums.coords, sums.shape)] += assignment.sums.data
-    return np.where(sums.any(axis=0), _unit_columns(sums), weights)
+        new.reshape(-1)[np.ravel_multi_index(assignment.sums.coords, new.shape)] += assignment.sums.data
+    empty = ~new.any(axis=0)
+    new[:, empty] = centroids[:, empty]
+    return new
 
 
 def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:

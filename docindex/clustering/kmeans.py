@@ -18,14 +18,20 @@ _KMEANS_ROWS = 6_000
 _CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
 
 
-def cluster_sample(matrix: Matrix, k: int, seed: int, rounds: int) -> Ints:
-    """A label for each row, after so many rounds of refinement at most. The rows are shuffled, and none is empty."""
+def rough_clusters(matrix: Matrix, k: int, seed: int) -> tuple[Ints, int]:
+    """A label for each row, and how many labels there are: k or more. The rows are shuffled, and none is empty."""
     matrix = _compact(matrix)
     # With many clusters, every start of KMeans misses some. Finding twice as many and merging them misses fewer.
     found = 2 * k if k in _MANY and matrix.shape[0] >= 20 * k else k
     points = embed(matrix, min(found + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
-    labels = _reassign(matrix, _kmeans(points, found, seed, starts=int(np.clip(100 // found, 1, 10))), found)
-    return refine(matrix, _merge(sum_by_label(matrix, labels, found), k)[labels], k, rounds)
+    return _reassign(matrix, _kmeans(points, found, seed, starts=int(np.clip(100 // found, 1, 10))), found), found
+
+
+def refined_clusters(matrix: Matrix, k: int, seed: int) -> Ints:
+    """A label below k for each row, each of which is in use."""
+    labels, found = rough_clusters(matrix, k, seed)
+    matrix = _compact(matrix)
+    return refine(matrix, merge(sum_by_label(matrix, labels, found), k)[labels], k)
 
 
 def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:
@@ -62,7 +68,7 @@ def _reassign(matrix: Matrix, labels: Ints, k: int) -> Ints:
     return nearest
 
 
-def _merge(sums: Floats, k: int) -> Ints:
+def merge(sums: Floats, k: int) -> Ints:
     """A label below k for each column. Each merge is the one that costs the members least cosine to their centroid."""
     products = (sums.T @ sums).astype(np.float64)
     labels = np.arange(len(products))

@@ -9,16 +9,17 @@ import numpy as np
 from docindex.arrays import Floats, Ints
 from docindex.clustering.rows import Matrix, row_numbers, row_sums, sum_by_label
 
+_ROUNDS = 20
 _SETTLED = 0.002
 """Rounds end once no more than this share of the documents move."""
 
 
-def refine(matrix: Matrix, labels: Ints, k: int, rounds: int) -> Ints:
+def refine(matrix: Matrix, labels: Ints, k: int) -> Ints:
     """Better labels for unit vectors. Every label is in use afterwards."""
     # Each cluster starts with a little of every term, so that one missing word does not rule it out.
     prior = (0.5 * matrix.sum(axis=0) / k + 0.3 * matrix.data.mean()).astype(np.float32)
     labels = _fill_empty(matrix, labels, k)
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         wanted = _affinities(matrix, labels, sum_by_label(matrix, labels, k) + prior[:, None]).argmax(axis=1)
         # The last of a cluster's own members stay, or small clusters would dissolve or swap members for ever.
         deserted = np.bincount(labels[wanted == labels], minlength=k) == 0

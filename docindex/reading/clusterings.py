@@ -9,7 +9,7 @@ from docindex.errors import NotFoundError
 from docindex.inversion.segment import Segment
 from docindex.reading.snapshot import Snapshot
 from docindex.store import clusters
-from docindex.store.clusters import ClusteringRow
+from docindex.store.clusters import Assignments, ClusteringRow
 from docindex.store.session import Session
 
 OUTSIDE = -2
@@ -50,7 +50,10 @@ def membership(snapshot: Snapshot, clustering: ClusteringRow) -> Membership:
 
 def read_membership(session: Session, clustering: ClusteringRow, numbers: Ints) -> Membership:
     """Of the documents with these ascending numbers."""
-    stored = clusters.read_assignments(session, clustering.id, numbers.item(0), numbers.item(-1))
+    return spread(clusters.read_assignments(session, clustering.id, numbers.item(0), numbers.item(-1)), numbers)
+
+
+def spread(stored: Assignments, numbers: Ints) -> Membership:
     places, exist = locate(numbers, stored.numbers)
     found = Membership(np.full(len(numbers), OUTSIDE, np.int16), np.zeros(len(numbers)))
     found.clusters[places[exist]], found.scores[places[exist]] = stored.clusters[exist], stored.scores[exist]

@@ -1,7 +1,7 @@
 """Fitting a clustering from one snapshot, with no lock held, and storing it against whatever the index is by then."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from docindex.clustering.fit import fit
 from docindex.clustering.recipe import Recipe
 from docindex.errors import ConflictError, InputError
 from docindex.inversion.columns import Column
-from docindex.reading.clusterings import clusterings_of, find_clustering
+from docindex.reading.clusterings import Membership, clusterings_of, find_clustering, spread
 from docindex.reading.matrix import content_postings
 from docindex.reading.snapshot import Snapshot
 from docindex.search.filters import Filters, eligible
@@ -77,8 +77,11 @@ def draft_clustering(
     return Draft(row, themes, found.centroids.encode(), assignments, analysis.token, parent)
 
 
-def store_clustering(snapshot: Snapshot, draft: Draft) -> list[str]:
-    """Under the write lock, in the place of any with its name. Returns the labels that could not be handed on."""
+def store_clustering(snapshot: Snapshot, draft: Draft) -> tuple[Membership, list[str]]:
+    """Under the write lock, in the place of any with its name.
+
+    Returns what was assigned, which would take long to read back, and the labels that could not be handed on.
+    """
     session, known = snapshot.session, clusterings_of(snapshot)
     row = draft.row._replace(id=1 + max((other.id for other in known.values()), default=0))
     assignments = draft.assignments.where(snapshot.slots_of(draft.assignments.numbers)[1])
@@ -88,9 +91,9 @@ def store_clustering(snapshot: Snapshot, draft: Draft) -> list[str]:
         clusters.delete_clustering(session, old.id)
     clusters.write_clustering(session, row, named, [theme.terms for theme in draft.themes])
     clusters.write_centroids(session, row.id, *draft.centroids)
+    assignments = Assignments(*map(np.concatenate, zip(assignments, *_latecomers(snapshot, row), strict=True)))
     clusters.write_assignments(session, row.id, assignments)
-    _place_latecomers(snapshot, row)
-    return unplaced
+    return spread(assignments, snapshot.numbers()), unplaced
 
 
 def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
@@ -104,9 +107,9 @@ def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
     return chosen
 
 
-def _place_latecomers(snapshot: Snapshot, row: ClusteringRow) -> None:
+def _latecomers(snapshot: Snapshot, row: ClusteringRow) -> Iterator[Assignments]:
     slots = np.flatnonzero(snapshot.live() & (snapshot.numbers() > row.last_number))
     for rows in snapshot.row_batches(slots, text=True):
         numbers, source_ids = np.array([(one.number, one.source_id) for one in rows]).T
         newcomers = Newcomers(snapshot.session, numbers, source_ids, invert_rows(rows, snapshot.view.analysis.analyzer))
-        clusters.write_assignments(snapshot.session, row.id, newcomers.assignments(row))
+        yield newcomers.assignments(row)
