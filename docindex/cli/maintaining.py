@@ -12,8 +12,9 @@ from docindex.cli.opening import DEFAULT_NAME, locate, named_location, open_inde
 from docindex.cli.options import Db, DryRun, Yes, grouped
 from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, one_line, plural, progress_bar
-from docindex.errors import InputError
+from docindex.errors import DamagedIndexError, InputError
 from docindex.index import Index
+from docindex.results import Checkup
 from docindex.sources.lines import read_lines
 
 app = typer.Typer()
@@ -73,11 +74,15 @@ def remove(
 @grouped
 def check(*, output: Output, db: Db = None) -> None:
     """Verify the index against the stored text."""
-    with open_index(db) as index, progress_bar("Checking") as progress:
-        checkup = index.check(progress=progress)
-    good = f"{index.name} is sound: {plural(checkup.documents, 'document')}"
-    bad = f"{index.name} is damaged. Rebuild it with `docindex reindex`, or restore a copy."
-    output.show(checkup, map(one_line, [*checkup.problems, good if checkup.ok else bad]))
+    try:
+        with open_index(db) as index, progress_bar("Checking") as progress:
+            checkup = index.check(progress=progress)
+        good = f"{index.name} is sound: {plural(checkup.documents, 'document')}"
+        bad = f"{index.name} is damaged. Rebuild it with `docindex reindex`, or restore a copy."
+        lines = [*checkup.problems, good if checkup.ok else bad]
+    except DamagedIndexError as error:  # Too damaged to open.
+        checkup, lines = Checkup(False, 0, [str(error)]), [str(error)]
+    output.show(checkup, map(one_line, lines))
     if not checkup.ok:
         raise typer.Exit(PARTLY_DONE)
 

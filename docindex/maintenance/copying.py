@@ -13,6 +13,8 @@ from docindex.writing.opening import new_tables
 
 def copy(source: Session, destination: Location, progress: Callable[[int, int | None], None] | None) -> None:
     with closing(database_at(destination)) as database:
+        if database.is_temporary:
+            raise InputError("A copy in memory would be gone at once. Name a file or a URL.")
         exists = InputError(f"There is an index in {database.name} already. Copy to a new place.")
         with suppress(NoIndexError):
             if state.open_index(database)[1]:

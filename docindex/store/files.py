@@ -17,6 +17,13 @@ def identity_of(path: str) -> int | None:
         return None
 
 
+def changed_at(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
 def size_of(path: str) -> int:
     try:
         return os.stat(path).st_size

@@ -44,6 +44,6 @@ def _parse(text: str) -> URL:
         url = make_url(text)
     except (ArgumentError, ValueError):
         url = None
-    if url is None or (url.username and "@" in f"{url.host}{url.database}"):
+    if url is None or (url.host and "@" in f"{url.host}{url.database}"):
         raise InputError(f"The index's URL cannot be read. {_EXPECTED}")
     return url

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 import psycopg
 from psycopg.pq import TransactionStatus
@@ -35,9 +36,13 @@ _NO_TIMEOUT = "SET LOCAL lock_timeout TO DEFAULT"
 # made for the parameters' values takes it for one row, and loops over all of it. Nor is a lookup ever worth compiling.
 _PLAIN_PLANS = "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLAIN_PLANS}"
-_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLAIN_PLANS}"
-_MIGRATION_LOCK = int.from_bytes(b"docindex")
-_SECRETS = "password", "sslpassword"
+# By default it takes either end two hours to notice that the other has vanished, as a laptop does, lock and all.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10}
+_WATCH_CLIENT = "; ".join(f"SET LOCAL tcp_{name} = {seconds}" for name, seconds in _KEEPALIVES.items())
+_BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLAIN_PLANS}; {_WATCH_CLIENT}"
+_SHOWN_OPTIONS = "schema", "service", "host", "port", "dbname", "user"
+"""Any other may be a secret, even one whose name is misspelt."""
+
 # JSON's binary form is its text, and the driver would encode it a second time.
 _COPY_TYPES = {"JSON": "text", "BIGINT": "int8", "INTEGER": "int4", "DOUBLE PRECISION": "float8", "BYTEA": "bytea"}
 
@@ -63,10 +68,11 @@ class Postgres(Database):
         schema = url.query.get("schema")
         if schema is not None and not (isinstance(schema, str) and _is_plain_name(schema)):
             raise InputError(f"Give one schema, named in at most {_MAX_NAME_BYTES} bytes of letters, digits, - and _.")
-        shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database, url.query)
+        options = {name: value for name, value in url.query.items() if name in _SHOWN_OPTIONS}
+        shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database, options)
         dialect = PGDialect_psycopg(paramstyle="pyformat")  # type: ignore[no-untyped-call]
-        super().__init__(shown.difference_update_query(_SECRETS).render_as_string(), dialect, schema)
-        self._url = url.difference_update_query(["schema"])
+        super().__init__(shown.render_as_string(), dialect, schema)
+        self._url = url.difference_update_query(["schema"]).set(host=url.host and unquote(url.host))
 
     def connect(self, create: bool = False) -> "PostgresSession":
         try:
@@ -102,7 +108,7 @@ class Postgres(Database):
     @cached_property
     def _parameters(self) -> dict[str, Any]:
         timeout = os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)
-        defaults = {"connect_timeout": timeout, "fallback_application_name": "docindex"}
+        defaults = {"connect_timeout": timeout, "fallback_application_name": "docindex", **_KEEPALIVES}
         given = self._url.translate_connect_args(username="user", database="dbname") | dict(self._url.query)
         return defaults | given | {"client_encoding": "utf8"}
 
@@ -126,8 +132,10 @@ class PostgresSession(Session):
         self.execute(f"{begin}; {lock}")
 
     def begin_migration(self, on_wait: OnWait | None) -> None:
-        self.execute(f"{_BEGIN_WRITE}; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-        if schema := self.database.schema:
+        schema = self.database.schema
+        key = f"hashtext('docindex'), hashtext({quote(schema) if schema else 'current_schema()'})"
+        self.execute(f"{_BEGIN_WRITE}; SELECT pg_advisory_xact_lock({key})")
+        if schema:
             # CREATE SCHEMA IF NOT EXISTS needs a right on the database even where the schema does exist.
             if not self.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", [schema]):
                 self.execute(f'CREATE SCHEMA "{schema}"')

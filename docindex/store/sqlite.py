@@ -68,7 +68,7 @@ class Sqlite(Database):
     @contextmanager
     def being_filled(self) -> Iterator["Sqlite"]:
         """A file beside this one, which takes its name when it is whole."""
-        if self.is_temporary or (os.path.exists(self.path) and os.path.getsize(self.path)):
+        if size_of(self.path):
             yield self
             return
         draft = Sqlite(f"{self.path}.{os.urandom(4).hex()}.part")

@@ -11,7 +11,7 @@ import msgspec
 from sqlalchemy import Table
 
 from docindex.errors import ConflictError, StorageError
-from docindex.store.files import identity_of, refuse_network_file_system, size_of
+from docindex.store.files import changed_at, identity_of, refuse_network_file_system, size_of
 from docindex.store.session import OnWait, Row, Session
 from docindex.store.statements import Statement
 
@@ -175,8 +175,12 @@ class ReadOnlySession(SqliteSession):
 
     def __init__(self, database: "Sqlite") -> None:
         self._unlocked = not os.path.exists(f"{database.path}-wal")
-        self._changed_at = os.stat(database.path).st_mtime_ns
+        self._changed_at = changed_at(database.path)
         super().__init__(database, "mode=ro&immutable=1" if self._unlocked else "mode=ro")
+
+    def is_current(self) -> bool:
+        path = self.database.path
+        return super().is_current() and changed_at(path) == self._changed_at and not os.path.exists(f"{path}-wal")
 
     def _prepare_to_write(self, on_wait: OnWait | None) -> None:
         raise StorageError(f"Cannot change {self.database.name}: you may not write to the file or to its folder.")
@@ -185,8 +189,8 @@ class ReadOnlySession(SqliteSession):
         try:
             return super()._execute(sql, parameters)
         finally:
-            if self._unlocked and os.stat(self.database.path).st_mtime_ns != self._changed_at:
+            if self._unlocked and changed_at(self.database.path) != self._changed_at:
                 raise ConflictError(f"{self.database.name} was changed while it was being read. Run it again.")
 
     def _roll_back(self) -> bool:
-        return False
+        return self._unlocked and super()._roll_back()

@@ -1,5 +1,6 @@
 """Each kind of damage that `check` claims to find is planted, found, and where the text is intact, repaired."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -85,3 +86,11 @@ def test_an_overwritten_page_of_the_file_is_found(tmp_path, fill, name):
         file.write(b"\xff" * size)
     with Index(path) as index:
         assert not index.check().ok
+
+
+def test_the_command_reports_a_file_too_damaged_to_open_as_damage(command, tmp_path, fill):
+    with Index(path := tmp_path / "cut.db", create=True) as index:
+        fill(index)
+    path.write_bytes(path.read_bytes()[:100_000])
+    status, out, _ = command("check", "--json", "--db", str(path))
+    assert status == 1 and "Restore it" in json.loads(out)["problems"][0]

@@ -58,6 +58,11 @@ def test_an_index_is_never_copied_over(index, open_index, location):
     assert [hit.id for hit in index.query("fig")] == ["kept"]
 
 
+def test_a_copy_that_would_vanish_is_refused(index):
+    with pytest.raises(InputError, match="in memory"):
+        index.copy(":memory:")
+
+
 def test_another_programs_database_is_never_copied_over(index, new_location):
     destination = new_location()
     execute(destination, "CREATE TABLE documents AS SELECT 7 AS n")

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from docindex import DocindexError, Document, IncompatibleIndexError, Index, StorageError, UnavailableError
+from docindex.store.location import database_at
 from tests.servers import HOST, PgBouncer, Postgres, free_port
 from tests.sql import execute
 
@@ -140,13 +141,9 @@ def test_a_password_is_taken_from_libpqs_places_and_never_shown(index, location,
         ("postgresql://postgres:s3cret@{closed}/postgres", "refused"),
         ("postgresql://postgres@{closed}/postgres?password=s3cret", "refused"),
         ("postgresql://postgres:s3cret@{server}/postgres?colour=red", "colour"),
+        ("postgresql://postgres@{server}/postgres?pwd=s3cret", "pwd"),
         ("postgresql://postgres:s3cret@{server}/postgres?schema=a;b", "schema"),
         ("postgresql://postgres:s3cret@{server}/postgres?schema=a&schema=b", "one schema"),
-        ("postgresql://postgres:s3cret@{server}x/postgres", "cannot be read"),
-        ("postgresql://postgres:a@s3cret@{server}/postgres", "cannot be read"),
-        ("postgresql:/postgres:s3cret@{server}/postgres", "cannot be read"),
-        ("host=localhost password=s3cret", "cannot be read"),
-        ("mysql://root:s3cret@{closed}/db", "not mysql"),
     ],
 )
 def test_a_bad_url_names_its_cause_and_not_its_password(postgres, url, cause, tmp_path, monkeypatch):
@@ -158,10 +155,56 @@ def test_a_bad_url_names_its_cause_and_not_its_password(postgres, url, cause, tm
     assert "\n" not in str(caught.value) and not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://user:s3cret@server:5432x/db", "cannot be read"),
+        ("postgresql://user:a@s3cret@server/db", "cannot be read"),
+        ("postgresql://domain/user:s3cret@server/db", "cannot be read"),
+        ("postgresql:/user:s3cret@server/db", "cannot be read"),
+        ("host=server password=s3cret", "cannot be read"),
+        ("mysql://user:s3cret@server/db", "not mysql"),
+    ],
+)
+def test_a_malformed_url_is_refused_before_anything_is_opened(url, cause):
+    with pytest.raises(DocindexError, match=cause) as caught:
+        database_at(url)
+    assert "s3cret" not in "".join(traceback.format_exception(caught.value))
+
+
 def test_no_transaction_pays_for_jit_compilation(index):
     for begin in index._access.reading, index._access.writing:
         with begin() as opened:
             assert opened.session.execute("SHOW jit") == [("off",)]
+
+
+def test_a_writer_that_vanishes_loses_its_lock_within_minutes(index):
+    with index._access.writing() as transaction:
+        idle, interval, count = (
+            int(transaction.session.execute(f"SHOW tcp_keepalives_{name}")[0][0])
+            for name in ("idle", "interval", "count")
+        )
+    assert 0 < idle + interval * count < 180
+
+
+def test_a_long_copy_does_not_keep_others_from_creating_an_index(index, new_location, open_index):
+    def create_another(done, total):
+        created.append(threads.submit(open_index).result(timeout=30))
+
+    created = []
+    with ThreadPoolExecutor() as threads:
+        index.copy(new_location(), progress=create_another)
+    assert created
+
+
+def test_endless_replacement_takes_bounded_space_as_long_as_vacuum_runs(index, location):
+    sizes = []
+    for turn in range(120):
+        index.add(Document(str((turn * 20 + n) % 200), f"word{turn}x{n} " + "pad " * 300) for n in range(20))
+        if turn % 10 == 0:
+            index._access.database.start(lambda session: session.reclaim_space(None))[0].end()
+            sizes.append(index.stats().bytes)
+    assert max(sizes[6:]) < 1.3 * max(sizes[:6])
 
 
 def test_a_database_that_is_not_utf8_is_refused(postgres):

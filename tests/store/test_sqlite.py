@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from docindex import Document, IncompatibleIndexError, Index, InputError, NoIndexError, StorageError
+from docindex import ConflictError, Document, IncompatibleIndexError, Index, InputError, NoIndexError, StorageError
 
 # Root may write anywhere unless it gives up that power.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
@@ -105,6 +106,24 @@ def test_a_read_only_copy_can_be_queried_and_is_left_as_it_was(tmp_path, file_mo
     assert done.stdout == "a\n"
     assert "you may not write to the file or to its folder" in done.stderr
     assert os.listdir(tmp_path) == ["copy.db"]
+
+
+def test_a_user_who_may_only_read_sees_the_owners_commits(tmp_path, monkeypatch):
+    def as_reader(work):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "access", lambda *_: False)
+            return work()
+
+    make(path := tmp_path / "docindex.db", "fig")
+    with as_reader(lambda: Index(path)) as reader:
+        assert as_reader(lambda: found(reader)) == ["fig"]
+        with Index(path) as owner:
+            owner.add(Document("tea", "tea"))
+            assert as_reader(lambda: found(reader)) == ["fig", "tea"]
+        with ExitStack() as stack, pytest.raises(ConflictError, match="changed while"):
+            view = as_reader(lambda: stack.enter_context(reader.snapshot()))
+            make(path, "jam")
+            view.list()
 
 
 def test_endless_replacement_takes_bounded_space(tmp_path):
