@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_count
+from docindex.arrays import Ints
 from docindex.errors import InputError
 from docindex.reading.names import Name, find_document
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, eligible
@@ -29,9 +30,8 @@ class Comparing(Area):
             raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
         with self._access.reading() as snapshot:
             chosen = eligible(snapshot, Filters.of(**filters))
-            if ids is None:
-                asked = np.flatnonzero(chosen)
-            else:
+            asked: Ints = np.flatnonzero(chosen)
+            if ids is not None:
                 asked = snapshot.slots_of(np.array([find_document(snapshot, id_).number for id_ in ids], np.int64))[0]
             return neighbours_of(snapshot, asked, chosen, check_count("n", n), ranking_named(rank))
 

@@ -185,7 +185,7 @@ def drop(
 def _number(text: str) -> Any:
     """What is not a number is passed on as it is, for the API to refuse."""
     try:
-        return int(text) if text.isdecimal() else float(text)
+        return int(text) if text.removeprefix("-").isdecimal() else float(text)
     except ValueError:
         return text
 

@@ -22,6 +22,10 @@ _CELLS = 1 << 18  # So many products of a posting and a cluster stay in the proc
 _decode_weights = msgspec.json.Decoder(dict[int, float]).decode
 
 
+def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
+    return np.bincount(groups, values, count).astype(np.float64)
+
+
 def rounded(cosines: Floats) -> Floats:
     """As weights and scores are stored: without the digits that single precision made up."""
     return cosines.astype(np.float64).round(_DECIMALS).clip(max=1)
@@ -65,10 +69,10 @@ class Centroids:
         rows = np.array([row_of.get(term, -1) for term in postings.terms], np.intp).repeat(counts)
         is_word = np.array([" " not in term for term in postings.terms], np.bool_).repeat(counts)
         weights, known = log_weights(postings.frequencies), rows >= 0
-        unknown_squares = np.bincount(postings.documents, weights**2 * (is_word & ~known), count)
+        unknown_squares = sum_by(postings.documents, weights**2 * (is_word & ~known), count)
         rows, documents = rows[known], postings.documents[known].astype(np.intp)
         weights = weights[known] * self.idf[rows]
-        weights /= lengths_of(np.bincount(documents, weights**2, count), unknown_squares, self.documents)[documents]
+        weights /= lengths_of(sum_by(documents, weights**2, count), unknown_squares, self.documents)[documents]
         order = documents.argsort(kind="stable")
         return self._nearest(rows[order], documents[order], weights[order].astype(np.float32), count, favoured)
 

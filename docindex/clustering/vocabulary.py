@@ -58,7 +58,9 @@ def lengths_of(known_squares: Floats, unknown_squares: Floats, documents: int) -
 
     Words outside the vocabulary count as the rarest do, so that a text that is mostly new is near no centroid.
     """
-    return np.sqrt(known_squares + unknown_squares.clip(min=0) * idf(np.array([1]), documents) ** 2)
+    rarest = idf(np.array([1]), documents)
+    lengths: Floats = np.sqrt(known_squares + unknown_squares.clip(min=0) * rarest**2)
+    return lengths
 
 
 def is_content(terms: list[str]) -> Mask:

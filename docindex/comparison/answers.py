@@ -22,19 +22,31 @@ from docindex.search.query import Query
 from docindex.search.rankings import Ranking, ranking_named
 from docindex.search.searcher import Search
 
+_FEW = 100
+"""Searching for so many documents one by one takes less time than making the matrix."""
+
 
 def nearest_slots(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> Nearest:
     """For each asked slot, what `similar` finds among the chosen ones."""
+    n = min(n, int(chosen.sum()))
+    if len(asked) < _FEW:
+        found, left = Nearest.of_none(len(asked), n), np.ones(len(asked), np.bool_)
+    else:
+        found, left = _multiply(snapshot, asked, chosen, n, ranking)
+    for row in np.flatnonzero(left).tolist():
+        slots, weights = _search(snapshot, asked.item(row), chosen, n, ranking)
+        found.documents[row, : len(slots)], found.scores[row, : len(slots)] = slots, weights
+    return found
+
+
+def _multiply(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> tuple[Nearest, Mask]:
+    """Also says which are left to do: those that are compared by stop words, for which the matrix has no columns."""
     counts, live, candidates = TermCounts.of_content(snapshot), snapshot.live(), np.flatnonzero(chosen)
     queries = counts.as_queries(ranking)[(live.cumsum() - 1)[asked]]
     places, is_candidate = locate(candidates, asked)
     own = np.where(is_candidate, places, NO_NEIGHBOUR)
-    rows, scores = nearest(queries, counts.as_documents(ranking)[chosen[live]], min(n, len(candidates)), own)
-    found = Nearest(np.append(candidates, NO_NEIGHBOUR)[rows], scores)
-    for row in np.flatnonzero(_has_only_stop_words(snapshot, queries, asked)).tolist():
-        slots, weights = _search_stop_words(snapshot, asked.item(row), chosen, n, ranking)
-        found.documents[row, : len(slots)], found.scores[row, : len(slots)] = slots, weights
-    return found
+    rows, scores = nearest(queries, counts.as_documents(ranking)[chosen[live]], n, own)
+    return Nearest(np.append(candidates, NO_NEIGHBOUR)[rows], scores), _has_only_stop_words(snapshot, queries, asked)
 
 
 def neighbours_of(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> list[Neighbours]:
@@ -81,10 +93,7 @@ def _has_only_stop_words(snapshot: Snapshot, vectors: Matrix, slots: Ints) -> Ma
     return bare
 
 
-def _search_stop_words(
-    snapshot: Snapshot, slot: int, chosen: Mask, n: int, ranking: Ranking
-) -> tuple[list[int], list[float]]:
-    """Such a document is compared by its stop words, for which the matrix has no columns."""
+def _search(snapshot: Snapshot, slot: int, chosen: Mask, n: int, ranking: Ranking) -> tuple[list[int], list[float]]:
     [row], others = snapshot.rows([slot], text=True), chosen.copy()
     others[slot] = False
     query = Query(snapshot.view.analysis.analyzer.weighted_terms(f"{row.title or ''}\n{row.text}"))

@@ -10,6 +10,7 @@ from os import cpu_count
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints, starts_of
@@ -17,10 +18,10 @@ from docindex.clustering.rows import Matrix
 
 NO_NEIGHBOUR = -1
 
-_DENSE_SHARE = 1 / 400
+_DENSE_SHARE = 1 / 150
 """A term is dense if it adds to more than this share of all scores."""
 _DENSE_CELLS = 1 << 26
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 19
 _GROUP = 32
 
 
@@ -31,47 +32,66 @@ class Nearest(NamedTuple):
     """NO_NEIGHBOUR where fewer than n documents score above 0."""
     scores: Floats
 
+    @classmethod
+    def of_none(cls, queries: int, n: int) -> "Nearest":
+        return cls(np.full((queries, n), NO_NEIGHBOUR, np.int32), np.zeros((queries, n), np.float32))
+
 
 class _Split(NamedTuple):
-    """Documents by term, with a column for each document and a few of zeros to fill the last group."""
+    """A product in two parts. Documents have a column each, and a few of zeros fill the last group."""
 
-    dense_terms: Ints
-    dense: Floats
-    sparse: Matrix
+    dense_queries: Floats
+    dense_documents: Floats
+    queries: Matrix
+    documents: Matrix
+    """By term, without the dense ones."""
 
 
 def nearest(queries: Matrix, documents: Matrix, n: int, own: Ints) -> Nearest:
     """The n highest products of each query with the documents, but for the document that is `own` to it, if any."""
-    found = Nearest(np.full((len(own), n), NO_NEIGHBOUR, np.int32), np.zeros((len(own), n), np.float32))
+    found = Nearest.of_none(len(own), n)
     if not found.documents.size:
         return found
     split = _split(queries, documents)
-    step = max(16, _BLOCK_CELLS // split.sparse.shape[1])
-    search = partial(_search, queries.astype(np.float32, copy=False), split, own, found)
+    step = max(8, _BLOCK_CELLS // split.documents.shape[1])
+    blocks = [slice(start, min(start + step, len(own))) for start in range(0, len(own), step)]
     with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as pool:  # Neither product holds the interpreter lock.
-        list(pool.map(search, [slice(start, start + step) for start in range(0, len(own), step)]))
+        list(pool.map(partial(_search, split, own, found), blocks))
     return found
 
 
 def _split(queries: Matrix, documents: Matrix) -> _Split:
     count, terms = documents.shape
-    by_term = documents.T.astype(np.float32).tocsr()
+    by_term = documents.T.tocsr()
     by_term.resize(terms, (count // _GROUP + 1) * _GROUP)
     products = np.bincount(queries.indices, minlength=terms) * np.diff(by_term.indptr)
     costly = np.flatnonzero(products > _DENSE_SHARE * queries.shape[0] * count)
-    dense_terms = costly[np.argsort(-products[costly])[: _DENSE_CELLS // by_term.shape[1]]]
+    dense_terms = costly[np.argsort(-products[costly])[: _DENSE_CELLS // max(by_term.shape[1], queries.shape[0])]]
     dense = by_term[dense_terms].toarray()
     by_term.data[np.repeat(np.isin(np.arange(terms), dense_terms), np.diff(by_term.indptr))] = 0
     by_term.eliminate_zeros()
-    return _Split(dense_terms, dense, by_term)
+    return _Split(queries[:, dense_terms].toarray(), dense, queries, by_term)
 
 
-def _search(queries: Matrix, split: _Split, own: Ints, found: Nearest, rows: slice) -> None:
-    block, own = queries[rows], own[rows]
-    scores = block[:, split.dense_terms].toarray() @ split.dense
-    scores += (block @ split.sparse).toarray()
+def _search(split: _Split, own: Ints, found: Nearest, rows: slice) -> None:
+    scores, own = split.dense_queries[rows] @ split.dense_documents, own[rows]
+    scores += _sparse_scores(split.queries, rows, split.documents)
     scores[np.flatnonzero(own >= 0), own[own >= 0]] = 0
     _keep_best(scores, found.documents[rows], found.scores[rows])
+
+
+def _sparse_scores(queries: Matrix, rows: slice, by_term: Matrix) -> Floats:
+    """Each query's weighted postings, laid end to end, are a row with repeated columns, which `toarray` adds up.
+
+    That is three times as fast as a sparse product, which first works out where its result is not 0.
+    """
+    starts = queries.indptr[rows.start : rows.stop + 1]
+    terms = slice(starts[0], starts[-1])
+    lists = by_term[queries.indices[terms]]
+    lists.data *= queries.data[terms].repeat(np.diff(lists.indptr))
+    joined = lists.data, lists.indices, lists.indptr[starts - starts[0]]
+    scores: Floats = sparse.csr_array(joined, (len(starts) - 1, by_term.shape[1])).toarray()
+    return scores
 
 
 def _keep_best(scores: Floats, best_documents: Ints, best_scores: Floats) -> None:

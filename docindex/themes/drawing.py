@@ -67,5 +67,6 @@ def _set_style() -> None:
     matplotlib.rc("svg", fonttype="none", hashsalt="docindex")
     matplotlib.rc("axes", edgecolor=RULE, axisbelow=True)
     matplotlib.rc("axes.spines", top=False, right=False)
-    matplotlib.rc(("xtick", "ytick"), color=RULE, labelcolor=FAINT, labelsize=9)
+    matplotlib.rc("xtick", color=RULE, labelcolor=FAINT, labelsize=9)
+    matplotlib.rc("ytick", color=RULE, labelcolor=FAINT, labelsize=9)
     matplotlib.rc("grid", color=RULE)

@@ -85,7 +85,7 @@ def store_clustering(snapshot: Snapshot, draft: Draft) -> tuple[Membership, list
     session, known = snapshot.session, clusterings_of(snapshot)
     row = draft.row._replace(id=1 + max((other.id for other in known.values()), default=0))
     assignments = draft.assignments.where(snapshot.slots_of(draft.assignments.numbers)[1])
-    named, unplaced = [ClusterRow(theme.label, False) for theme in draft.themes], []
+    named, unplaced = [ClusterRow(theme.label, False) for theme in draft.themes], list[str]()
     if old := known.get(row.name):
         named, unplaced = hand_on(session, old.id, named, assignments)
         clusters.delete_clustering(session, old.id)

@@ -87,7 +87,7 @@ def _pack(positions: Floats, radii: Floats) -> Floats:
         distances = cdist(centres, centres).clip(min=1e-9)
         pushes = (reach - distances).clip(min=0) / distances / 2
         centres += pushes.sum(axis=1)[:, None] * centres - pushes @ centres
-    return centres
+    return np.asarray(centres)
 
 
 def _seat(seats: Floats, vectors: Matrix, pulls: Floats) -> Floats:
@@ -104,7 +104,8 @@ def _seat(seats: Floats, vectors: Matrix, pulls: Floats) -> Floats:
 
 def _sunflower(count: int) -> Floats:
     turns = np.arange(count) * _GOLDEN_ANGLE
-    return np.sqrt(np.arange(count) + 0.5 * (count > 1))[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+    seeds: Floats = np.sqrt(np.arange(count) + 0.5)[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+    return seeds
 
 
 def _two_columns(values: Floats) -> Floats:

@@ -25,13 +25,12 @@ def members(stored: Stored, cluster: int | None, wanted: Mask, full: bool) -> li
         wanted & (clusters != OUTSIDE if cluster is None else clusters == check_cluster(stored.row, cluster))
     )
     rows = (row for batch in snapshot.row_batches(kept, text=full) for row in batch)
-    names = [*enumerate(stored.labels), (None, None)]  # The last is where UNASSIGNED points.
-    decode = msgspec.json.decode
-    return [
-        Member(row.id, row.source, *names[cluster], score, row.title, row.link, decode(row.fields), text)
-        for row, cluster, score in zip(rows, clusters[kept].tolist(), scores[kept].tolist(), strict=True)
-        for text in [row.text if full else None]
-    ]
+    found, decode = [], msgspec.json.decode
+    for row, number, score in zip(rows, clusters[kept].tolist(), scores[kept].tolist(), strict=True):
+        own, label = (None, None) if number == UNASSIGNED else (number, stored.labels[number])
+        text = row.text if full else None
+        found.append(Member(row.id, row.source, own, label, score, row.title, row.link, decode(row.fields), text))
+    return found
 
 
 def details(stored: Stored, cluster: int, n: int, terms: int, full: bool) -> ClusterDetails:

@@ -1,6 +1,7 @@
 """A stored clustering, as one snapshot has it."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Stored:
         size, added, poor = map(sum, zip(*self._tallies, strict=True))
         is_open = row.parent_id in (None, *(other.id for other in clusterings_of(self.snapshot).values()))
         counts = row.clusters, size - unassigned, unassigned, added, poor
-        options = row.options | {name: list(row.options[name]) for name in ("where", "source")}
+        options: dict[str, Any] = row.options | {name: list(row.options[name]) for name in ("where", "source")}
         return Clustering(row.name, *counts, row.fitted_at, is_open, **options)
 
     @cached_property

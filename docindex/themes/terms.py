@@ -11,7 +11,7 @@ import numpy as np
 from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.scripts import fold_case
 from docindex.arrays import Floats, Ints, Mask, starts_of
-from docindex.clustering.rows import Matrix, row_numbers, row_sums, scale_rows, with_values
+from docindex.clustering.rows import Matrix, row_sums, scale_rows, with_values
 from docindex.clustering.vocabulary import Limits, idf
 from docindex.results import WeightedTerm
 from docindex.themes.sample import Sample
@@ -43,7 +43,7 @@ def describe(sample: Sample, labels: Ints, sizes: Ints, limits: Limits, analyzer
     found = _occurrences(sample, analyzer)
     counts = sample.count(found.places, found.columns)
     stands_for = (sizes / np.bincount(labels))[labels]
-    frequencies = np.bincount(counts.indices, stands_for[row_numbers(counts)], counts.shape[1])
+    frequencies = with_values(counts, np.ones(counts.nnz)).T @ stands_for
     vectors = _tfidf(counts, idf(frequencies, int(sizes.sum())), found.word_columns)
     eligible, totals = _eligible(sample, found, frequencies, limits, int(sizes.sum())), vectors.T @ stands_for
     speller = _Speller(sample, found, labels, analyzer)
@@ -97,7 +97,7 @@ class _Speller:
 
     def best(self, cluster: int, weights: Floats) -> Iterator[WeightedTerm]:
         columns = np.flatnonzero(weights > 1e-6)
-        text, completed = "", []
+        text, completed = "", list[str]()
         for column in columns[np.argsort(-weights[columns], kind="stable")].tolist():
             term = self._spell(cluster, column)
             if is_fragment(term, self._analyzer):

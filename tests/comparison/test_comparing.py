@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from docindex import Document, InputError
-from docindex.comparison import duplicates, neighbours
+from docindex.comparison import answers, duplicates, neighbours
 
 WORDS = [f"w{number}" for number in range(150)]
 
@@ -36,16 +36,17 @@ def filled(index):
 @pytest.mark.parametrize("rank", ["cosine", "tfidf", "counts", "bm25"])
 def test_similar_many_finds_what_similar_does(filled, rank, monkeypatch):
     monkeypatch.setattr(neighbours, "_BLOCK_CELLS", 1)
-    for ids, n, filters in (None, 3, {}), (["stop", "2", "1", "2"], 200, {"where": "half!=0"}):
+    for ids, n, filters in (None, 3, {}), (["3"], 2, {}), (["stop", "2", "1", "2"] * 25, 200, {"where": "half!=0"}):
         found = filled.similar_many(ids, n, rank=rank, **filters)
         assert [one.id for one in found] == (ids or [document.id for document in filled.list()])
-        for one in found[::-3]:
+        for one in found[::-7] + found[-3:]:
             expected = {hit.id: hit.score for hit in filled.similar(one.id, 200, rank=rank, **filters)}
             assert [hit.score for hit in one.hits] == pytest.approx(list(expected.values())[:n], rel=1e-5)
             assert [hit.score for hit in one.hits] == pytest.approx([expected[hit.id] for hit in one.hits], rel=1e-5)
 
 
-def test_equal_neighbours_come_in_the_order_of_adding(index):
+def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch):
+    monkeypatch.setattr(answers, "_FEW", 0)
     index.add(Document(id_, "owl egg") for id_ in "dcba")
     frame = pandas.DataFrame(index.similar_many(n=2))
     assert ["".join(hit["id"] for hit in hits) for hits in frame["hits"]] == ["cb", "db", "dc", "dc"]
@@ -91,7 +92,8 @@ def test_columns_are_named_by_words_and_a_stop_word_ends_a_phrase(index):
 
 
 @pytest.mark.parametrize("contents", [[], ["", "the"]])
-def test_an_index_without_words_has_nothing_to_compare(index, contents):
+def test_an_index_without_words_has_nothing_to_compare(index, contents, monkeypatch):
+    monkeypatch.setattr(answers, "_FEW", 0)
     index.add(Document(str(n), text) for n, text in enumerate(contents))
     for rank in "tfidf", "bm25":
         assert [one.hits for one in index.similar_many(rank=rank)] == [[]] * len(contents)
