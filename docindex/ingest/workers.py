@@ -1,33 +1,61 @@
 """Workers on other machines, through Dask."""
 
+import logging
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 from docindex.errors import InputError, UnavailableError
 
 _PATIENCE_SECONDS = 15
+_MOST_TASKS = 1000
 
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
-    """The executor of a running scheduler, and how many tasks its workers can run at once."""
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise InputError('--scheduler needs Dask. In a checkout of docindex, run: pip install ".[dask]"') from None
-    try:
-        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise UnavailableError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
-    with client, warnings.catch_warnings():
+    """An executor on a running scheduler, and how many tasks its workers can run at once."""
+    client = _connect(address)
+    with _DaskExecutor(client, address) as executor, client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # Each task carries its documents, by design.
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except TimeoutError:
             raise UnavailableError(f"The Dask scheduler at {address} has no workers. Start `dask worker`.") from None
+        yield executor, sum(client.nthreads().values())
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. In a checkout of docindex, run: pip install ".[dask]"') from None
+    for name in "distributed", "distributed.client":  # They log a traceback for each error that they raise.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
+
+
+class _DaskExecutor(ThreadPoolExecutor):
+    """A thread waits for each task. Dask's own executor waits for ever if the scheduler dies while sending a result."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        super().__init__(_MOST_TASKS)
+        self._client, self._address = client, address
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> "Future[Any]":
+        return super().submit(self._call, function, *arguments, **keywords)
+
+    def _call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
         try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+            return self._client.submit(function, *arguments, pure=False, **keywords).result()
         except KilledWorker:
             raise UnavailableError("Dask's workers keep dying. Give them more memory, and run it again.") from None
+        except (CancelledError, ClosedClientError, OSError):
+            raise UnavailableError(f"Lost the Dask scheduler at {self._address}. Run it again to finish.") from None

@@ -28,6 +28,7 @@ _HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 _MAX_TITLE_LENGTH = 500
 _START_BYTES = 1 << 16
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Content(NamedTuple):
@@ -64,9 +65,7 @@ def read_content(name: str, data: bytes, options: Options) -> Content:
 
 def read_file(path: str, max_size: int) -> bytes:
     """Of a video or a disk image, only the start is read."""
-    descriptor = os.open(
-        path, os.O_RDONLY | getattr(os, "O_BINARY", 0)
-    )  # For a small file, `open` takes twice as long.
+    descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
     try:
         start = os.read(descriptor, _START_BYTES)
         if len(start) <= max_size and not os.read(descriptor, 1):

@@ -27,7 +27,7 @@ _RST_DIRECTIVE = re.compile(
 _RST_TYPESETTING = re.compile(r"\n([ \t]*+)\.\. raw:: +latex.*+(?:\n++\1[ \t].*+)*+")
 _RST_OPTION = re.compile(r"\n[ \t]++:(?:[\w-]{1,30}:(?=\n)|(?:maxdepth|class|name|widths?|align|[\w-]{1,20}-\w+): .*)")
 _RST_FIELD = re.compile(r"\n([ ]*+):(\w[\w -]{0,40}+):(?=\s)")
-_RST_REFERENCE = re.compile(r"(?::[\w:+.-]{1,40}+(?<=:))?`(`?+)[~!]?([^`]{1,500}+)`\1_{0,2}")
+_RST_REFERENCE = re.compile(r"(?:`|:[\w:+.-]{1,40}+(?<=:)`)(`?+)[~!]?([^`]{1,500}+)`\1_{0,2}")
 _RST_TARGET = re.compile(r"\s<[^<>]*>$")
 
 

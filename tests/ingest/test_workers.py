@@ -12,6 +12,7 @@ import psutil
 import pytest
 from distributed import Client, get_task_stream
 
+from docindex.errors import UnavailableError
 from docindex.ingest import workers
 from docindex.writing import loads
 from tests.ingest.files import jsonl, write
@@ -68,9 +69,9 @@ def test_dask_builds_the_same_index(docindex, index, cluster, local):
 def test_killing_a_worker_that_has_tasks_loses_nothing(index, cluster, local):
     address, pid = cluster.run(lambda: psutil.Process().pid).popitem()
     victim = psutil.Process(pid)
-    victim.suspend()  # It is given tasks, and finishes none.
-    with ThreadPoolExecutor() as background:
-        adding = background.submit(index.add_paths, PATHS, executor=cluster.get_executor(pure=False), jobs=2)
+    with ThreadPoolExecutor() as background, workers.dask_executor(cluster.scheduler.address) as (executor, jobs):
+        victim.suspend()  # It is given tasks, and finishes none.
+        adding = background.submit(index.add_paths, PATHS, executor=executor, jobs=jobs)
         while not (cluster.processing()[address] or adding.done()):
             time.sleep(0.05)
         was_waiting = not adding.done()
@@ -91,3 +92,17 @@ def test_a_scheduler_that_does_not_answer_is_named(command, monkeypatch):
     address = f"tcp://{HOST}:{free_port()}"
     result = command("add", ".", "--scheduler", address)
     assert (result.status, f"Cannot reach a Dask scheduler at {address}" in result.err) == (2, True)
+
+
+def test_losing_the_scheduler_is_a_clear_error(cluster):
+    """Last, because it ends the cluster."""
+    scheduler = psutil.Process(cluster.run_on_scheduler(lambda: psutil.Process().pid))
+    with (
+        pytest.raises(UnavailableError, match="Lost the Dask scheduler"),
+        workers.dask_executor(cluster.scheduler.address) as (executor, _),
+    ):
+        task = executor.submit(time.sleep, 100)
+        while not any(cluster.processing().values()):
+            time.sleep(0.05)
+        scheduler.kill()
+        task.result(timeout=60)
