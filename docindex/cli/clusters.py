@@ -218,7 +218,7 @@ def _cluster_lines(clusters: Clusters) -> Iterator[str]:
 
 def _notes(run: Clustering) -> Iterator[str]:
     if run.added:
-        advice = " Run `docindex cluster fit` again to find new themes." * (5 * run.poor > run.added)
+        advice = " Run `docindex cluster fit` again to find new themes." * (4 * run.poor > run.added)
         yield f"{plural(run.added, 'document')} came since the fit, of which {run.poor:,} fit poorly.{advice}"
     if run.unassigned:
         yield f"In no cluster, for want of a term in common with one: {plural(run.unassigned, 'document')}."

@@ -102,8 +102,8 @@ def _assign(vectors: Vectors, weights: Floats, executor: Executor) -> tuple[Ints
 
 
 def _poor(matrix: Matrix, labels: Ints, k: int) -> float:
-    """The cosine that nineteen in twenty of the sample would have reached, had each come after the fit."""
-    return max(float(np.quantile(cohesion(matrix, labels - UNASSIGNED, k + 1), 0.05)), _LOWEST_GOOD_SCORE)
+    """The cosine that nine in ten of the sample would have reached, had each come after the fit."""
+    return max(float(np.quantile(cohesion(matrix, labels - UNASSIGNED, k + 1), 0.1)), _LOWEST_GOOD_SCORE)
 
 
 def _choose_sample(vectors: Vectors, shuffled: Ints, lengths: Ints, recipe: Recipe) -> tuple[Ints, int]:
