@@ -19,7 +19,7 @@ def copy(source: Session, destination: Location, progress: Callable[[int, int | 
         with suppress(NoIndexError):
             if state.open_index(database)[1]:
                 raise exists
-        with database.being_filled() as filled, new_tables(filled) as session:
+        with database.being_filled(source.database) as filled, new_tables(filled) as session:
             if session is None:
                 raise exists
             _copy_rows(source, session, progress)

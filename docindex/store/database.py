@@ -80,8 +80,8 @@ class Database(ABC):
             while True:
                 self.idle.pop().connection.close()
 
-    def being_filled(self) -> AbstractContextManager["Database"]:
-        """Where to write a whole new index in one transaction, so that a failure leaves nothing here."""
+    def being_filled(self, source: "Database") -> AbstractContextManager["Database"]:
+        """Where to write a copy of the source in one transaction, so that a failure leaves nothing here."""
         return nullcontext(self)
 
     @abstractmethod

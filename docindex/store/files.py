@@ -31,6 +31,12 @@ def size_of(path: str) -> int:
         return 0
 
 
+def create_like(path: str, original: str | None) -> None:
+    """An empty file that is no more open to others than the original."""
+    mode = os.stat(original).st_mode & 0o666 | 0o600 if original else 0o666
+    os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
+
+
 def stray_log(path: str) -> StorageError:
     """SQLite would take the log for that of the new file."""
     return StorageError(

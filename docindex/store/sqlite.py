@@ -21,9 +21,9 @@ from docindex.errors import (
     StorageError,
 )
 from docindex.store.database import Database, MissingTableError
-from docindex.store.files import publish, refuse_network_file_system, size_of, stray_log
+from docindex.store.files import create_like, publish, refuse_network_file_system, size_of, stray_log
 from docindex.store.session import ConstraintError
-from docindex.store.sqlite_session import ReadOnlySession, SqliteSession
+from docindex.store.sqlite_session import DraftSession, ReadOnlySession, SqliteSession
 from docindex.store.statements import Each
 
 
@@ -66,22 +66,23 @@ class Sqlite(Database):
         return SqliteSession(self, "mode=rwc" if create else "mode=rw")
 
     @contextmanager
-    def being_filled(self) -> Iterator["Sqlite"]:
+    def being_filled(self, source: Database) -> Iterator["Sqlite"]:
         """A file beside this one, which takes its name when it is whole."""
         if size_of(self.path):
             yield self
             return
-        draft = Sqlite(f"{self.path}.{os.urandom(4).hex()}.part")
+        draft = _Draft(f"{self.path}.{os.urandom(4).hex()}.part")
         draft.name = self.name
+        try:
+            create_like(draft.path, source.path)
+        except OSError as error:
+            raise InputError(f"Cannot create {self.name}: {error.strerror}.") from None
         try:
             with closing(draft):
                 yield draft
-            if size_of(f"{draft.path}-wal"):  # Closing folds the log into the file, and says nothing if it cannot.
-                raise StorageError(f"Cannot write {self.name}. Check the disk's free space, and run it again.")
             publish(draft.path, self.path)
         finally:
-            for suffix in "", "-wal", "-shm":
-                Path(draft.path + suffix).unlink(missing_ok=True)
+            Path(draft.path).unlink(missing_ok=True)
 
     def close(self) -> None:
         if self.was_written and not (self.closed or self.is_temporary):
@@ -110,3 +111,8 @@ class Sqlite(Database):
 
     def _not_a_database(self) -> DocindexError:
         return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
+
+
+class _Draft(Sqlite):
+    def connect(self, create: bool = False) -> SqliteSession:
+        return DraftSession(self, "mode=rw")

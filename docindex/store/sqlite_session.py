@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from docindex.store.sqlite import Sqlite
 
 _PAGE_BYTES = 16_384
+_CACHE_KIB = 32_768
 _LOG_BYTES = 4 << 20
 """A longer write-ahead log is folded into the file."""
 
@@ -99,7 +100,7 @@ class SqliteSession(Session):
             self.execute(f"PRAGMA synchronous = {'OFF' if self.database.is_temporary else 'FULL'}")
             self.execute("PRAGMA wal_autocheckpoint = 0")
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
-            self.execute("PRAGMA cache_size = -32768")
+            self.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             self._drop_statistics()
             self._has_written = self.database.was_written = True
 
@@ -164,6 +165,22 @@ class SqliteSession(Session):
         self._on_wait = None
         self.connection.rollback()
         return not self.database.closed
+
+
+class DraftSession(SqliteSession):
+    """For a file that no one else knows of, and that is deleted if anything fails.
+
+    It needs no log, so it is written only once, and may be on a network file system, as backups often are.
+    """
+
+    def commit(self) -> None:
+        super().commit()
+        self.execute("PRAGMA journal_mode = WAL")
+
+    def _prepare_to_write(self, on_wait: OnWait | None) -> None:
+        self.execute("PRAGMA journal_mode = OFF")
+        self.execute("PRAGMA synchronous = FULL")
+        self.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
 
 
 class ReadOnlySession(SqliteSession):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from docindex import ConflictError, Document, IncompatibleIndexError, Index, InputError, NoIndexError, StorageError
+from tests.sql import execute
 
 # Root may write anywhere unless it gives up that power.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
@@ -44,14 +45,25 @@ def test_a_path_that_cannot_be_a_file_says_why(tmp_path, name, cause):
         Index(tmp_path / name, create=True)
 
 
-def test_a_network_file_system_is_not_written_to(tmp_path, monkeypatch):
+def test_a_network_file_system_takes_backups_but_no_live_index(tmp_path, monkeypatch):
     make(tmp_path / "old.db")
     share = SimpleNamespace(mountpoint=str(tmp_path), fstype="nfs4", opts="rw")
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: [share])
     for name in "old.db", "new.db":
         with pytest.raises(StorageError, match=r"network file system.*Postgres"):
             make(tmp_path / name, "tea")
-    assert os.listdir(tmp_path) == ["old.db"]
+    with Index(tmp_path / "old.db") as index:
+        index.copy(tmp_path / "backup.db")
+    assert sorted(os.listdir(tmp_path)) == ["backup.db", "old.db"]
+
+
+def test_a_copy_of_a_private_index_is_private_and_its_writers_do_not_wait_for_readers(tmp_path):
+    make(path := tmp_path / "docindex.db")
+    path.chmod(0o600)
+    with Index(path) as index:
+        index.copy(copy := tmp_path / "copy.db")
+    assert copy.stat().st_mode & 0o777 == 0o600
+    assert execute(str(copy), "SELECT * FROM pragma_journal_mode, pragma_page_size") == [("wal", 16_384)]
 
 
 def test_an_open_index_follows_its_file_when_a_backup_is_restored_or_it_is_deleted(tmp_path):

@@ -69,6 +69,12 @@ def survive_full_disk(location: str, disk: Path, rooms: list[int] = ROOM_BYTES) 
                         break
                     texts |= batch
                 refused["optimize"] += _is_refused(index.optimize)
+                refused["copy"] += _is_refused(index.copy, backup := disk / "backup.db")
+                if backup.exists():
+                    with Index(backup) as copy:
+                        assert assert_sound(copy) == texts
+                    backup.unlink()
+                assert not list(disk.glob("backup*")), "a refused copy left files behind"
                 refused["fit"] += bool(texts) and _is_refused(index.cluster_fit, k=3)
             assert assert_sound(index) == texts, "a full disk cost documents, or a refused commit was kept"
             index.add(documents(batch))
