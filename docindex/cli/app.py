@@ -97,6 +97,9 @@ def _docindex(
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status. With DOCINDEX_DEBUG set, errors keep their tracebacks."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # The process was started with it closed.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -49,7 +49,7 @@ def notice(message: str) -> None:
 
 def confirmation(yes: bool) -> bool | Callable[[str], bool]:
     """What to pass as `confirm`: the answer if `--yes` gave it or nobody is there to ask, else a way to ask."""
-    return _ask if not yes and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else yes
+    return _ask if not yes and sys.stdin.isatty() and sys.stderr.isatty() else yes
 
 
 def _ask(question: str) -> bool:

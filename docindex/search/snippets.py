@@ -22,6 +22,7 @@ PATIENCE = 8
 Marks = list[tuple[int, int]]
 
 _SPACE = re.compile(r"\s")
+_JOINT = re.compile(r"\s*|[-_./]")
 _NOT_SPACE = re.compile(r"\S")
 _LONGEST_WORD = 40
 _ROUNDING = 1e-8
@@ -136,11 +137,11 @@ def _render(text: str, passage: _Passage) -> tuple[str, Marks]:
 
 
 def _edges(text: str, matches: list[Match], start: int, end: int) -> list[int]:
-    """Where each match in the window starts and ends. Those that touch, or have only space between, become one."""
+    """Where each match in the window starts and ends. Those that overlap, or have a mere joint between, become one."""
     edges: list[int] = []
     for first, last, _ in matches:
         if start <= first < end:
-            if edges and not text[edges[-1] : first].strip():
+            if edges and (first < edges[-1] or _JOINT.fullmatch(text, edges[-1], first)):
                 edges[-1] = max(edges[-1], min(last, end))
             else:
                 edges += first, min(last, end)

@@ -84,6 +84,11 @@ def test_ctrl_c_exits_with_130_and_a_bug_with_2(command, monkeypatch):
     assert (status, err.splitlines()[0]) == (2, "Error: Unexpected ZeroDivisionError: oops")
 
 
+def test_closed_streams_are_no_error(in_empty_folder):
+    make("docindex.db")
+    assert subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *PROGRAM, "query", "--batch", "-"]).returncode == 0
+
+
 def test_help_and_version(command):
     assert command("--version") == (0, f"docindex {__version__}\n", "")
     assert all(f"\n  {name} " in command().out for name in COMMANDS)

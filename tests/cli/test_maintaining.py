@@ -1,3 +1,4 @@
+import io
 import sqlite3
 from pathlib import Path
 
@@ -61,3 +62,15 @@ def test_check_exits_with_1_on_damage(command):
     damaged = command("check", "--json")
     assert (damaged.status, damaged.json["ok"], bool(damaged.json["problems"])) == (1, False, True)
     assert (command("reindex").status, command("check").status) == (0, 0)
+
+
+def test_a_terminal_is_asked_before_much_is_removed(command, monkeypatch):
+    with Index("docindex.db", create=True) as index:
+        index.add(Document(str(n), "tea") for n in range(21))
+        monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+        for typed, status, left in ("n\n", 2, 21), ("", 2, 21), ("y\n", 0, 0):
+            monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+            monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+            outcome = command("remove", "--source", "default")
+            assert (outcome.status, len(index)) == (status, left)
+            assert "21 of the 21" in outcome.err

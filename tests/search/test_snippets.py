@@ -25,6 +25,7 @@ def marked(hit):
         ("the red hen", "the hen -fox", "the red **hen**"),
         ("Running, runner, ruin", "run*", "**Running**, **runner**, ruin"),
         ("the baker’s oven", "baker", "the **baker’s** oven"),
+        ("set max_retry_count. Count on", "max retry count", "set **max_retry_count**. **Count** on"),
         ("Use C++ or C.", "c++", "Use **C++** or C."),
         ("a cre\u0300me \ufb01lter here", "crème filter", "a **cre\u0300me \ufb01lter** here"),
         ("黒猫が寝る。猫も", "黒猫", "**黒猫**が寝る。猫も"),
