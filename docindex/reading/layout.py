@@ -38,9 +38,14 @@ class Layout:
     def shared_with(self, earlier: "Layout") -> int:
         """How many leading segments are as they were, but for further deaths. Their slots mean the same in both."""
         for place, (old, new) in enumerate(zip(earlier.segments, self.segments, strict=False)):
-            if old.token != new.token or not (old.dead == new.dead or _has_all_dead(new, old)):
+            if old.token != new.token or not _has_all_dead(new, old):
                 return place
         return min(len(earlier.segments), len(self.segments))
+
+    def continuing(self, earlier: "Layout") -> set[int]:
+        """The tokens of all segments that are as they were, but for further deaths."""
+        old = {segment.token: segment for segment in earlier.segments}
+        return {new.token for new in self.segments if new.token in old and _has_all_dead(new, old[new.token])}
 
 
 def dead_places(segment: Segment, gaps: Ints) -> Ints:
@@ -52,4 +57,4 @@ def dead_places(segment: Segment, gaps: Ints) -> Ints:
 
 def _has_all_dead(new: Segment, old: Segment) -> bool:
     """Not so after a restore, or for a snapshot that is older than the cache."""
-    return bool(locate(new.dead_numbers(), old.dead_numbers())[1].all())
+    return old.dead == new.dead or bool(locate(new.dead_numbers(), old.dead_numbers())[1].all())

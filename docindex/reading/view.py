@@ -76,6 +76,6 @@ class View:
         view = type(self)(state, analysis, self.terms)
         if state.segments == self.layout.segments:
             view.layout = self.layout
-        tokens = {segment.token for segment in state.segments}
+        tokens = view.layout.continuing(self.layout)
         view.by_segment = {key: value for key, value in self.by_segment.copy().items() if key[0] in tokens}
         return view

@@ -74,3 +74,16 @@ def test_another_programs_database_is_never_copied_over(index, new_location):
 def test_a_copy_in_a_file_is_that_one_file(index, fill, tmp_path):
     fill(index).copy(tmp_path / "backup.db")
     assert [path.name for path in tmp_path.iterdir()] == ["backup.db"]
+
+
+def test_a_document_that_a_restore_brings_back_is_in_its_cluster_for_an_open_reader(fill, tmp_path):
+    path, backup = tmp_path / "docindex.db", tmp_path / "backup.db"
+    with Index(path, create=True) as index:
+        index.add(Document(f"more {n}", "owl nest" if n % 2 else "fox den") for n in range(20))
+        members = fill(index).cluster_members()
+        index.copy(backup)
+        index.remove("more 0")
+    with Index(path) as reader:
+        assert len(reader.cluster_members()) == len(members) - 1
+        backup.replace(path)
+        assert reader.cluster_members() == members

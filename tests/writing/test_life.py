@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -18,6 +19,7 @@ from hypothesis.stateful import (
 from docindex import Document, Index, InputError
 from docindex.writing import transaction
 from tests.reference import RANKS, Reference, assert_best
+from tests.sql import execute
 
 WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "tea pot", "the", "and", "바다"]
 SETTINGS = settings(max_examples=int(os.environ.get("DOCINDEX_LIVES", "8")), stateful_step_count=20)
@@ -36,15 +38,17 @@ batches = st.lists(documents, min_size=1, max_size=8)
 
 
 class Life(RuleBasedStateMachine):
-    """One index is written to, while a teammate's, which stays open and keeps its caches, only reads."""
+    """One index is written to. Two others stay open, keep their caches and read: always, and now and then."""
 
     def __init__(self, new_location):
         super().__init__()
         self.location, self.reference, self.is_fitted = new_location(), Reference(), False
-        self.index, self.teammate = Index(self.location, create=True), Index(self.location)
+        self.index = Index(self.location, create=True)
+        self.teammate, self.visitor = Index(self.location), Index(self.location)
+        self.new_location, self.backup = new_location, None
 
     def teardown(self):
-        with self.index, self.teammate:
+        with self.index, self.teammate, self.visitor:
             assert self.index.check().problems == []
 
     def some_keys(self, data):
@@ -53,6 +57,7 @@ class Life(RuleBasedStateMachine):
     @initialize(batch=batches)
     def start(self, batch):
         self.add(batch)
+        self.back_up()
 
     @rule(batch=batches)
     def add(self, batch):
@@ -100,11 +105,35 @@ class Life(RuleBasedStateMachine):
         with suppress(InputError):  # Too few documents differ.
             self.index.cluster_fit(k=k)
             self.is_fitted = True
+            self.back_up()
 
     @rule(cache_bytes=st.sampled_from([0, 4000, 1 << 20]))
     def reopen(self, cache_bytes):
         self.index.close()
         self.index = Index(self.location, cache_bytes=cache_bytes)
+
+    @rule()
+    def back_up(self):
+        self.index.copy(path := self.new_location("sqlite"))
+        self.backup = path, dict(self.reference.documents), self.is_fitted
+
+    @rule()
+    def restore(self):
+        """Numbers, ids and segments come again under readers that remember what followed them."""
+        path, documents, self.is_fitted = self.backup
+        self.reference.documents = dict(documents)
+        if schema := self.location.partition("?schema=")[2]:
+            execute(self.location, f"DROP SCHEMA {schema} CASCADE")
+        else:
+            for file in Path(self.location).parent.iterdir():
+                file.unlink()
+        with Index(path) as backup:
+            backup.copy(self.location)
+
+    @rule(rank=st.sampled_from(RANKS))
+    def visit(self, rank):
+        for query in QUERIES:
+            assert_best(self.visitor.query(query, rank=rank), self.reference.scores(query, rank))
 
     @invariant()
     def documents_are_the_references_in_order(self):
