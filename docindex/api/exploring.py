@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Unpack
 
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions
+from docindex.reading.field_use import FieldUse, field_use
 from docindex.reading.names import Name, find_document
 from docindex.results import ValueCount
 from docindex.search import filters as filtering
@@ -17,6 +18,8 @@ from docindex.search.rankings import ranking_named
 from docindex.search.searcher import Search
 from docindex.search.syntax import parse, wanted_phrases
 
+MAX_COUNTED_VALUES = 2_000
+
 Parts = list[tuple[str, bool]]
 """A text in pieces, each with whether it is a match."""
 
@@ -24,8 +27,8 @@ Parts = list[tuple[str, bool]]
 @dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    values: int
-    """How many distinct values it has."""
+    values: int | None
+    """How many distinct values it has. None if it has, or lately had, more than `MAX_COUNTED_VALUES`."""
     uses: int
     """How often documents have one of them."""
 
@@ -41,11 +44,11 @@ class Exploring(Area):
         """The fields that some document has, named in lower case."""
         with self._access.reading() as snapshot:
 
-            def measure(name: str) -> Field:
-                values, postings = filtering.field_values(snapshot, name)
-                return Field(name, len(values), len(postings.documents))
+            def measure(name: str, use: FieldUse) -> Field:
+                is_few = use.variety <= MAX_COUNTED_VALUES
+                return Field(name, len(filtering.field_values(snapshot, name).values) if is_few else None, use.uses)
 
-            return list(snapshot.remember(Field, lambda: list(map(measure, filtering.field_names(snapshot)))))
+            return list(snapshot.remember(Field, lambda: list(starmap(measure, field_use(snapshot).items()))))
 
     def count(self, *, facets: Names = None, **filters: Unpack[FilterOptions]) -> Counts:
         """How many documents pass the filters, in all and by their value of each field in `facets`."""

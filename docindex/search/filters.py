@@ -7,9 +7,10 @@ import numpy as np
 
 from docindex.arrays import Ints, Mask
 from docindex.errors import InputError, NotFoundError
-from docindex.fields import FIELD_MARK, LAST_TERM, Value, field_prefix, name_of, values_of
+from docindex.fields import LAST_TERM, Value, field_prefix, values_of
 from docindex.inversion.postings import Postings, concatenate
 from docindex.reading.clusterings import OUTSIDE, check_cluster, find_clustering, membership
+from docindex.reading.field_use import field_use
 from docindex.reading.snapshot import Snapshot
 from docindex.results import ValueCount
 from docindex.search.where import parse_where
@@ -85,13 +86,7 @@ def field_values(snapshot: Snapshot, name: str) -> FieldValues:
 
 def field_names(snapshot: Snapshot) -> list[str]:
     """Of the fields that some document has, in lower case."""
-
-    def find() -> list[str]:
-        windows = snapshot.scan(FIELD_MARK, FIELD_MARK + LAST_TERM)
-        prefixes = {term[: term.index("\t") + 1] for postings in windows for term in postings.terms}
-        return sorted(map(name_of, prefixes))
-
-    return snapshot.remember("field names", find)
+    return list(field_use(snapshot))
 
 
 def clusters_by_slot(snapshot: Snapshot, clustering: str) -> Ints:

@@ -5,7 +5,6 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Collection
-from contextlib import suppress
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -35,15 +34,20 @@ def serve(
         policy = Policy.of(host, address, token, allowed_hosts)
         server = _server(index, policy)
         listener.listen(server.config.backlog)
-        for _ in range(workers - 1):
-            multiprocessing.get_context("spawn").Process(
-                target=_help, args=(location, policy, listener), daemon=True
-            ).start()
+        _start_workers(workers - 1, location, policy, listener)
         ready(index.name, f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
         server.run([listener])
 
 
-def _help(location: str, policy: Policy, listener: socket.socket) -> None:
+def _start_workers(count: int, *arguments: object) -> None:
+    """They inherit deafness to Ctrl-C, which would otherwise print a traceback while they start."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for _ in range(count):
+        multiprocessing.get_context("spawn").Process(target=_work, args=arguments, daemon=True).start()
+    signal.signal(signal.SIGINT, handler)
+
+
+def _work(location: str, policy: Policy, listener: socket.socket) -> None:
     """Answer on the parent's socket for as long as the parent lives."""
 
     def watch_parent() -> None:
@@ -52,7 +56,7 @@ def _help(location: str, policy: Policy, listener: socket.socket) -> None:
             signal.raise_signal(signal.SIGTERM)
 
     threading.Thread(target=watch_parent, daemon=True).start()
-    with suppress(KeyboardInterrupt), Index(location) as index:
+    with Index(location) as index:
         _server(index, policy).run([listener])
 
 

@@ -12,7 +12,6 @@ from docindex.web.rendering import spelt
 
 MAX_FACETS = 6
 MAX_CHOICES = 30
-_MAX_DISTINCT = 2_000
 
 
 class Choice(NamedTuple):
@@ -30,7 +29,7 @@ def usable(fields: list[Field]) -> list[Field]:
 
 def worth_counting(fields: list[Field], clusters: dict[int, Cluster]) -> list[str]:
     """Themes, sources, and the commonest fields whose values recur."""
-    recurring = [field for field in fields if 1 < field.values <= min(_MAX_DISTINCT, field.uses / 2)]
+    recurring = [field for field in fields if 1 < (field.values or 0) <= field.uses / 2]
     names = [field.name for field in sorted(recurring, key=lambda field: -field.uses)[:MAX_FACETS]]
     taken = {field.name for field in fields}  # A field hides the built-in facet of the same name.
     return [name for name in ["cluster"] * bool(clusters) + ["source"] if name not in taken] + names

@@ -1,6 +1,7 @@
 """What a document is called on a page. A record's id, such as 7, tells a reader nothing, but its first line may."""
 
 import re
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -34,10 +35,11 @@ def below(heading: str, text: str) -> str:
 
 
 def with_opening(document: Hit | StoredDocument) -> Listed:
-    """The document must have its text."""
+    """The document must have its text, which may be huge and is let go."""
     start = (document.text or "")[: 20 * _OPENING]
     heading = heading_of(document.id, document.title, start)
-    return Listed(document, [(heading, False)], [(clip(_one_line(below(heading, start)), _OPENING), False)])
+    opening = clip(_one_line(below(heading, start)), _OPENING)
+    return Listed(replace(document, text=None), [(heading, False)], [(opening, False)])
 
 
 def with_snippets(reader: Reader, query: str, hits: list[Hit]) -> list[Listed]:

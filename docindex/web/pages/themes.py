@@ -4,7 +4,7 @@ import unicodedata
 
 from fastapi import Response
 
-from docindex.index import Index
+from docindex.index import Index, Reader
 from docindex.themes.results import Island
 from docindex.web.pages import headings
 from docindex.web.pages.state import Page, PageState
@@ -28,15 +28,14 @@ class _Theme(PageState):
 def overview(index: Index, asked: _Overview) -> Response:
     with index.snapshot() as reader:
         clusters, name = asked.clusters(reader), asked.clustering
-        numbers = list(clusters)[(asked.page - 1) * PAGE_SIZE :][:PAGE_SIZE]
-        themes = [reader.cluster_show(number, n=3, name=name, full=True) for number in numbers]
+        shown = list(clusters.values())[(asked.page - 1) * PAGE_SIZE :][:PAGE_SIZE]
         return page(
             "themes.html",
             state=asked,
             runs=reader.cluster_runs(),
             total=sum(cluster.size for cluster in clusters.values()),
             clusters=clusters,
-            themes=[(theme, list(map(headings.with_opening, theme.documents))) for theme in themes],
+            themes=[(theme, _typical(reader, theme.cluster, name)) for theme in shown],
             map=reader.cluster_map(name=name) if clusters else None,
             heading_of=headings.heading_of,
             lettering=_lettering,
@@ -50,6 +49,10 @@ def show(index: Index, asked: _Theme) -> Response:
         theme = reader.cluster_show(asked.cluster, n=10, name=asked.clustering, terms=20, full=True)
         listed = headings.with_snippets(reader, " ".join(each.term for each in theme.terms[:10]), theme.documents)
     return page("theme.html", state=asked, theme=theme, listed=listed)
+
+
+def _typical(reader: Reader, cluster: int, name: str) -> list[headings.Listed]:
+    return list(map(headings.with_opening, reader.cluster_show(cluster, n=3, name=name, full=True).documents))
 
 
 def _lettering(island: Island) -> tuple[float, list[str]]:

@@ -1,0 +1,33 @@
+"""The methods of the Python API that front ends are built on."""
+
+from docindex import Document
+from docindex.api.exploring import MAX_COUNTED_VALUES, Field
+from docindex.results import ValueCount
+
+
+def test_fields_are_those_of_live_documents_across_commits(index):
+    assert index.fields() == []
+    index.add(Document(f"{n}", "", fields={"Week": 1, "url": n}) for n in range(MAX_COUNTED_VALUES + 1))
+    index.add([Document("a", "", fields={"week": 2, "tags": ["x", "y"]}), Document("b", "", fields={"tags": "x"})])
+    many = Field("url", None, MAX_COUNTED_VALUES + 1)
+    assert index.fields() == [Field("tags", 2, 3), many, Field("week", 2, MAX_COUNTED_VALUES + 2)]
+    index.remove(["a"])
+    assert index.fields() == [Field("tags", 1, 1), many, Field("week", 1, MAX_COUNTED_VALUES + 1)]
+    index.add([Document("b", "no fields now")])
+    assert index.stats().fields == ["url", "week"]
+
+
+def test_documents_are_counted_without_a_query(index):
+    index.add(Document(f"{n}", "", fields={"n": n, "even": n % 2 == 0}) for n in range(5))
+    counts = index.count(where="n>1", facets="even")
+    assert (counts.total, counts.facets) == (3, {"even": [ValueCount(True, 2), ValueCount(False, 1)]})
+
+
+def test_highlights_keep_the_text_and_mark_what_matches(index):
+    index.add([Document("a", "İß 🙂 grüne Tür"), Document("b", "battery life")])
+    assert index.highlight("tür batteries life -grüne", ["İß 🙂 grüne Tür", "Battery life, life", "", "none"]) == [
+        [("İß 🙂 grüne ", False), ("Tür", True)],
+        [("Battery life", True), (", ", False), ("life", True)],
+        [],
+        [("none", False)],
+    ]
