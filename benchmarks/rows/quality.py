@@ -67,9 +67,16 @@ def _ndcg(engine: Engine, folder: Path) -> float:
     qrels = [ir_measures.Qrel(query, document, int(grade)) for query, document, grade in judgements]
     with engine:
         queries = read_records(folder / "queries.jsonl")
-        hits = {query["_id"]: engine.search(plain_words(query["text"])) for query in queries}
+        hits = {query["_id"]: _search(engine, query["text"]) for query in queries}
     run = {query: {document: -float(rank) for rank, document in enumerate(ids)} for query, ids in hits.items()}
     return (ir_measures.nDCG @ 10).calc_aggregate(qrels, run)
+
+
+def _search(engine: Engine, text: str) -> list[str]:
+    try:
+        return engine.search(plain_words(text))
+    except ValueError:  # tantivy drops long tokens, such as Chinese sentences, and refuses a query with none left.
+        return []
 
 
 def clustering(bench: Bench) -> Iterator[Result]:
