@@ -129,6 +129,9 @@ def test_a_dot_on_the_map_opens_its_document(site, visit):
     expect(page.locator(".point")).to_have_count(48)
     page.locator(".point", has_text="Ten-inch tablet").click()
     expect(heading(page)).to_have_text("Ten-inch tablet")
+    page.go_back()
+    page.locator(".island.c1").click()
+    expect(page).to_have_url("/theme?cluster=1")
 
 
 def test_the_keyboard_is_enough(site, served, visit):

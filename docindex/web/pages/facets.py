@@ -12,6 +12,7 @@ from docindex.web.rendering import spelt
 
 MAX_FACETS = 6
 MAX_CHOICES = 30
+_FEW = 8
 
 
 class Choice(NamedTuple):
@@ -41,8 +42,7 @@ def facets(
     """Each heading with its choices."""
     field_names = {field.name for field in fields}
     for name, values in counts.items():
-        shown = [each for each in values[:MAX_CHOICES] if 0 < len(spelt(each.value)) <= MAX_LENGTH]
-        if not shown:
+        if not (shown := _shown(values, by_count=name == "cluster")):
             continue
         if name in field_names:
             yield name, [_of_field(state, name, each) for each in shown]
@@ -66,6 +66,14 @@ def applied(state: SearchState, clusters: dict[int, Cluster]) -> Iterator[Choice
 def comparison(field: str, operator: str, value: str) -> str:
     """As `--where` takes it."""
     return f"{_quoted(field)}{operator}{_quoted(value)}"
+
+
+def _shown(values: list[ValueCount], by_count: bool) -> list[ValueCount]:
+    """The commonest that make a label. A few numbers, such as ratings or years, go in their own order."""
+    shown = [each for each in values[:MAX_CHOICES] if 0 < len(spelt(each.value)) <= MAX_LENGTH]
+    if by_count or len(shown) > _FEW or any(isinstance(each.value, str) for each in shown):
+        return shown
+    return sorted(shown, key=lambda each: each.value)
 
 
 def _of_cluster(state: SearchState, cluster: Cluster, count: int) -> Choice:

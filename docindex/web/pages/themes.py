@@ -13,7 +13,7 @@ from docindex.web.rendering import clip
 from docindex.web.responses import page
 
 PAGE_SIZE = 24
-_SMALLEST_TYPE, _LARGEST_TYPE = 0.012, 0.034
+_SMALLEST_TYPE, _LARGEST_TYPE = 0.014, 0.034
 """As shares of the map's width."""
 
 
@@ -56,13 +56,10 @@ def _typical(reader: Reader, cluster: int, name: str) -> list[headings.Listed]:
 
 
 def _lettering(island: Island) -> tuple[float, list[str]]:
-    """A size of type, and as many of the label's terms as fit in the island's clearing, one to a line."""
-    room = 1.9 * island.clearing
-    lines = [clip(term, 24) for term in island.label.split(", ")][: 1 + min(int(island.clearing / 0.025), 2)]
-    size = min(room / max(*map(_ems, lines), 4.5), _LARGEST_TYPE)
-    if size < _SMALLEST_TYPE:
-        return _SMALLEST_TYPE, [clip(line, int(len(line) * room / _SMALLEST_TYPE / _ems(line))) for line in lines]
-    return size, lines
+    """A size of type, and the label's first terms, one to a line. They leave the clearing only to stay legible."""
+    terms = [clip(term, 24) for term in island.label.split(", ")][: 1 + min(int(island.clearing / 0.025), 2)]
+    size = min(max(2.1 * island.clearing / max(*map(_ems, terms), 4.5), _SMALLEST_TYPE), _LARGEST_TYPE)
+    return size, [clip(term, int(len(term) * 2.2 * island.radius / size / _ems(term))) for term in terms]
 
 
 def _ems(text: str) -> float:

@@ -75,6 +75,7 @@ function destination({ key, target }) {
 }
 
 if (form) {
+  if (document.activeElement === box && box.value !== box.defaultValue) search(); // Typed before this script came.
   box.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(search, PAUSE_MS);
