@@ -93,7 +93,7 @@ def recentre(
 def _vectors(scan: Iterable[Postings], lengths: Ints, recipe: Recipe) -> Iterator[Vectors]:
     # Threads would add floating-point numbers in an order that differs from run to run.
     with closing(Spool(MEMORY)) as spool, threadpool_limits(1):
-        yield Vectors(scan, lengths, recipe.ngrams, recipe.limits, spool)
+        yield Vectors(scan, lengths, recipe, spool)
 
 
 def _assign(vectors: Vectors, weights: Floats, executor: Executor) -> tuple[Ints, Floats]:
@@ -175,7 +175,8 @@ def _fit_in_batches(
     sums = sum_by_label(sample, *rough_clusters(sample, k, seed))
     for batch in islice(batches, 2):
         sums = _step(_halves(vectors.take(batch)), _unit_columns(sums**power), executor)
-    sums = sums @ np.eye(k, dtype=np.float32)[merge(sums, k)]
+    if sums.shape[1] > k:
+        sums = sums @ np.eye(k, dtype=np.float32)[merge(sums, k)]
     for batch in islice(batches, 2):
         sums = _step(_halves(vectors.take(batch)), _unit_columns(sums**power), executor)
     return _unit_columns(_step(vectors, _unit_columns(sums**power), executor) ** power)

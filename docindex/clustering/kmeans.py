@@ -31,7 +31,7 @@ def refined_clusters(matrix: Matrix, k: int, seed: int) -> Ints:
     """A label below k for each row, each of which is in use."""
     labels, found = rough_clusters(matrix, k, seed)
     matrix = _compact(matrix)
-    return refine(matrix, merge(sum_by_label(matrix, labels, found), k)[labels], k)
+    return refine(matrix, labels if found == k else merge(sum_by_label(matrix, labels, found), k)[labels], k)
 
 
 def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:

@@ -9,7 +9,8 @@ from docindex.clustering.vocabulary import Limits
 from docindex.errors import InputError
 
 MAX_K = 1_000
-"""The centroids of a fit are a dense matrix of terms by clusters."""
+_MAX_TERMS = 100_000
+_MAX_CELLS = 15_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,11 @@ class Recipe:
         if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**31):
             raise InputError(f"The seed is {seed!r}. Choose one from 0 to {2**31 - 1}.")
         return cls(None if k == "auto" else int(k), int(seed), check_ngrams(ngrams), Limits.of(min_df, max_df))
+
+    @property
+    def max_terms(self) -> int:
+        """How many of the commonest terms to keep. The centroids of a fit are a dense matrix of terms by clusters."""
+        return min(_MAX_TERMS, _MAX_CELLS // (self.k or 1))
 
     @property
     def options(self) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from scipy import sparse
 
 from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
 from docindex.clustering.phrases import Phrases, find_phrases, phrase_digits, spell
+from docindex.clustering.recipe import Recipe
 from docindex.clustering.rows import Matrix, fingerprints, row_sums, scale_rows, scramble
 from docindex.clustering.shards import Shard, Shards
 from docindex.clustering.spool import Spool, Ticket
-from docindex.clustering.vocabulary import MAX_TERMS, Limits, commonest, idf, is_telling, lengths_of
+from docindex.clustering.vocabulary import commonest, idf, is_telling, lengths_of
 from docindex.inversion.columns import log_weights
 from docindex.inversion.postings import Postings
 
@@ -22,13 +23,13 @@ _MAX_CANDIDATES = 4_000_000
 class Vectors:
     """A matrix with a row for each document and a column for each term, read as a run of blocks of rows."""
 
-    def __init__(self, scan: Iterable[Postings], lengths: Ints, ngrams: int, limits: Limits, spool: Spool) -> None:
-        self.count, self._ngrams, self._spool = len(lengths), ngrams, spool
-        low, high = limits.bounds(self.count)
+    def __init__(self, scan: Iterable[Postings], lengths: Ints, recipe: Recipe, spool: Spool) -> None:
+        self.count, self._ngrams, self._spool = len(lengths), recipe.ngrams, spool
+        low, high = recipe.limits.bounds(self.count)
         shards = Shards(scan, lengths, low, spool)
         self.has_words = bool(shards.squares.any())
-        self._digits = phrase_digits(shards.words) if ngrams > 1 else NO_INTS
-        self._choose_terms(shards, low, high)
+        self._digits = phrase_digits(shards.words) if recipe.ngrams > 1 else NO_INTS
+        self._choose_terms(shards, low, high, recipe.max_terms)
         self._starts = shards.starts
         self._tickets: list[Ticket] = []
         self.fingerprints = np.zeros(self.count, np.uint64)
@@ -59,12 +60,12 @@ class Vectors:
         earlier_copies = places - np.maximum.accumulate(places * run_starts(prints))
         return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
 
-    def _choose_terms(self, shards: Shards, low: int, high: int) -> None:
+    def _choose_terms(self, shards: Shards, low: int, high: int, max_terms: int) -> None:
         keys, key_counts = self._count_phrases(shards) if self._ngrams > 1 else (NO_INTS, NO_INTS)
         counts = np.concatenate([shards.document_frequencies, key_counts])
         counts[: len(shards.words)] *= np.array([is_telling(word) for word in shards.words], np.bool_)
         allowed = np.flatnonzero((low <= counts) & (counts <= high))
-        chosen = allowed[commonest(counts[allowed], MAX_TERMS)]
+        chosen = allowed[commonest(counts[allowed], max_terms)]
         words, phrases = np.split(chosen, [chosen.searchsorted(len(shards.words))])
         self._keys = keys[phrases - len(shards.words)]
         self._word_count = len(words)

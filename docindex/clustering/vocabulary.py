@@ -14,8 +14,6 @@ from docindex.errors import InputError
 from docindex.fields import FIRST_WORD_TERM
 
 MAX_NGRAMS = 3
-MAX_TERMS = 100_000
-"""A clustering keeps at most this many terms, the commonest, which bounds the size of its centroids."""
 
 
 @dataclass(frozen=True, slots=True)
