@@ -76,14 +76,15 @@ def test_a_copy_in_a_file_is_that_one_file(index, fill, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["backup.db"]
 
 
-def test_a_document_that_a_restore_brings_back_is_in_its_cluster_for_an_open_reader(fill, tmp_path):
+def test_an_open_reader_sees_a_document_that_a_restore_brings_back(fill, tmp_path):
     path, backup = tmp_path / "docindex.db", tmp_path / "backup.db"
     with Index(path, create=True) as index:
         index.add(Document(f"more {n}", "owl nest" if n % 2 else "fox den") for n in range(20))
-        members = fill(index).cluster_members()
+        members, hits = fill(index).cluster_members(), index.query("fox den", n=100)
         index.copy(backup)
         index.remove("more 0")
     with Index(path) as reader:
         assert len(reader.cluster_members()) == len(members) - 1
+        assert len(reader.query("fox den", n=100)) == len(hits) - 1
         backup.replace(path)
-        assert reader.cluster_members() == members
+        assert reader.cluster_members() == members and reader.query("fox den", n=100) == hits

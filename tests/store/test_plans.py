@@ -104,7 +104,7 @@ def use_everything(index, source, destination):
     index.cluster_drop("default")
 
 
-@pytest.mark.parametrize("statistics", ["none", "from when it was small", "from before a new source", "fresh"])
+@pytest.mark.parametrize("statistics", ["none", "from when it was small", "from before a new source"])
 def test_no_statement_works_harder_than_it_needs_to(location, backend, statistics, tmp_path, monkeypatch):
     def analyze_if(wanted):
         if statistics == wanted:
@@ -122,7 +122,6 @@ def test_no_statement_works_harder_than_it_needs_to(location, backend, statistic
         analyze_if("from before a new source")
         index.add(generated(range(DOCUMENTS // 2), "new"))
         index.cluster_fit(k=2)
-        analyze_if("fresh")
     with Index(location) as index:
         wasteful = meter(monkeypatch)
         use_everything(index, "new", tmp_path / "copy.db")

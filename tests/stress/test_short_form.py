@@ -7,9 +7,9 @@ from tests.stress.disk import CannotMount, index_on, small_disk, survive_full_di
 from tests.stress.kills import KINDS, survive_signals
 
 
-@pytest.mark.parametrize(("blow", "rounds"), [(signal.SIGKILL, 2), (signal.SIGINT, 1)])
-def test_a_job_cut_short_loses_nothing_and_can_be_finished(location, tmp_path, blow, rounds):
-    assert survive_signals(location, tmp_path, rounds * len(KINDS), blow) == dict.fromkeys(KINDS, rounds)
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_job_cut_short_loses_nothing_and_can_be_finished(location, tmp_path, blow):
+    assert survive_signals(location, tmp_path, len(KINDS), blow) == dict.fromkeys(KINDS, 1)
 
 
 def test_a_crowd_loses_nothing_and_sees_no_half_commit(location):

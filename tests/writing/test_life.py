@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -40,12 +39,12 @@ batches = st.lists(documents, min_size=1, max_size=8)
 class Life(RuleBasedStateMachine):
     """One index is written to. Two others stay open, keep their caches and read: always, and now and then."""
 
-    def __init__(self, new_location):
+    def __init__(self, new_location, monkeypatch):
         super().__init__()
         self.location, self.reference, self.is_fitted = new_location(), Reference(), False
         self.index = Index(self.location, create=True)
         self.teammate, self.visitor = Index(self.location), Index(self.location)
-        self.new_location, self.backup = new_location, None
+        self.new_location, self.monkeypatch, self.backup = new_location, monkeypatch, None
 
     def teardown(self):
         with self.index, self.teammate, self.visitor:
@@ -54,8 +53,9 @@ class Life(RuleBasedStateMachine):
     def some_keys(self, data):
         return data.draw(st.lists(st.sampled_from(list(self.reference.documents)), min_size=1, unique=True))
 
-    @initialize(batch=batches)
-    def start(self, batch):
+    @initialize(batch=batches, merges_under_the_lock=st.booleans())
+    def start(self, batch, merges_under_the_lock):
+        self.monkeypatch.setattr(transaction, "_QUICK_MERGE_SIZE", 10**9 * merges_under_the_lock)
         self.add(batch)
         self.back_up()
 
@@ -169,8 +169,5 @@ class Life(RuleBasedStateMachine):
             assert self.teammate.list(cluster=0) == newcomer.list(cluster=0)
 
 
-@pytest.mark.parametrize("merges", ["under the lock", "outside the lock"])
-def test_any_life_matches_the_reference(new_location, merges, monkeypatch):
-    if merges == "outside the lock":
-        monkeypatch.setattr(transaction, "_QUICK_MERGE_SIZE", 0)
-    run_state_machine_as_test(lambda: Life(new_location), settings=SETTINGS)
+def test_any_life_matches_the_reference(new_location, monkeypatch):
+    run_state_machine_as_test(lambda: Life(new_location, monkeypatch), settings=SETTINGS)
