@@ -36,7 +36,7 @@ class SqliteSession(Session):
         address = f"{Path(database.path).as_uri()}?{options}"
         try:
             connection = sqlite3.connect(
-                address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
         except sqlite3.Error as error:
             raise database.explain(error) from None
