@@ -39,6 +39,7 @@ class Browsing(Area):
             return [_stored(row, full) for rows in snapshot.row_batches(slots, text=full) for row in rows]
 
     def sources(self) -> builtins.list[Source]:
+        """Each source with its number of documents, its place and the options it remembers."""
         with self._access.reading() as snapshot:
             stored = sources.read_sources(snapshot.session).values()
             counts = np.bincount(snapshot.source_ids()[snapshot.live()]).tolist()
@@ -46,7 +47,7 @@ class Browsing(Area):
             return [Source(source.name, count_of.get(source.id, 0), source.place, source.options) for source in stored]
 
     def terms(self, n: int | None = None, *, prefix: str = "") -> builtins.list[Term]:
-        """The terms that documents have, but for stop words, commonest first."""
+        """The terms that documents have, but for stop words, commonest first; or those that `prefix*` stands for."""
         with self._access.reading() as snapshot:
             stems, frequencies = document_frequencies(snapshot, prefix)
             order = np.argsort(-frequencies, kind="stable")[: None if n is None else check_count("n", n)]
@@ -54,6 +55,7 @@ class Browsing(Area):
             return [*map(Term, snapshot.words(chosen), chosen, frequencies[order].tolist())]
 
     def stats(self) -> Stats:
+        """What the index holds, how large it is, and its settings."""
         with self._access.reading() as snapshot:
             layout, settings = snapshot.layout, snapshot.view.analysis.settings
             return Stats(
