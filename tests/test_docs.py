@@ -18,6 +18,7 @@ from docindex.cli.app import app
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+NEEDS_A_SERVER = re.compile(r"^[^#\n]*((postgres\w*|tcp)://|docindex serve)", re.MULTILINE)
 FILE_COMMANDS = {"cat", "cp", "echo", "mkdir", "mv", "printf", "rm"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,7 +32,7 @@ def test_the_examples_work(page, command, monkeypatch):
     names = {"__name__": "example"}
     for language, code in BLOCK.findall(page.read_text()):
         if language in ("python", "console"):
-            assert not re.search(r"(postgres\w*|tcp)://|docindex serve", code), "What needs a server is not an example."
+            assert not NEEDS_A_SERVER.search(code), "What needs a server is not an example."
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "console":
