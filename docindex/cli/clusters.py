@@ -8,13 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from docindex.cli.hits import INDENT, hit_lines
+from docindex.cli.hits import hit_lines
 from docindex.cli.opening import open_index
 from docindex.cli.options import Count, Db, Filters, Full, grouped
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.cli.terminal import notice, one_line, plural, progress_bar, styled
+from docindex.cli.themes import filters_of, show_clusters
 from docindex.results import Hits
-from docindex.themes.results import Clustering, Clusters
 
 app = typer.Typer()
 cluster = typer.Typer(help="Group documents into themes, and look at them.", no_args_is_help=True)
@@ -63,7 +63,7 @@ def fit(
     stored = clusters.clustering
     counts = f"{plural(stored.clusters, 'cluster')} of {plural(stored.documents, 'document')}"
     notice(f'Stored {counts} as "{stored.name}" in {index.name}')
-    _show_clusters(clusters, output)
+    show_clusters(clusters, output)
     for label in clusters.unplaced_labels:
         notice(f'No new cluster clearly continues "{label}". Give the label again with `docindex cluster rename`.')
 
@@ -73,7 +73,7 @@ def fit(
 def list_(*, name: Name = "default", terms: Terms = 10, by: By = None, output: ListOutput, db: Db = None) -> None:
     """Show each cluster's size, label and top terms."""
     with open_index(db) as index:
-        _show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
+        show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
 
 
 @cluster.command()
@@ -164,7 +164,7 @@ def runs(*, output: ListOutput, db: Db = None) -> None:
     """List the stored clusterings."""
     with open_index(db) as index:
         found = index.cluster_runs()
-    cells = [(run.name, run.clusters, run.documents, run.added, run.fitted_at, _filters_of(run)) for run in found]
+    cells = [(run.name, run.clusters, run.documents, run.added, run.fitted_at, filters_of(run)) for run in found]
     header = "name", "clusters", "documents", "added", "fitted", "filters"
     output.show(as_rows(found), table(cells, header), columns=header[:4])
 
@@ -188,44 +188,3 @@ def _number(text: str) -> Any:
         return int(text) if text.removeprefix("-").isdecimal() else float(text)
     except ValueError:
         return text
-
-
-def _show_clusters(clusters: Clusters, output: ListOutput) -> None:
-    is_split = clusters[0].by is not None
-    value = as_rows(clusters, without=[] if is_split else ["by"])
-    if is_split:
-        rows = [
-            {"cluster": one.cluster, "label": one.label, **row} for one in clusters for row in as_rows(one.by or ())
-        ]
-    else:
-        rows = [row | {"terms": ", ".join(term.term for term in row["terms"])} for row in value]
-    output.show(rows, _cluster_lines(clusters), columns=("cluster", "label"), value=value)
-    sys.stdout.flush()
-    for note in _notes(clusters.clustering):
-        notice(note)
-
-
-def _cluster_lines(clusters: Clusters) -> Iterator[str]:
-    width = max(len(f"{one.size:,}") for one in clusters)
-    for one in clusters:
-        size = plural(one.size, "document").rjust(width + len(" documents") - (one.size == 1))
-        yield f"{one.cluster:2}  {size}  {styled(one.label, bold=True)}"
-        if one.terms:
-            yield INDENT + styled(", ".join(term.term for term in one.terms), dim=True)
-        shares = [("(none)" if s.value is None else str(s.value), s.count, f"{s.share:.0%}") for s in one.by or ()]
-        yield from (INDENT + line for line in table(shares))
-
-
-def _notes(run: Clustering) -> Iterator[str]:
-    if run.added:
-        advice = " Run `docindex cluster fit` again to find new themes." * (4 * run.poor > run.added)
-        yield f"{plural(run.added, 'document')} came since the fit, of which {run.poor:,} fit poorly.{advice}"
-    if run.unassigned:
-        yield f"In no cluster, for want of a term in common with one: {plural(run.unassigned, 'document')}."
-    if not run.open:
-        yield f'New documents no longer join, because "{run.clustering}" was refitted or dropped. Fit this one again.'
-
-
-def _filters_of(run: Clustering) -> str:
-    within = [] if run.cluster is None else [f"cluster {run.cluster} of {run.clustering}"]
-    return ", ".join([*run.where, *(f"source {source}" for source in run.source), *within])

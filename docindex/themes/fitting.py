@@ -6,6 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
@@ -68,8 +69,7 @@ def draft_clustering(
     themes = describe(texts, found.labels[shown], sizes, recipe.limits, analyzer)
 
     parent = None if filters.cluster is None else find_clustering(snapshot, filters.clustering)
-    options = recipe.options | {"where": filters.where, "source": filters.sources}
-    options |= {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
+    options = recipe.options | _filter_options(filters)
     now = datetime.now(UTC).isoformat(timespec="seconds")
     counts = len(sizes), len(slots), snapshot.numbers().item(-1)
     row = ClusteringRow(0, new_token(), name, now, *counts, found.poor_score, parent.id if parent else None, options)
@@ -105,6 +105,12 @@ def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
     if not chosen.any():
         raise InputError("No document passes the filters, so there is nothing to cluster.")
     return chosen
+
+
+def _filter_options(filters: Filters) -> dict[str, Any]:
+    within = {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
+    where = [text.encode(errors="replace").decode() for text in filters.where]  # As they are read, and storable.
+    return {"where": where, "source": filters.sources, **within}
 
 
 def _latecomers(snapshot: Snapshot, row: ClusteringRow) -> Iterator[Assignments]:

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from docindex.arrays import Floats, Ints, Mask
+from docindex.arrays import Ints, Mask
 from docindex.clustering.centroids import UNASSIGNED
 from docindex.documents import Batch
 from docindex.inversion.invert import invert
@@ -16,6 +16,8 @@ from docindex.themes.results import ClusterDetails, Member, Placement
 from docindex.themes.stored import Stored
 
 _MARKED_TERMS = 10
+_SAME_SCORE = 1e-6
+_OPENING = 100
 
 
 def members(stored: Stored, cluster: int | None, wanted: Mask, full: bool) -> list[Member]:
@@ -36,7 +38,7 @@ def members(stored: Stored, cluster: int | None, wanted: Mask, full: bool) -> li
 def details(stored: Stored, cluster: int, n: int, terms: int, full: bool) -> ClusterDetails:
     cluster = check_cluster(stored.row, cluster)
     own, top_terms = np.flatnonzero(stored.membership.clusters == cluster), stored.terms.get(cluster, [])
-    hits = _hits(stored, own[_best_first(stored.membership.scores[own])[:n]], top_terms[:_MARKED_TERMS], full)
+    hits = _hits(stored, _typical(stored, own, n), top_terms[:_MARKED_TERMS], full)
     return ClusterDetails(cluster, len(own), stored.labels[cluster], top_terms[:terms], hits)
 
 
@@ -62,7 +64,12 @@ def place_text(stored: Stored, text: str) -> Placement:
     return Placement(cluster, stored.labels[cluster], scores.item(), scores.item() < stored.row.poor_score)
 
 
-def _best_first(scores: Floats) -> Ints:
-    """Copies score alike and would show one text many times, so they come after everything else."""
-    order = np.argsort(-scores, kind="stable")
-    return order[np.argsort(np.diff(scores[order], prepend=2) > -1e-6, kind="stable")]
+def _typical(stored: Stored, slots: Ints, n: int) -> Ints:
+    """The n that score highest. Copies and revisions would show one text many times, so they come last."""
+    slots = slots[np.argsort(-stored.membership.scores[slots], kind="stable")]
+    ties = np.diff(stored.membership.scores[slots], prepend=2) > -_SAME_SCORE
+    slots = slots[np.argsort(ties, kind="stable")[: 2 * n]]
+    openings = [row.text[:_OPENING] for rows in stored.snapshot.row_batches(slots, text=True) for row in rows]
+    first_with: dict[str, int] = {}
+    repeats = [first_with.setdefault(opening, place) != place for place, opening in enumerate(openings)]
+    return slots[np.argsort(repeats, kind="stable")[:n]]
