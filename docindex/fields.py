@@ -1,5 +1,6 @@
 """Fields are indexed as terms, so that filters and facets read postings and not documents."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain
@@ -19,6 +20,15 @@ LAST_TERM = "\U0010ffff"
 
 MAX_LENGTH = 256
 """A longer name or value is indexed as its start and a hash, which fits any database key."""
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+SPELT_DATE = re.compile(
+    r"(?:\d\d?([/-])\d\d?\1(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}([/.])\d\d?\2\d\d?"
+    rf"|(?:[a-z]{{3,9}}, )?(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?,?)[ -](?:\d\d){{1,2}})"
+    r"(?:$|,? (?:at )?\d\d?:\d\d)",
+    re.IGNORECASE | re.ASCII,
+)
+"""Matches a date that is not written as ISO 8601 has it, and so does not sort as one."""
 
 Value = str | int | float | bool
 
@@ -40,7 +50,8 @@ def field_terms(documents: list[Fields]) -> tuple[list[str], list[int]]:
     counts = list(map(len, documents))
     if not _SCALARS.issuperset(map(type, values)):
         flat = [list(_flatten(fields, "")) for fields in documents]
-        names, values = ([pair[part] for pairs in flat for pair in pairs] for part in (0, 1))
+        names = [name for pairs in flat for name, _ in pairs]
+        values = [value for pairs in flat for _, value in pairs]
         counts = list(map(len, flat))
     prefixes = {name: field_prefix(name) for name in set(names)}
     values = [shorten(value) if type(value) is str and len(value) > MAX_LENGTH else value for value in values]

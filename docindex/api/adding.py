@@ -91,7 +91,7 @@ class Adding(Area):
         return from_paths(self._access, named, read_options(options), source, take_over, manner)
 
     def add_records(self, records: Any, *, source: str = DEFAULT_SOURCE, **options: Unpack[RunOptions]) -> Report:
-        """Add a document for each row of a pandas or polars frame or an Arrow table, or for each of some dicts."""
+        """Add a document for each row of a pandas or polars frame or an Arrow table, or for each dict or text."""
         from docindex.ingest.starting import from_objects
 
         manner = _manner(options, confirm=True, removes=False)
@@ -130,13 +130,21 @@ def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"There is no option {min(unknown)!r}.")
     given = {name: options[name] for name in ReadOptions.__optional_keys__ if options.get(name) is not None}
-    for name in given.keys() & {"text", "include", "exclude"}:
-        given[name] = list(filter(None, _as_list(given[name])))
-    if not isinstance(given.get("dates", {}), Mapping):
-        given["dates"] = dict.fromkeys(_as_list(given["dates"]))
-    return given | {
-        name: clean(given[name]) for name, clean in (("fields", clean_fields), ("dates", dict)) if name in given
-    }
+    names = dict.fromkeys(["text", "include", "exclude"], _as_names)
+    cleaners: dict[str, Any] = {"id": str, "title": str, "fields": clean_fields, "dates": _as_dates, **names}
+    return {name: cleaners[name](value) if name in cleaners else value for name, value in given.items()}
+
+
+def _as_names(names: Any) -> list[str]:
+    """A frame's columns may be named by numbers."""
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return list(filter(None, map(str, [names] if is_one else names)))
+
+
+def _as_dates(dates: Any) -> dict[str, str | None]:
+    if isinstance(dates, Mapping):
+        return {str(name): form for name, form in dates.items()}
+    return dict.fromkeys(_as_names(dates))
 
 
 def _manner(options: RunOptions, confirm: Confirm, removes: bool) -> "Manner":

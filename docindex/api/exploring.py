@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions
+from docindex.errors import InputError
 from docindex.reading.field_use import FieldUse, field_use
 from docindex.reading.names import Name, find_document
 from docindex.results import ValueCount
@@ -69,6 +70,8 @@ class Exploring(Area):
 
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> list[int | None]:
         """The cluster of each named document, or None if it is in none."""
+        if isinstance(ids, str | int):
+            raise InputError("cluster_of takes a list of ids. Put one in a list of its own.")
         with self._access.reading() as snapshot:
             by_slot = filtering.clusters_by_slot(snapshot, clustering)
             slots, _ = snapshot.slots_of(np.array([find_document(snapshot, name).number for name in ids], np.int64))

@@ -59,6 +59,10 @@ class FolderInput:
                 self.unread.add(escape(path))
             advance(FILE_WEIGHT)
 
+    def replaced_tables(self) -> set[str]:
+        """The ids of files that are stored as one document each, and have now given all their records."""
+        return {id_ for id_ in map(escape, self.record_files) if id_ in self.stored} - self.unread
+
     def file_batches(self, report: Report, advance: Advance, executor: Executor, jobs: int) -> Iterator[Batch]:
         self._report_listing(report)
         batch, options, size = empty_batch(self.job.source), self._options_of(WHOLE), 0

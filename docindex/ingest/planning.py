@@ -1,7 +1,7 @@
 """Which source each path belongs to. No file belongs to two."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -12,6 +12,7 @@ from docindex.sources.files import split_name
 from docindex.sources.objects import clean_source
 from docindex.sources.options import Options
 from docindex.sources.records import RECORD_SUFFIXES
+from docindex.sources.values import escape
 from docindex.store.sources import StoredSource
 
 STANDARD_INPUT = "-"
@@ -36,8 +37,16 @@ class Job:
 
 
 class Planner:
-    def __init__(self, stored: Mapping[str, StoredSource], given: Given, source: str | None, take_over: bool) -> None:
+    def __init__(
+        self,
+        stored: Mapping[str, StoredSource],
+        given: Given,
+        source: str | None,
+        take_over: bool,
+        ids_of: Callable[[str], Iterable[str]] = lambda _: (),
+    ) -> None:
         Options(**given)
+        self._ids_of = ids_of
         self._given, self._source, self._take_over = given, None if source is None else clean_source(source), take_over
         self._options = {name: known.options for name, known in stored.items()}
         self._places = {name: Place.from_json(known.place) if known.place else None for name, known in stored.items()}
@@ -117,11 +126,20 @@ class Planner:
         elif name in self._places and not (self._take_over and self._is_unplanned(name)):
             if not self._source:
                 raise InputError(name_is_taken(name, known, label))
-            if known and start != WHOLE:
+            if known and (start != WHOLE or self._is_part_of_copy(name, known, path)):
                 place, start = _within_copy_of(known, path)
             return self._schedule(name, place, start, label, self._given, True, is_home=False)
         self.owners[place.join(start)] = name
         return self._schedule(name, place, start, label, self._given, True)
+
+    def _is_part_of_copy(self, name: str, known: Place, path: str) -> bool:
+        """Whether it is a folder inside another checkout of the source, as the source's ids show."""
+        *above, own = PurePath(path).parts
+        home = os.path.basename(known.path)
+        if own == home or home not in above or name not in self._stored or WHOLE not in known.paths:
+            return False
+        prefix = f"{escape(_within_copy_of(known, path)[1])}/"
+        return os.path.isdir(path) and any(id_.startswith(prefix) for id_ in self._ids_of(name))
 
     def _is_unplanned(self, name: str) -> bool:
         return all(job.source != name for job in self._jobs.values())
@@ -165,11 +183,11 @@ def _has_no_place(path: str) -> bool:
 
 
 def _within_copy_of(known: Place, path: str) -> tuple[Place, str]:
-    """A file in another checkout of a source's folder has the id that it has at home."""
+    """A path in another checkout of a source's folder has the id that it has at home."""
     folders = PurePath(path).parents
     root = next((folder for folder in folders if folder.name == os.path.basename(known.path)), folders[0])
     start = PurePath(path).relative_to(root).as_posix()
-    return Place.here(str(root), {start: {}}), start
+    return Place.here(str(root), {WHOLE if WHOLE in known.paths else start: {}}), start
 
 
 def _is_record_file(path: str) -> bool:

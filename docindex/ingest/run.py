@@ -19,12 +19,14 @@ from docindex.ingest.gone import Stored, find_gone, remove_gone
 from docindex.ingest.inputs import Records
 from docindex.ingest.memory import SourceMemory
 from docindex.ingest.rehearsal import Rehearsal, set_aside
-from docindex.ingest.watching import Watch
+from docindex.ingest.watching import KEEP_ALL, Watch
 from docindex.sources.isolation import stop_idle_workers
 from docindex.sources.limits import BATCH_BYTES
 from docindex.writing.access import Access
 from docindex.writing.comparing import Change
 from docindex.writing.guard import SMALL_LOSS, Confirm, guard
+
+_IF_IDS_RESTART = "If these are new records whose ids start again, give --id '' to keep both."
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Run:
             batches = chain(self._watch.over(self._file_batches(stack)), records)
             self._count(batches) if self.manner.dry_run else self._add(batches)
         self._refuse_if_nothing_done()
-        self._report.removed = sum(map(len, self._gone.values())) if self.manner.dry_run else self._finish()
+        self._report.removed = sum(map(len, self._leaving().values())) if self.manner.dry_run else self._finish()
         return self._with_remarks(self._report)
 
     def _record_batches(self) -> Iterator[Batch]:
@@ -82,13 +84,14 @@ class Run:
             yield from folder.file_batches(self._report, self._advance, executor, jobs)
 
     def _guarded_sizes(self) -> dict[str, int]:
-        """Of the sources that may lose enough to need confirmation. An export may hold any source."""
+        """Of the sources that may lose much, or lose to another file. An export may hold any source."""
         may_lose = self.records or self.stored or any(folder.record_files for folder in self.folders)
         if self.manner.dry_run or self.manner.confirm is True or not may_lose:
             return {}
         with self.access.reading() as snapshot:
             counts, names = np.bincount(snapshot.source_ids()[snapshot.live()]), snapshot.source_names()
-        sizes = {names[id_]: count for id_, count in enumerate(counts.tolist()) if count > SMALL_LOSS}
+        sizes = {names[id_]: count for id_, count in enumerate(counts.tolist()) if count}
+        sizes = {name: size for name, size in sizes.items() if size > SMALL_LOSS or name in self._shared}
         is_open = any(records.may_be_export() for records in self.records if sizes)
         return {name: size for name, size in sizes.items() if is_open or name in self._own_sources()}
 
@@ -99,8 +102,17 @@ class Run:
         for source, size in sizes.items():
             losses = {"overwrite": rehearsal.overwritten(source), "remove": len(self._gone.get(source, ()))}
             verb = " or ".join(verb for verb, count in losses.items() if count)
-            guard(self.manner.confirm, verb, sum(losses.values()), size, source)
+            advice = _IF_IDS_RESTART if losses["overwrite"] and source in self._own_sources() else ""
+            guard(self.manner.confirm, verb, sum(losses.values()), size, source, advice)
+            if losses["overwrite"] and source in self._shared:
+                loss = f'{losses["overwrite"]:,} of the documents in source "{source}" got other text'
+                self._report.notes.append(f"{loss}; {KEEP_ALL}")
         return records
+
+    @cached_property
+    def _shared(self) -> set[str]:
+        """The sources that get records from a file other than their own."""
+        return {one.job.source for one in self.records if one.job.place and not one.job.is_home}
 
     def _count(self, batches: Iterator[Batch]) -> None:
         rehearsal = Rehearsal(self.access)
@@ -124,9 +136,17 @@ class Run:
         """Known once all records are read."""
         return find_gone(self.folders, self.records, self.stored, self._seen, self._report)
 
+    def _leaving(self) -> dict[str, set[str]]:
+        """Those, and the tables whose rows have taken their place."""
+        leaving = dict(self._gone)
+        for folder in self.folders:
+            if tables := folder.replaced_tables():
+                leaving[folder.job.source] = leaving.get(folder.job.source, set()) | tables
+        return leaving
+
     def _finish(self) -> int:
         """Store what the sources are yet to remember, and remove what has gone."""
-        gone = self._gone
+        gone = self._leaving()
         for records in self.records:
             records.finish()
         unsaved = self.memory.unsaved([*self.folders, *(one for one in self.records if one.count)])
@@ -134,7 +154,9 @@ class Run:
             return 0
         with self.access.writing() as transaction:
             self.memory.save(transaction, unsaved)
-            return remove_gone(transaction, gone, self.stored)
+            return remove_gone(
+                transaction, gone, {one.job.source: one.stored for one in self.folders} | dict(self.stored)
+            )
 
     def _refuse_if_nothing_done(self) -> None:
         report, named = self._report, all(records.job.is_named for records in self.records)
@@ -143,7 +165,7 @@ class Run:
 
     def _with_remarks(self, report: Report) -> Report:
         report.sources = list(dict.fromkeys([*self._own_sources(), *self._watch.sources]))
-        report.notes += self._watch.repeats()
+        report.notes += self._watch.repeats(self._shared)
         if report.added:
             with self.access.reading() as snapshot:
                 report.notes += self._watch.language(snapshot.view.analysis.analyzer)

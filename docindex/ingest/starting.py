@@ -1,6 +1,6 @@
 """The ways into a run: paths, or records in Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from docindex.documents import Report
@@ -28,7 +28,7 @@ def from_paths(
     """With no paths, from every source on this machine."""
     with access.reading() as snapshot:
         known = read_sources(snapshot.session)
-        planner = Planner(known, given, source, take_over)
+        planner = Planner(known, given, source, take_over, lambda name: digests_of(snapshot.session, known[name].id))
         jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=manner.removes)
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
         shrinking = {job.source for job in jobs if manner.removes and (job.starts or job.is_named)} & known.keys()
@@ -42,7 +42,16 @@ def from_paths(
     report = Run(access, manner, folders, files, stored, SourceMemory([*folders, *files], known)).perform()
     if paths is None and source is None:
         report.notes += planner.left_alone()
+    if report.added and not manner.removes:
+        report.notes += _changes_of_id(jobs, known)
     return report
+
+
+def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
+    for job in jobs:
+        is_known = job.place and job.is_home and job.source in known
+        if is_known and known[job.source].options.get("id") != job.options.get("id"):
+            yield escape(f"{job.label}: its records stay under any earlier ids too; to remove those, sync it by name")
 
 
 def from_objects(access: Access, data: Any, given: Given, source: str, manner: Manner) -> Report:

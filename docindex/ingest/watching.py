@@ -1,7 +1,7 @@
 """What is worth telling about the documents that pass: ids that repeat, and another language."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.languages import other_language
 from docindex.documents import Batch
 from docindex.sources.columns import listed
+
+KEEP_ALL = "if ids start again in each file, sync all the files with --id ''"
 
 _IDS_FOR_EXAMPLES = 100_000
 _SAMPLE_SIZE, _SAMPLE_LENGTH = 200, 1500
@@ -36,7 +38,8 @@ class Watch:
     def sources(self) -> list[str]:
         return list(self._hashes)
 
-    def repeats(self) -> Iterator[str]:
+    def repeats(self, shared: Container[str]) -> Iterator[str]:
+        """`shared` names the sources that several record files go into."""
         for source, parts in self._hashes.items():
             hashes = np.sort(np.concatenate(parts))
             if len(repeated := hashes[1:][hashes[1:] == hashes[:-1]]):
@@ -44,7 +47,8 @@ class Watch:
                 examples = list(dict.fromkeys(id_ for id_ in self._first_ids[source] if hash(id_) in wanted))[:5]
                 records = "1 record repeats an id" if len(repeated) == 1 else f"{len(repeated):,} records repeat an id"
                 such_as = f" ({listed(examples)})" if examples else ""
-                yield f'{records}{such_as} in source "{source}"; the last with each id was kept'
+                advice = f"; {KEEP_ALL}" if source in shared else ""
+                yield f'{records}{such_as} in source "{source}"; the last with each id was kept' + advice
 
     def language(self, analyzer: Analyzer) -> Iterator[str]:
         is_default = (analyzer.name, analyzer.language) == ("standard", "english")

@@ -9,6 +9,7 @@ import numpy as np
 from docindex.arrays import starts_of
 from docindex.errors import NotFoundError
 from docindex.inversion.columns import Column
+from docindex.reading.lookalikes import ending_with, most_alike
 from docindex.reading.snapshot import Snapshot
 from docindex.sources.limits import MAX_ID_BYTES
 from docindex.sources.values import escape
@@ -16,6 +17,9 @@ from docindex.store import documents
 from docindex.store.documents import DocumentRow
 
 _MAX_LISTED = 5
+_MAX_NEAR = 3
+_CANDIDATES = 2_000
+"""How many ids are compared with a name letter by letter."""
 
 Name = str | tuple[str, str]
 """An id, a path that ends in `source/id`, or a source and an id."""
@@ -83,8 +87,11 @@ def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
 def _nearest(snapshot: Snapshot, name: str) -> str:
     from rapidfuzz import fuzz, process
 
-    keys = keys_of(snapshot, np.flatnonzero(snapshot.live()).tolist())
-    near = process.extract(name, [id_ for _, id_ in keys], scorer=fuzz.ratio, limit=_MAX_LISTED - 2, score_cutoff=40)
-    endings = [key for key in keys if key[1].endswith(f"/{name}")][:_MAX_LISTED]
-    listed = ", ".join("/".join(key) for key in endings or [keys[place] for _, _, place in near])
+    if (source := name.rstrip("/")) in snapshot.source_names().values():
+        return f' It is a source: give --source "{source}".'
+    if not (keys := keys_of(snapshot, ending_with(snapshot, f"/{name}")[:_MAX_LISTED].tolist())):
+        alike = keys_of(snapshot, most_alike(snapshot, name, _CANDIDATES).tolist())
+        near = process.extract(name, [id_ for _, id_ in alike], scorer=fuzz.ratio, limit=_MAX_NEAR, score_cutoff=40)
+        keys = [alike[place] for _, _, place in near]
+    listed = ", ".join(map("/".join, keys))
     return f" Nearest: {listed}." if listed else " `docindex list` shows them."

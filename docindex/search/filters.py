@@ -31,9 +31,20 @@ class Filters(NamedTuple):
 
     @classmethod
     def of(
-        cls, where: Names = None, source: Names = None, cluster: int | None = None, clustering: str = DEFAULT_CLUSTERING
+        cls,
+        where: Names = None,
+        source: Names = None,
+        cluster: int | None = None,
+        clustering: str = DEFAULT_CLUSTERING,
+        **unknown: object,
     ) -> Self:
         """From the API's arguments."""
+        if unknown:
+            raise TypeError(f"There is no option {min(unknown)!r}. To filter on a field, give where='field=value'.")
+        if isinstance(where, dict):
+            raise InputError("where takes comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
+        if isinstance(cluster, list | set):
+            raise InputError("cluster takes the number of one cluster.")
         return cls(as_tuple(where), as_tuple(source), cluster, clustering)
 
 
@@ -126,7 +137,7 @@ def _satisfying(snapshot: Snapshot, text: str) -> Mask:
 
 def _cached_mask(snapshot: Snapshot, key: Hashable, work_out: Callable[[], Mask]) -> Mask:
     mask: Mask | None = snapshot.view.masks.get(key)
-    return snapshot.view.masks.put(key, work_out(), snapshot.layout.slots) if mask is None else mask
+    return snapshot.view.masks.put(key, work_out(), snapshot.layout.slots + len(str(key))) if mask is None else mask
 
 
 def unknown_field(snapshot: Snapshot, name: str) -> InputError:

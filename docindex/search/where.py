@@ -11,7 +11,7 @@ import numpy as np
 
 from docindex.arrays import Mask
 from docindex.errors import InputError
-from docindex.fields import Value, shorten
+from docindex.fields import SPELT_DATE, Value, shorten
 
 _COMPARISON = re.compile(r"([^<>=]*?)(!=|<>|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:(\d{1,400})|(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?)", re.ASCII)
@@ -36,6 +36,7 @@ class Comparison:
 
     def matches(self, values: Sequence[Value]) -> Mask:
         """Which of the values satisfy the operator. `negated` is for the caller to apply, to documents."""
+        self._refuse_spelt_dates(values)
         on_number, on_text = self._number_test(), self._text_test(values)
         truth = {"true": True, "false": False}.get(self.value.lower()) if self.operator == "=" else None
         verdicts = [
@@ -67,6 +68,17 @@ class Comparison:
             return shorten(self.value).__eq__
         on_number = self._number_test()
         return lambda value: (number := _number(value)) is not None and on_number(number)
+
+    def _refuse_spelt_dates(self, values: Sequence[Value]) -> None:
+        """Dates that were added without `--date` would be passed over, or put in the order of their spelling."""
+        is_iso = _DATE.match(self.value)
+        if is_iso or (self.operator != "=" and (_PERIOD.fullmatch(self.value) or SPELT_DATE.match(self.value))):
+            odd = next((value for value in values if isinstance(value, str) and SPELT_DATE.match(value)), None)
+            if is_iso and values and not any(isinstance(value, str) for value in values):
+                odd = str(values[0])
+            if odd is not None:
+                way_out = f'Add the documents again with --date "{self.field}".'
+                raise InputError(f'"{odd}" in {self.field} is not an ISO date, so it cannot be compared. {way_out}')
 
     def _refuse_text_bound(self, values: Sequence[Value]) -> None:
         """Ordering numbers or dates against other text would give an answer that looks right and is not."""

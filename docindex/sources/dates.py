@@ -7,12 +7,10 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from docindex.errors import InputError
+from docindex.fields import SPELT_DATE
 from docindex.sources.values import iso_format
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
-_OTHER_DATE = re.compile(
-    r"\d{4}([/.])\d\d?\1\d|(\w{3}, )?(\d\d?[ -][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?,)[ -]\d{2,4}\b"
-)
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
 _EPOCH = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{12,13})")
 _SERIAL_ZERO = datetime(1899, 12, 30)
@@ -21,9 +19,9 @@ _ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "MST": -7, "
 
 def looks_like_date(column: str, value: object) -> bool:
     """Whether it seems to be a date that is not written as ISO 8601 has it."""
-    text = str(value)[:40]
+    text = str(value)[:40] if isinstance(value, str | int | float) else ""
     is_count = "date" in column.lower() and (_SERIAL.fullmatch(text) or _EPOCH.fullmatch(text))
-    return bool(is_count or _DAY_AND_MONTH.match(text) or _OTHER_DATE.match(text))
+    return bool(is_count or SPELT_DATE.match(text))
 
 
 class DateColumn:

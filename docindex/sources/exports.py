@@ -69,6 +69,8 @@ def replacing(file: str | os.PathLike[str] | IO[bytes], index_path: str | None) 
     path = Path(file).resolve()
     if str(path) == index_path:
         raise InputError(f"{file} is the index itself. Export to another file.")
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise InputError(f"An export is JSONL, so end {file} in .jsonl. For a table: docindex list --full -o FILE.csv")
     partial = path if path.exists() and not path.is_file() else path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with gzip.open(partial, "wb", 4) if path.suffix == ".gz" else open(partial, "wb") as stream:

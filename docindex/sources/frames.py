@@ -9,8 +9,8 @@ from docindex.sources.rows import Record, Rows
 
 
 def object_rows(data: Any) -> Iterator[Rows]:
-    if hasattr(data, "iloc") and hasattr(data, "columns"):  # Not through Arrow, which refuses a column of mixed types.
-        return _pandas_rows(data)
+    if hasattr(data, "iloc"):  # Not through Arrow, which refuses a column of mixed types.
+        return _pandas_rows(data) if hasattr(data, "columns") else _series_rows(data)
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
@@ -19,7 +19,7 @@ def object_rows(data: Any) -> Iterator[Rows]:
         reader = pa.RecordBatchReader.from_stream(data)
         return _arrow_rows(reader.schema, reader)
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
-        raise InputError(f"expected a data frame, an Arrow table or dicts, not {type(data).__name__}")
+        raise InputError(f"expected a data frame, an Arrow table, dicts or texts, not {type(data).__name__}")
     return _numbered(map(_as_record, data), [])
 
 
@@ -42,6 +42,12 @@ def _pandas_rows(frame: Any) -> Iterator[Rows]:
     parts = (frame.iloc[start : start + BATCH_ROWS] for start in range(0, len(frame), BATCH_ROWS))
     rows = (row for part in parts for row in zip(*(column.tolist() for _, column in part.items()), strict=True))
     return _numbered((dict(zip(names, row, strict=True)) for row in rows), names)
+
+
+def _series_rows(series: Any) -> Iterator[Rows]:
+    if len(series) and isinstance(series.iloc[0], Mapping):
+        return _numbered(map(_as_record, series), [])
+    return _pandas_rows(series.to_frame("text"))
 
 
 def _arrow_rows(schema: Any, batches: Iterable[Any]) -> Iterator[Rows]:
@@ -71,6 +77,8 @@ def _numbered(records: Iterator[Record], names: list[str]) -> Iterator[Rows]:
 
 
 def _as_record(value: object) -> Record:
+    if isinstance(value, str):
+        return {"text": str(value)}
     if not isinstance(value, Mapping):
-        raise InputError(f"expected a dict for each record, not {type(value).__name__}")
+        raise InputError(f"expected a dict or a text for each record, not {type(value).__name__}")
     return {str(name): item for name, item in value.items()}

@@ -6,9 +6,6 @@ from itertools import chain, repeat
 from operator import contains
 from typing import Any
 
-import msgspec
-import xxhash
-
 from docindex.documents import Batch
 from docindex.errors import InputError
 from docindex.sources.cells import CellTypes
@@ -16,13 +13,14 @@ from docindex.sources.columns import choose_columns, find_column
 from docindex.sources.dates import DateColumn, looks_like_date
 from docindex.sources.decoding import NoTextError
 from docindex.sources.exports import is_export, restore
+from docindex.sources.hashed_ids import HashedIds
 from docindex.sources.limits import MAX_ID_BYTES, too_large
 from docindex.sources.links import check_template, fill_links
 from docindex.sources.options import Options
 from docindex.sources.rows import Log, Record, Rows
 from docindex.sources.values import as_text, clean_fields, clean_id
 
-_canonical = msgspec.json.Encoder(order="sorted").encode
+_RECORDS_TO_LOOK_AT = 50
 
 
 def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
@@ -54,15 +52,12 @@ class Mapping:
         self._columns = choose_columns(names, options)
         self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
         self._cells = CellTypes(log)
+        self._hashed_ids = HashedIds([date.name for date in self._dates if first.untyped])
         self._textless = 0
         check_template(options.link or "", [*names, *options.fields])
         self._doubt_id(first)
-        description = self._columns.describe(names)
-        if not (
-            within and any(note.endswith(description) for note in log.report.notes)
-        ):  # A folder may have thousands.
-            log.note(description)
-        self._point_out_dates(first.records[0])
+        log.note_once(self._columns.describe(names))
+        self._point_out_dates(first.records[:_RECORDS_TO_LOOK_AT])
         self._point_out_decimal_ids(first)
 
     def to_batch(self, rows: Rows) -> Batch:
@@ -72,7 +67,7 @@ class Mapping:
             rows.each(clean_fields, self._log)
         if rows.untyped:
             self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
-        ids = self._take_ids(rows) if columns.id else list(map(_hash, rows.records))
+        ids = self._take_ids(rows) if columns.id else self._hashed_ids.of(rows.records)
         titles = _take_texts(rows.records, [columns.title]) if columns.title else None
         texts = _take_texts(rows.records, columns.text)
         missing: list[str | None] = [None] * len(ids)
@@ -141,16 +136,18 @@ class Mapping:
             if len(counts) < 0.9 * len(first.records):
                 self._columns = self._columns._replace(id=None)
 
-    def _point_out_dates(self, record: Record) -> None:
-        for name, value in record.items():
-            if name not in self._kept_as_text and looks_like_date(name, value):
-                self._log.note(f'"{name}" is kept as it is written; to filter on it as dates, give --date "{name}"')
+    def _point_out_dates(self, records: list[Record]) -> None:
+        dated = (name for record in records for name, value in record.items() if looks_like_date(name, value))
+        for name in dict.fromkeys(dated):
+            if name not in self._kept_as_text:
+                way_out = f'to filter or count by it as dates, give --date "{name}"'
+                self._log.note_once(f'"{name}" is kept as it is written; {way_out}')
 
     def _point_out_decimal_ids(self, first: Rows) -> None:
         """A frame with a gap writes 7 as 7.0, but so is a version written."""
         ids = (record.get(self._columns.id or "") for record in first.records)
         if all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
-            self._log.note('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
+            self._log.note_once('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
 
 
 def decorate(
@@ -172,9 +169,3 @@ def _take_texts(records: list[Record], names: list[str]) -> list[str]:
     columns = [_take(records, name) for name in names]
     columns = [column if set(map(type, column)) <= {str} else list(map(as_text, column)) for column in columns]
     return columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
-
-
-def _hash(record: Record) -> str:
-    """The same for any order and letter case of the columns, and for 4 and 4.0."""
-    plain = {name.casefold(): int(v) if type(v) is float and v.is_integer() else v for name, v in record.items()}
-    return xxhash.xxh3_128_hexdigest(_canonical(plain))[:20]

@@ -74,9 +74,8 @@ def _optional_text(value: object, name: str) -> str | None:
 
 def _checked(document: object, max_size: int) -> Document:
     if not isinstance(document, Document):
-        raise InputError(
-            f"Expected a Document, not {type(document).__name__}. Use add_records for dicts, and add_paths for files."
-        )
+        way_out = "Use add_records for a data frame, dicts or texts, and add_paths for files."
+        raise InputError(f"Expected a Document, not {type(document).__name__}. {way_out}")
     try:
         return clean_document(document, max_size)
     except InputError as error:

@@ -28,6 +28,9 @@ class Options:
     def __post_init__(self) -> None:
         if not 0 < self.max_size <= LARGEST_MAX_SIZE:
             raise InputError(f"--max-size must be between 1 and {LARGEST_MAX_SIZE:,} bytes.")
+        for name, form in self.dates.items():
+            if form and "%" not in form:
+                raise InputError(f'"{form}" is not a format of dates. Write it as in --date "{name}=%d/%m/%Y".')
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:

@@ -63,3 +63,9 @@ class Log:
 
     def note(self, text: str) -> None:
         self.report.notes.append(escape(f"{self.path}: {text}"))
+
+    def note_once(self, text: str) -> None:
+        """For what may hold of each of a thousand files."""
+        ending = escape(f": {text}")
+        if not any(note.endswith(ending) for note in self.report.notes):
+            self.note(text)

@@ -40,7 +40,8 @@ def revision_of(session: Session) -> str | None:
 def refuse_unknown(revision: str | None, name: str) -> None:
     """Only this format and earlier ones pass."""
     if revision is None:
-        raise NoIndexError(f"There is no index in {name}. Create one with `docindex add PATH`.")
+        elsewhere = " If it has a schema, name that with ?schema=NAME." * ("://" in name and "schema=" not in name)
+        raise NoIndexError(f"There is no index in {name}. Create one with `docindex add PATH`.{elsewhere}")
     number = revision.removeprefix(_REVISION_PREFIX)
     if not number.isdecimal() or int(number) > int(REVISION.removeprefix(_REVISION_PREFIX)):
         raise IncompatibleIndexError(f"{name} was written by a newer docindex (format {number}). Install that release.")

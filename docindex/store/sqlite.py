@@ -55,7 +55,8 @@ class Sqlite(Database):
         has_log = size_of(f"{self.path}-wal")  # Looked for first, since a new index has its file before its log.
         if not os.path.exists(self.path):
             if not create:
-                raise NoIndexError(f"There is no index at {self.name}. Create one with `docindex add PATH`.")
+                way_out = "Create one with `docindex add PATH` (in Python, create=True)."
+                raise NoIndexError(f"There is no index at {self.name}. {way_out}")
             if not os.path.isdir(folder):
                 raise InputError(f"Cannot create {self.name}: there is no folder {folder}.")
             if has_log:

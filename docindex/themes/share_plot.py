@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from docindex.phrasing import plural
 from docindex.themes.breakdown import Breakdown
-from docindex.themes.drawing import FAINT, add_titles, colour, plural, shorten, tint
+from docindex.themes.drawing import FAINT, add_titles, colour, shorten, tint
 from docindex.themes.results import Cluster
 
 _PANELS = 20
@@ -44,7 +45,7 @@ def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int, ticks: int) -> 
     axes.fill_between(days, shares, color=tint(cluster))
     axes.plot(days, shares, color=colour(cluster), linewidth=2, marker="o" if len(days) <= 30 else None, markersize=4)
     axes.plot(days[thin], shares[thin], "o", color=colour(cluster), markerfacecolor="white", markersize=6)
-    named = np.unique(days.searchsorted(np.linspace(days[0], days[-1], ticks), "right") - 1)
+    named = _spaced(days, ticks)
     axes.set_xticks(days[named], [str(values[place].value)[:10] for place in named.tolist()])
     axes.yaxis.set(major_formatter=PercentFormatter(1, decimals=0), major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
@@ -62,3 +63,12 @@ def _draw_bars(axes: Axes, breakdown: Breakdown, cluster: int, bars: int) -> str
     axes.spines.bottom.set_visible(False)
     left_out = len(breakdown.totals) - len(values)
     return f" Left out: {plural(left_out, 'more value')}." * bool(left_out)
+
+
+def _spaced(days: np.ndarray, most: int) -> np.ndarray:
+    """The places of up to `most` of the sorted days, far enough apart for their labels."""
+    gap, places = (days[-1] - days[0]) / (most - 1), [0]
+    for place, day in enumerate(days):
+        if place and day - days[places[-1]] >= gap:
+            places.append(place)
+    return np.array(places)

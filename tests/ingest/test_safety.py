@@ -136,3 +136,17 @@ def test_a_dry_run_foretells_the_run_and_changes_nothing(index):
     assert (texts(index), index.sources()) == before
     assert foretold == index.sync(["d", "t.jsonl"], exclude="*.tmp")
     assert counts(foretold) == (2, 2, 1, 2)
+
+
+def test_a_folder_inside_another_checkout_keeps_its_ids_and_spares_the_rest(index):
+    write({"a/docs/top.txt": "oak", "a/docs/api/x.txt": "elm", "a/docs/api/y.txt": "ash", "b/docs/api/x.txt": "fir"})
+    index.add_paths("a/docs")
+    index.sync("b/docs/api", source="docs")
+    assert texts(index) == {"docs/top.txt": "oak", "docs/api/x.txt": "fir"}
+
+
+def test_a_checkout_under_a_folder_of_the_sources_name_is_the_whole_source(index):
+    write({"a/docs/top.txt": "oak", "docs/checkout/top.txt": "elm"})
+    index.add_paths("a/docs")
+    index.sync("docs/checkout", source="docs")
+    assert texts(index) == {"docs/top.txt": "elm"}

@@ -87,3 +87,31 @@ def test_cluster_filters_and_facets(index):
     assert index.query("car", facets="cluster").facets == {"cluster": [ValueCount(cluster, 2)]}
     with pytest.raises(NotFoundError, match="0 to 1"):
         index.query("big", cluster=2)
+
+
+@pytest.mark.parametrize("spelt", ["2/10/2026 9:05", "10.02.2026", "2026/02/10", "10 Feb 2026", "February 10, 2026"])
+def test_dates_in_another_spelling_are_not_passed_over(index, spelt):
+    index.add(Document(day, "tea", fields={"day": day}) for day in (spelt, "2026-02-11"))
+    for where in ("day>2026-02-01", "day=2026-02", "day!=2026-02", "day>=2026", "day>2/1/2026"):
+        with pytest.raises(InputError, match=f'"{spelt}" in day is not an ISO date.*--date "day"'):
+            index.list(where=where)
+    assert [one.id for one in index.list(where=f"day={spelt}")] == [spelt]
+
+
+def test_serial_numbers_are_no_dates_and_versions_are_text(index):
+    index.add(Document("a", "tea", fields={"day": 46063, "version": "1.2.10"}))
+    with pytest.raises(InputError, match="--date"):
+        index.list(where="day>2026-02-01")
+    assert len(index.list(where=["day>2026", "version>1.1.10"])) == 1
+
+
+def test_arguments_in_the_manner_of_other_libraries_are_named(filled):
+    for call, error, message in [
+        (lambda: filled.query("tea", where={"votes": 9}), InputError, "not a dict"),
+        (lambda: filled.query("tea", cluster=[0, 1]), InputError, "one cluster"),
+        (lambda: filled.cluster_fit(n_clusters=2), TypeError, "no option 'n_clusters'"),
+        (lambda: filled.cluster_of("ab"), InputError, "list of ids"),
+        (lambda: filled.remove("s/"), NotFoundError, '--source "s"'),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
