@@ -23,11 +23,21 @@ class Cache(Generic[T]):
         self.get = self._values.get
 
     def put(self, key: Hashable, value: T, size: int) -> T:
+        """The size covers the key too, if that may be long."""
         with self._lock:
-            self._used += size + _OVERHEAD - self._sizes.pop(key, 0)
-            self._values[key], self._sizes[key] = value, size + _OVERHEAD
-            while self._used > self.limit:
-                oldest, freed = self._sizes.popitem(last=False)
-                del self._values[oldest]
-                self._used -= freed
+            self._values[key] = value
+            self._count(key, size)
         return value
+
+    def charge(self, size: int) -> None:
+        """Count memory that the present entries share, for as long as any of them may be here."""
+        with self._lock:
+            self._count(object(), size)
+
+    def _count(self, key: Hashable, size: int) -> None:
+        self._used += size + _OVERHEAD - self._sizes.pop(key, 0)
+        self._sizes[key] = size + _OVERHEAD
+        while self._used > self.limit:
+            oldest, freed = self._sizes.popitem(last=False)
+            self._values.pop(oldest, None)
+            self._used -= freed

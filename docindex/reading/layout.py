@@ -8,6 +8,9 @@ import numpy as np
 from docindex.arrays import NO_INTS, Ints, Mask, locate
 from docindex.inversion.segment import Segment
 
+_SEGMENT_BYTES = 500
+"""About what the Python objects of a segment take."""
+
 
 class Layout:
     def __init__(self, segments: tuple[Segment, ...]) -> None:
@@ -19,6 +22,10 @@ class Layout:
         self.slots = self.starts[-1]
         self.count = self.slots - sum(segment.dead_count for segment in segments)
         """How many documents are alive."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum([_SEGMENT_BYTES + len(segment.dead) for segment in self.segments])
 
     def numbers(self, gaps: Sequence[Ints]) -> Ints:
         """Each slot's document number, from each segment's column of gaps."""

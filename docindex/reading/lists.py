@@ -43,7 +43,7 @@ def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False
 
 def keep(snapshot: Snapshot, term: str, postings: TermList) -> None:
     """Put the list in the cache, or tell the cache that it has grown."""
-    size = postings.slots.nbytes + postings.frequencies.nbytes
+    size = len(term) + postings.slots.nbytes + postings.frequencies.nbytes
     size += 0 if postings.positions is None else postings.positions.nbytes
     for weighted in list(postings.weighted.values()):
         size += weighted.nbytes

@@ -76,6 +76,8 @@ class View:
         view = type(self)(state, analysis, self.terms)
         if state.segments == self.layout.segments:
             view.layout = self.layout
+        else:
+            self.terms.charge(self.layout.nbytes)  # The cached lists keep their layout alive.
         tokens = view.layout.continuing(self.layout)
         view.by_segment = {key: value for key, value in self.by_segment.copy().items() if key[0] in tokens}
         return view

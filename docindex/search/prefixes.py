@@ -1,5 +1,6 @@
 """The terms that `prefix*` stands for."""
 
+import sys
 from string import ascii_lowercase
 
 from docindex.analysis.analyzer import STOP_MARK
@@ -26,5 +27,5 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
         finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
         starting = terms.words_between(snapshot.session, letters, letters + LAST_TERM)
         stems = sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})
-        found = cache.put(prefix, stems, 60 * len(stems))
+        found = cache.put(prefix, stems, len(letters) + sum(map(sys.getsizeof, stems)))
     return found  # type: ignore[no-any-return]

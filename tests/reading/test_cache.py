@@ -1,4 +1,8 @@
-from docindex import Document
+import gc
+import tracemalloc
+from functools import partial
+
+from docindex import Document, Index
 from docindex.reading.cache import Cache
 from docindex.store import segments
 
@@ -27,3 +31,45 @@ def test_after_a_commit_only_its_own_segment_is_read(index, monkeypatch):
     assert [hit.id for hit in index.query("owl", 2)] == ["new", "1"]
     index.query("owl")
     assert read == [[2]]
+
+
+def memory_kept_by(work):
+    tracemalloc.start()
+    try:
+        work()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_limit_covers_what_cached_terms_hold_of_earlier_commits():
+    with Index(":memory:", cache_bytes=200_000) as index:
+        index.add(Document(str(n), f"w{n}") for n in range(40_000))
+        with index._access.writing() as transaction:
+            transaction.remove(list(range(1_000, 10_000)))
+
+        def search_between_commits(numbers):
+            for n in numbers:
+                index.remove([str(n)])
+                index.query(f"w{20_000 + n}")
+
+        search_between_commits(range(2))
+        assert memory_kept_by(lambda: search_between_commits(range(2, 102))) < 800_000
+
+
+def test_the_limit_covers_the_text_of_filters_and_prefixes():
+    with Index(":memory:", cache_bytes=400_000) as index:
+        index.add(Document("a", "owl", fields={"kind": "bird"}))
+
+        def search(numbers):
+            for n in numbers:
+                index.query("owl", where=f"kind={n}{'x' * 30_000}")
+
+        def complete(numbers):
+            for n in numbers:
+                index.query(f"{n}{'x' * 10_000}*")
+
+        for work in search, complete:
+            work([0])
+            assert memory_kept_by(partial(work, range(1, 40))) < 600_000
