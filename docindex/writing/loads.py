@@ -1,8 +1,10 @@
 """A load is the batches that become one segment and one commit."""
 
 import time
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, count
 
 from docindex.documents import Batch
 
@@ -10,7 +12,7 @@ LOAD_BYTES = 28_000_000
 """About how much text goes into a segment. Inverting it takes some ten times as much memory."""
 
 LOAD_SECONDS = 20
-"""Slow input is committed at least this often, so that an interruption costs little."""
+"""Slow input ends a load with the first batch after this long, so that an interruption costs little."""
 
 _DOCUMENT_BYTES = 40
 _FIELD_WEIGHT = 3
@@ -50,6 +52,28 @@ def as_one(load: Load) -> Batch:
     if len(load) == 1:
         return load[0]
     return Batch("", *(list(chain(*lists)) for lists in zip(*(batch.columns for batch in load), strict=True)))
+
+
+def by_source(load: Load) -> list[tuple[Sequence[int], Batch]]:
+    """One batch for each source, however often the sources take turns, and its documents' places in the load."""
+    if len(load) <= 1:
+        return [(range(len(batch)), batch) for batch in load]
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for place, source in enumerate(batch.source for batch in load for _ in batch.ids):
+        places[source].append(place)
+    whole = as_one(load)
+    return [(own, replace(whole.take(own), source=source)) for source, own in places.items()]
+
+
+def without(load: Load, places: set[int]) -> Load:
+    """The documents at all other places."""
+    if not places:
+        return load
+    kept, place = [], count()
+    for batch in load:
+        if rows := [row for row in range(len(batch)) if next(place) not in places]:
+            kept.append(batch.take(rows))
+    return kept
 
 
 def _without_repeats(load: Load) -> Load:

@@ -1,7 +1,7 @@
 """Adding a stream of batches: while one load is committed, the next are inverted."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,9 +12,10 @@ from docindex.documents import Batch, Report
 from docindex.inversion.invert import invert
 from docindex.inversion.segment import NewSegment
 from docindex.store import documents, sources
+from docindex.store.session import Session
 from docindex.writing.access import Access
 from docindex.writing.comparing import Change, compare
-from docindex.writing.loads import Load, as_one, loads_of
+from docindex.writing.loads import Load, as_one, by_source, loads_of, without
 from docindex.writing.transaction import Transaction
 
 _MAX_THREADS = 2
@@ -70,7 +71,7 @@ class Pipeline:
         with self.access.writing() as transaction:
             if self.before_commit:
                 self.before_commit(transaction, load)
-            expect_new = len(load) == 1 and self._was_empty[load[0].source] and not self.report.updated
+            expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
             replaced = transaction.add(load, new, analyzer, expect_new)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
@@ -79,33 +80,36 @@ class Pipeline:
 
     def _changed(self, load: Load) -> Load:
         """Without the documents that are stored as they are, which need at most their new digest."""
-        changed = []
+        unchanged: set[int] = set()
         digests: dict[int, str | None] = {}
         with self.access.reading() as snapshot:
-            for batch in load:
-                if batch.source not in self._was_empty:
-                    source = sources.find_source(snapshot.session, batch.source)
-                    is_empty = source is None or not documents.has_documents(snapshot.session, source)
-                    self._was_empty[batch.source] = is_empty
-                if self._was_empty[batch.source]:
-                    changed.append(batch)
-                    continue
+            comparable = [part for part in by_source(load) if not self._began_empty(snapshot.session, part[1].source)]
+            pending = self._pending_ids() if comparable else {}
+            for places, batch in comparable:
                 changes, stored = compare(snapshot.session, batch)
-                same = self._not_pending(batch, [row for row, change in enumerate(changes) if change is Change.NONE])
-                olds = ((stored[batch.ids[row]], batch.digests[row]) for row in same)
-                digests |= {old.number: digest for old, digest in olds if old.digest != digest}
-                self.report.unchanged += len(same)
-                changed.append(batch.take(sorted(set(range(len(batch))).difference(same))) if same else batch)
+                coming = pending.get(batch.source, ())  # A stored document that is about to be replaced is no guide.
+                for place, change, id_, digest in zip(places, changes, batch.ids, batch.digests, strict=True):
+                    if change is Change.NONE and id_ not in coming:
+                        unchanged.add(place)
+                        if stored[id_].digest != digest:
+                            digests[stored[id_].number] = digest
         self._store_digests(digests)
-        return [batch for batch in changed if len(batch)]
+        self.report.unchanged += len(unchanged)
+        return without(load, unchanged)
 
-    def _not_pending(self, batch: Batch, rows: list[int]) -> list[int]:
-        """A stored document that an earlier load is about to replace is no guide."""
-        if not rows:
-            return rows
-        pending = (other for load, _ in self._pending for other in load if other.source == batch.source)
-        ids = {id_ for other in pending for id_ in other.ids}
-        return [row for row in rows if batch.ids[row] not in ids]
+    def _began_empty(self, session: Session, name: str) -> bool:
+        """Whether the source had no documents when this run first came to it."""
+        if name not in self._was_empty:
+            source = sources.find_source(session, name)
+            self._was_empty[name] = source is None or not documents.has_documents(session, source)
+        return self._was_empty[name]
+
+    def _pending_ids(self) -> dict[str, set[str]]:
+        ids = defaultdict[str, set[str]](set)
+        for load, _ in self._pending:
+            for batch in load:
+                ids[batch.source].update(batch.ids)
+        return ids
 
     def _store_digests(self, digests: dict[int, str | None]) -> None:
         if digests:

@@ -9,7 +9,6 @@ import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.arrays import Ints, locate
-from docindex.documents import Batch
 from docindex.errors import ConflictError, StorageError
 from docindex.inversion.blocks import Block
 from docindex.inversion.columns import Column, encode, source_runs
@@ -22,6 +21,7 @@ from docindex.store import documents, segments, sources, state, terms
 from docindex.store.session import Session
 from docindex.store.state import State, new_token
 from docindex.themes.placement import place_new_documents
+from docindex.writing.loads import Load, by_source
 from docindex.writing.merging import Merge
 
 _QUICK_MERGE_SIZE = 100_000
@@ -60,27 +60,25 @@ class Transaction:
             self._view = self._view.next(self.state, self.analysis)
         return Snapshot(self.session, self._view)
 
-    def add(self, batches: Sequence[Batch], new: NewSegment, analyzer: Analyzer, expect_new: bool) -> int:
-        """Add batches that were inverted together and repeat no id. Returns how many documents they replaced.
+    def add(self, load: Load, new: NewSegment, analyzer: Analyzer, expect_new: bool) -> int:
+        """Add a load, given its segment. Returns how many documents it replaced.
 
-        `expect_new` is a guess that they replace none, which saves time if it is right.
+        `expect_new` is a guess that it replaces none, which saves time if it is right.
         """
         if analyzer != self.analysis.analyzer:
             raise ConflictError("The index was rebuilt with other settings during this work. Run it again.")
         with self.step():
-            first = next_number = self.state.next_number
-            source_ids, replaced = [], []
-            for batch in batches:
-                source_ids.append(sources.ensure_source(self.session, batch.source))
-                fields = new.fields[next_number - first :][: len(batch)]
-                numbers = range(next_number, next_number + len(batch))
-                insert = partial(documents.insert_documents, self.session, numbers, source_ids[-1], batch, fields)
+            added = self.state.next_number + np.arange(len(new.fields))
+            their_sources, replaced = np.empty_like(added), []
+            for places, batch in by_source(load):
+                own = np.fromiter(places, np.intp)
+                their_sources[own] = source = sources.ensure_source(self.session, batch.source)
+                numbers, fields = added[own].tolist(), [new.fields[place] for place in places]
+                insert = partial(documents.insert_documents, self.session, numbers, source, batch, fields)
                 if not (expect_new and self.session.attempt(insert)):
-                    replaced += self._delete_rows(source_ids[-1], batch.ids)
+                    replaced += self._delete_rows(source, batch.ids)
                     insert()
-                next_number += len(batch)
             self._mark_dead(replaced)
-            added, their_sources = np.arange(first, next_number), np.repeat(source_ids, list(map(len, batches)))
             self.append_segment(new, added, their_sources)
             place_new_documents(self.session, added, their_sources, new)
         return len(replaced)

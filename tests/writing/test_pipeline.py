@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from docindex import Document
+from docindex.store.session import Session
 from docindex.writing import loads
 from tests.reference import Reference, assert_best
 
@@ -35,3 +38,17 @@ def test_many_loads_keep_the_order_of_their_documents(index):
     report = index.add(documents, jobs=2)
     assert report.added == 13
     assert_best(index.query("owl", 20), Reference(documents).scores("owl"), 20)
+
+
+def test_sources_that_take_turns_need_no_more_statements_than_sources_that_do_not(index, monkeypatch):
+    monkeypatch.setattr(loads, "LOAD_BYTES", 1_000_000)
+    inserts, unwatched = [], Session.insert
+    monkeypatch.setattr(Session, "insert", lambda *given, **more: inserts.append(1) or unwatched(*given, **more))
+    documents = [Document(str(n // 3), "owl", fields={"n": n}, source="abc"[n % 3]) for n in range(300)]
+    index.add(documents)
+    changed = [replace(one, text="owl egg") if one.fields["n"] % 7 == 0 else one for one in documents]
+    report = index.add(changed)
+    assert len(inserts) < 30
+    assert (report.added, report.updated, report.unchanged) == (0, 43, 257)
+    in_order = sorted(changed, key=lambda one: one.text)
+    assert [(one.source, one.id, one.fields) for one in index.list()] == [(d.source, d.id, d.fields) for d in in_order]
