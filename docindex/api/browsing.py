@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_count
+from docindex.reading.clusterings import clusterings_of
 from docindex.reading.names import Name, find_document
 from docindex.results import Source, Stats, StoredDocument, Term
 from docindex.search.filters import Filters, eligible, field_names
@@ -62,7 +63,7 @@ class Browsing(Area):
                 documents=layout.count,
                 terms=snapshot.remember("term count", lambda: count_terms(snapshot)),
                 sources=len(snapshot.source_names()),
-                clusterings=documents.count_clusterings(snapshot.session),
+                clusterings=len(clusterings_of(snapshot)),
                 segments=len(layout.segments),
                 removed=layout.slots - layout.count,
                 bytes=snapshot.session.bytes_used(),

@@ -18,9 +18,10 @@ from docindex.cli.app import PARTLY_DONE
 from docindex.cli.opening import locate, open_index
 from docindex.cli.options import Db, DryRun, Filters, Yes, grouped
 from docindex.cli.output import Output
-from docindex.cli.terminal import confirmation, notice, one_line, plural, progress_bar
+from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
 from docindex.documents import Report
 from docindex.errors import InputError, NoIndexError
+from docindex.phrasing import plural
 
 app = typer.Typer()
 

@@ -12,8 +12,9 @@ from docindex.cli.hits import hit_lines
 from docindex.cli.opening import open_index
 from docindex.cli.options import Count, Db, Filters, Full, grouped
 from docindex.cli.output import ListOutput, Output, as_rows, table
-from docindex.cli.terminal import notice, one_line, plural, progress_bar, styled
+from docindex.cli.terminal import notice, one_line, progress_bar, styled
 from docindex.cli.themes import filters_of, show_clusters
+from docindex.phrasing import plural
 from docindex.results import Hits
 
 app = typer.Typer()

@@ -12,7 +12,8 @@ from docindex.cli.hits import INDENT
 from docindex.cli.opening import open_index
 from docindex.cli.options import Db, Filters, Rank, grouped
 from docindex.cli.output import ListOutput, Output, as_rows, table
-from docindex.cli.terminal import plural, progress_bar, styled
+from docindex.cli.terminal import progress_bar, styled
+from docindex.phrasing import plural
 
 app = typer.Typer()
 evaluate = typer.Typer()

@@ -41,9 +41,8 @@ def _coloured(hit: Hit) -> str:
 
 
 def _explanation(hit: Hit) -> Iterator[str]:
-    rows = [
-        (part.term, part.count, part.document_frequency)
-        + tuple(f"{weight:.4f}" for weight in (part.query_weight, part.document_weight, part.score))
-        for part in hit.explanation or ()
-    ]
+    rows = []
+    for part in hit.explanation or ():
+        weights = (f"{weight:.4f}" for weight in (part.query_weight, part.document_weight, part.score))
+        rows.append((part.term, part.count, part.document_frequency, *weights))
     return table(rows, ["word", "count", "documents", "query weight", "document weight", "score"])

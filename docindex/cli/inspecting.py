@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Annotated
 
-import msgspec
 import typer
 
 from docindex.cli.hits import INDENT, text_lines
 from docindex.cli.opening import open_index
 from docindex.cli.options import Db, Filters, Full, Limit, Offset, grouped
 from docindex.cli.output import ListOutput, Output, as_rows, table
+from docindex.phrasing import as_shown
 from docindex.results import Source, StoredDocument
 
 app = typer.Typer()
@@ -80,7 +80,7 @@ def stats(*, output: Output, db: Db = None) -> None:
 
 def _document_lines(document: StoredDocument) -> Iterator[str]:
     own = [(name, getattr(document, name)) for name in ("id", "source", "title", "link")]
-    fields = [(name, _spelt(value)) for name, value in document.fields.items()]
+    fields = [(name, as_shown(value)) for name, value in document.fields.items()]
     yield from table([(f"{name}:", value) for name, value in own + fields if value is not None])
     yield ""
     yield from text_lines(document.text or "")
@@ -92,10 +92,6 @@ def _list_lines(documents: list[StoredDocument]) -> Iterator[str]:
         yield head
         if document.text:
             yield from text_lines(document.text, INDENT)
-
-
-def _spelt(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def _place(source: Source) -> str:

@@ -11,9 +11,10 @@ from docindex.cli.app import PARTLY_DONE
 from docindex.cli.opening import DEFAULT_NAME, locate, named_location, open_index
 from docindex.cli.options import Db, DryRun, Yes, grouped
 from docindex.cli.output import Output
-from docindex.cli.terminal import confirmation, one_line, plural, progress_bar
+from docindex.cli.terminal import confirmation, one_line, progress_bar
 from docindex.errors import DamagedIndexError, InputError
 from docindex.index import Index
+from docindex.phrasing import plural
 from docindex.results import Checkup
 from docindex.sources.lines import read_lines
 

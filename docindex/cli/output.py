@@ -12,12 +12,16 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from docindex.cli.terminal import harmless, notice, one_line, plural, wants_colour
+from docindex.cli.terminal import harmless, notice, one_line, wants_colour
 from docindex.errors import InputError
+from docindex.phrasing import plural
 
 Row = Mapping[str, Any]
 
 _LINES_AT_ONCE = 1_000
+_MAX_COLUMN_WIDTH = 100
+"""A wider cell runs over, so that it does not pad every other row."""
+
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
 _RAW_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # Those that JSON need not escape.
 _NUMBER = re.compile(r"-?[\d,.]+%?")
@@ -131,7 +135,7 @@ def _aligned(values: Sequence[object], heading: Sequence[str]) -> list[str]:
     pad = str.rjust if all(map(_NUMBER.fullmatch, filter(None, set(cells)))) else str.ljust
     cells[:0] = map(one_line, heading)
     widths = list(map(_width, cells))
-    widest = max(widths)
+    widest = max([width for width in widths if width <= _MAX_COLUMN_WIDTH], default=0)
     return [pad(cell, widest - width + len(cell)) for cell, width in zip(cells, widths, strict=True)]
 
 

@@ -13,8 +13,9 @@ from docindex.cli.hits import hit_lines
 from docindex.cli.opening import open_index
 from docindex.cli.options import Count, Db, Expand, Filters, Full, Offset, Rank, grouped
 from docindex.cli.output import ListOutput, as_rows
-from docindex.cli.terminal import notice, plural, styled
+from docindex.cli.terminal import notice, styled
 from docindex.errors import InputError
+from docindex.phrasing import plural
 from docindex.results import Hits
 
 app = typer.Typer()

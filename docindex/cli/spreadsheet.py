@@ -5,9 +5,8 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import msgspec
-
-from docindex.cli.terminal import notice, plural
+from docindex.cli.terminal import notice
+from docindex.phrasing import as_shown, plural
 
 EXCEL_CELL_LENGTH = 32_767
 """Excel lets the rest of a longer cell spill over the rows below. It counts in UTF-16 units."""
@@ -36,7 +35,7 @@ def _cell(value: Any) -> str:
         return ""
     if type(value) is not bool and isinstance(value, int | float):
         return str(value)
-    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    text = as_shown(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 

@@ -29,10 +29,6 @@ def one_line(text: object) -> str:
     return line if line.isprintable() else harmless(" ".join(line.splitlines())).replace("\t", " ")
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def styled(text: object, **style: Any) -> str:
     """One line, in a style of `typer.style` that `Output` takes away again unless it writes to a terminal."""
     return typer.style(one_line(text), **style)

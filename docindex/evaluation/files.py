@@ -44,7 +44,7 @@ def read_qrels(file: File) -> dict[str, dict[str, int]]:
     separator = _separator(lines[0][1])
     qrels: dict[str, dict[str, int]] = {}
     for number, line in lines:
-        cells = _cells(line, separator)
+        cells = cells_of(line, separator)
         if len(cells) in (3, 4) and (grade := _GRADE.fullmatch(cells[-1])):
             qrels.setdefault(cells[0], {})[cells[-2]] = int(grade[1])
         elif number != lines[0][0] or len(cells) not in (3, 4):
@@ -69,10 +69,10 @@ def numbered_lines(file: File) -> list[tuple[int, str]]:
 
 
 def _separator(line: str) -> str | None:
-    return next((mark for mark in "\t,;" if len(_cells(line, mark)) in (3, 4)), None)
+    return next((mark for mark in "\t,;" if len(cells_of(line, mark)) in (3, 4)), None)
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
+def cells_of(line: str, separator: str | None) -> list[str]:
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))] if separator else line.split()
     except csv.Error:

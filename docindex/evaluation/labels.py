@@ -1,6 +1,5 @@
 """Documents' known classes, from a field or from a CSV file of ids and labels."""
 
-import csv
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ import numpy as np
 
 from docindex.arrays import Ints
 from docindex.errors import InputError
-from docindex.evaluation.files import File, numbered_lines
+from docindex.evaluation.files import File, cells_of, numbered_lines
 from docindex.reading.names import keys_of
 from docindex.reading.snapshot import Snapshot
 from docindex.search.filters import field_values, unknown_field
@@ -73,8 +72,8 @@ def _spelt_alike(name: str) -> str:
 def _labelled_names(file: File) -> Iterator[tuple[int, str, str]]:
     """Each line's number, document and label. A header names the columns; without one there must be just those two."""
     lines = numbered_lines(file)
-    separator = max(",;\t", key=lambda mark: sum(len(_cells(line, mark)) > 1 for _, line in lines[:20]))
-    rows = [(number, _cells(line, separator)) for number, line in lines]
+    separator = max(",;\t", key=lambda mark: sum(len(cells_of(line, mark)) > 1 for _, line in lines[:20]))
+    rows = [(number, cells_of(line, separator)) for number, line in lines]
     headers = (n for n, (_, cells) in enumerate(rows[:20]) if {"id", "label"} <= {cell.lower() for cell in cells})
     if (top := next(headers, None)) is not None:
         header, rows = [cell.lower() for cell in rows[top][1]], rows[top + 1 :]
@@ -86,7 +85,3 @@ def _labelled_names(file: File) -> Iterator[tuple[int, str, str]]:
         row = dict(zip(header, cells, strict=False))
         if row.get("label"):
             yield number, "/".join(filter(None, [row.get("source"), row.get("id")])), row["label"]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]

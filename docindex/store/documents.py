@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ClauseElement, Select, Text, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, ClauseElement, Select, Text, bindparam, delete, select, update
 
 from docindex.documents import Batch
 from docindex.store.paging import pages
@@ -67,10 +67,6 @@ def _select_any() -> ClauseElement:
     return select(select(documents.c.id).where(documents.c.source_id == bindparam("source")).exists())
 
 
-def _count_by_source() -> ClauseElement:
-    return select(documents.c.source_id, func.count()).group_by(documents.c.source_id)
-
-
 def _select_numbers_of_ids() -> ClauseElement:
     wanted = documents.c.source_id == bindparam("source"), documents.c.id.in_(listed("ids", Text))
     return select(documents.c.number).where(*wanted)
@@ -82,10 +78,6 @@ def _select_numbers_of_source() -> ClauseElement:
 
 def _select_clusterings() -> ClauseElement:
     return select(clusterings.c.id)
-
-
-def _count_clusterings() -> ClauseElement:
-    return select(func.count()).select_from(clusterings)
 
 
 def _update_digest() -> ClauseElement:
@@ -134,19 +126,11 @@ def has_documents(session: Session, source: int) -> bool:
     return bool(session.run(_select_any, source=source)[0][0])
 
 
-def count_by_source(session: Session) -> dict[int, int]:
-    return dict(session.run(_count_by_source))
-
-
 def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> list[int]:
     """Of those of these distinct ids that the source has, or of all its documents."""
     if ids is None:
         return [number for (number,) in session.run(_select_numbers_of_source, source=source)]
     return [number for (number,) in session.run(_select_numbers_of_ids, source=source, ids=ids)]
-
-
-def count_clusterings(session: Session) -> int:
-    return int(session.run(_count_clusterings)[0][0])
 
 
 def set_digest(session: Session, number: int, digest: str | None) -> None:

@@ -56,10 +56,6 @@ def shorten(text: str, letters: int) -> str:
     return text if len(text) <= letters else text[: letters - 1].rstrip(", ") + "…"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _set_style() -> None:
     installed = set(font_manager.get_font_names())
     matplotlib.rc("font", family=[font for font in _FONTS if font in installed])

@@ -7,7 +7,8 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from docindex.themes.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, plural, shorten, tint
+from docindex.phrasing import plural
+from docindex.themes.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, shorten, tint
 from docindex.themes.results import ClusterMap, Island
 
 _LISTED = 20

@@ -3,8 +3,9 @@
 import re
 from urllib.parse import urlencode
 
-import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from docindex.phrasing import as_shown, plural
 
 COLOURS = 12
 """How many colours the style sheet has for clusters."""
@@ -25,9 +26,7 @@ def url(path: str, /, **parameters: object) -> str:
 
 def spelt(value: object) -> str:
     """A field's value for a person."""
-    if isinstance(value, list):
-        return ", ".join(map(spelt, value))
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    return ", ".join(map(spelt, value)) if isinstance(value, list) else as_shown(value)
 
 
 def clip(text: str, length: int) -> str:
@@ -37,10 +36,6 @@ def clip(text: str, length: int) -> str:
 def _is_web_link(link: str | None) -> bool:
     """Any other scheme, such as `javascript:` or `data:`, is shown as text."""
     return link is not None and len(link) <= _MAX_LINK_LENGTH and _WEB_LINK.match(link) is not None
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 _DEFAULTS = {"clustering": "default", "page": 1}
@@ -58,7 +53,7 @@ _templates.tests["web_link"] = _is_web_link
 _templates.filters |= {
     "spelt": spelt,
     "clip": clip,
-    "plural": _plural,
+    "plural": plural,
     "thousands": "{:,}".format,
     "colour": lambda cluster: f"c{cluster % COLOURS}",
 }

@@ -1,5 +1,7 @@
 import pandas as pd
 
+from docindex import Document
+
 
 def test_show(filled):
     assert (
@@ -52,3 +54,8 @@ def test_results_go_straight_into_a_data_frame(filled, index):
     index.close()
     for column, values in results.items():
         assert pd.DataFrame(values)[column].iloc[0] == getattr(values[0], column)
+
+
+def test_one_long_cell_does_not_pad_every_row(docindex, index):
+    index.add(Document(id_, "owl", title="Owls") for id_ in ["a", "b" * 1_000, "ccc"])
+    assert docindex("list").out.splitlines()[::2] == ["default  a    Owls", "default  ccc  Owls"]
