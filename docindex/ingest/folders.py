@@ -20,7 +20,7 @@ from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS
 from docindex.sources.mapping import decorate
 from docindex.sources.objects import append, empty_batch
 from docindex.sources.options import Options
-from docindex.sources.records import ALWAYS_RECORDS, RECORD_SUFFIXES, read_records
+from docindex.sources.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
 from docindex.sources.rows import Log
 from docindex.sources.values import clean_id, escape
 from docindex.sources.walk import Folder, Listing, cannot_read
@@ -93,6 +93,9 @@ class FolderInput:
         return listing
 
     def _report_listing(self, report: Report) -> None:
+        if (include := self._options_of(WHOLE).include) and WHOLE in self.job.starts and not self.listing.files:
+            way_out = "give it once for each pattern, as in --include '*.md'"
+            self._log(WHOLE, report).note(f"no file matches --include {listed(include)}; {way_out}")
         for path, reason in self.listing.skipped.items():
             self._log(path, report).skip(reason)
         for path, reason in self.listing.unreadable.items():
@@ -139,8 +142,10 @@ class FolderInput:
                 yield batch
 
     def _gives_records(self, path: str) -> bool:
-        suffix = _suffix_if_table(path)
-        return bool(suffix and (suffix in ALWAYS_RECORDS or self._options_of(path).text))
+        if suffix := _suffix_if_table(path):
+            return suffix in ALWAYS_RECORDS or bool(self._options_of(path).text)
+        is_offered = path in self.place.paths and path.lower().endswith(MAYBE_TABLES) and self._options_of(path).text
+        return bool(is_offered) and has_text_column(self._root + path, self._options_of(path))
 
     def _options_of(self, path: str) -> Options:
         return self._options_at(self._paths_with_options(path))

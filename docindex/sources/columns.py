@@ -22,6 +22,11 @@ class Columns(NamedTuple):
     id_is_guess: bool = False
     """Whether the id was chosen by its last word only, as `Product ID` would be although it names no review."""
 
+    @property
+    def id_is_of_text(self) -> bool:
+        """As `Review ID` is beside `Review Text`."""
+        return _WORD.findall(self.id or "")[:-1] == _WORD.findall(self.text[0])[:-1]
+
     def describe(self, names: Sequence[str]) -> str:
         parts = [f"id from {listed([self.id]) if self.id else 'a hash of the record'}"]
         parts += [f"title from {listed([self.title])}"] if self.title else []

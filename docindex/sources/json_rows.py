@@ -30,17 +30,31 @@ def json_rows(chunks: Iterator[bytes], options: Options, log: Log) -> Iterator[R
     first = next(chunks, b"")
     read = _value_rows if _NOT_LINES.match(first) else _line_rows
     for rows in read(chain([first], chunks), options.max_size, log):
-        if list(rows.numbers[:2]) == [1] and (inner := _wrapped(rows.records[0], options)):
+        if list(rows.numbers[:2]) == [1] and (inner := _unpacked(rows.records[0], options)):
             starts = range(0, len(inner), BATCH_ROWS)
             yield from (Rows(inner[at : at + BATCH_ROWS], range(at + 1, len(inner) + 1)[:BATCH_ROWS]) for at in starts)
         else:
             yield rows
 
 
-def _wrapped(record: Record, options: Options) -> list[Record]:
+def _unpacked(record: Record, options: Options) -> list[Record]:
+    """The records in a file's only object, if that is not one itself."""
+    return _by_column(record) if could_be_header(list(record), options) else _wrapped(record)
+
+
+def _by_column(record: Record) -> list[Record]:
+    """The rows of {"text": {"0": …, "1": …}, …}, as pandas saves a frame by default."""
+    labels = next(iter(record.values()))
+    is_frame = all(isinstance(column, dict) and column.keys() == labels.keys() for column in record.values())
+    if not (is_frame and all(label.isdecimal() for label in labels)):
+        return []
+    return [{name: column[label] for name, column in record.items()} for label in labels]
+
+
+def _wrapped(record: Record) -> list[Record]:
     """The records in an API's answer, such as {"count": 2, "results": […]}."""
     lists = [value for value in record.values() if isinstance(value, list) and set(map(type, value)) == {dict}]
-    return lists[0] if len(lists) == 1 and not could_be_header(list(record), options) else []
+    return lists[0] if len(lists) == 1 else []
 
 
 def _line_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:

@@ -1,6 +1,5 @@
 """Records to documents, whatever format they came from."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from operator import contains
@@ -130,11 +129,14 @@ class Mapping:
         return batch.take([row for row in range(len(batch)) if row not in reasons]) if reasons else batch
 
     def _doubt_id(self, first: Rows) -> None:
-        """A column such as `Product ID` is a field if it often repeats: as the id, it would keep one review of each."""
-        if self._columns.id_is_guess:
-            counts = Counter(str(record.get(self._columns.id or "", "")) for record in first.records)
-            if len(counts) < 0.9 * len(first.records):
-                self._columns = self._columns._replace(id=None)
+        """A column such as `Product ID` is a field if it repeats: as the id, it would keep one review of each."""
+        columns = self._columns
+        if columns.id_is_guess:
+            ids = [str(record.get(columns.id or "", "")) for record in first.records]
+            texts = [str(record.get(columns.text[0])) for record in first.records]
+            share = 0.9 if columns.id_is_of_text else 1  # A review may have been edited.
+            if len(set(ids)) < share * len(set(zip(ids, texts, strict=True))) or len(set(ids)) < 0.9 * len(ids):
+                self._columns = columns._replace(id=None)
 
     def _point_out_dates(self, records: list[Record]) -> None:
         dated = (name for record in records for name, value in record.items() if looks_like_date(name, value))

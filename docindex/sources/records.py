@@ -5,12 +5,13 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 from typing import IO, cast
 
-from docindex.documents import Batch
+from docindex.documents import Batch, Report
 from docindex.errors import InputError
+from docindex.sources.columns import could_be_header
 from docindex.sources.containers import COMPOUND, GZIP, ZIP
 from docindex.sources.csv_rows import csv_rows
 from docindex.sources.decoding import utf8_chunks
@@ -26,12 +27,23 @@ ALWAYS_RECORDS = frozenset([".jsonl", ".ndjson", ".parquet"])
 """These give records even inside a folder."""
 RECORD_SUFFIXES = ALWAYS_RECORDS | {".json", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm"}
 
+MAYBE_TABLES = (".txt", ".dat", ".xls", ".ods")
+"""Spreadsheets save tables under these names too."""
+
 _PARQUET = b"PAR1"
 
 
 def read_records(stream: IO[bytes], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
     """The documents of a buffered stream, which need not be seekable. Its content, not its name, tells its format."""
     return to_batches(read_rows(stream, options, log), source, options, log, within)
+
+
+def has_text_column(path: str, options: Options) -> bool:
+    """Whether the file is a table with the column that `--text` names."""
+    with suppress(InputError, OSError), open(path, "rb") as stream:
+        first = next(read_rows(stream, options, Log(path, Report())), None)
+        return bool(first and first.records and could_be_header(first.columns, options))
+    return False
 
 
 def read_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:

@@ -97,3 +97,32 @@ def test_the_matrix_has_a_row_for_each_text_in_order(index, make, options):
     index.add_records(make(["oak", "elm", "oak"]), **options)
     matrix, _, words = index.to_matrix()
     assert [words[column] for column in matrix.indices] == ["oak", "elm", "oak"]
+
+
+@pytest.mark.parametrize(("column", "kept"), [("Customer ID", 30), ("Review ID", 29)])
+def test_one_customer_who_writes_twice_loses_no_review(index, column, kept):
+    write({"t.csv": f"{column},Review Text\n" + "".join(f"c{min(row, 28)},oak {row}\n" for row in range(30))})
+    assert index.add_paths("t.csv").added == kept
+
+
+@pytest.mark.parametrize("tried_before", [False, True])
+def test_a_table_saved_as_unicode_text_gives_its_rows(index, tried_before):
+    write({"d/t.txt": "id\tnote\r\n1\toak\r\n2\telm\r\n".encode("utf-16"), "d/plain.txt": "ash\nfir"})
+    if tried_before:
+        index.add_paths("d/t.txt")
+    index.add_paths(["d/t.txt", "d/plain.txt"], text="note")
+    index.sync()
+    assert texts(index) == {"d/t.txt#1": "oak", "d/t.txt#2": "elm", "d/plain.txt": "ash\nfir"}
+
+
+def test_a_frame_saved_as_json_gives_its_rows(index):
+    pd.DataFrame({"id": ["a", "b"], "text": ["oak", "elm"]}).to_json("t.json")
+    write({"one.json": '{"text": {"en": "ash"}}'})
+    index.add_paths("t.json")
+    assert texts(index) == {"t/a": "oak", "t/b": "elm"}
+    assert index.add_paths("one.json").added == 1
+
+
+def test_a_pattern_that_matches_nothing_is_pointed_out(index):
+    write({"d/a.md": "oak"})
+    assert 'no file matches --include "md"' in index.add_paths("d", include="md").notes[0]
