@@ -3,6 +3,7 @@
 Order each unit vector's terms from the rarest, and call the length of what lies from a term onward its tail. If that
 term is the first that two vectors share, their cosine is at most the product of their tails. So a pair is compared
 only if it shares a term at which that product reaches the threshold. Those are rare terms, which few pairs share.
+A very long document shares some with nearly every other, so a short sketch of it is compared with theirs instead.
 """
 
 from collections.abc import Iterator
@@ -14,10 +15,12 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from docindex.arrays import Ints, ranges, run_starts, starts_of
-from docindex.clustering.rows import Matrix, fingerprints, row_numbers, row_sums, scramble
+from docindex.clustering.rows import Matrix, fingerprints, row_numbers, row_sums
+from docindex.comparison.bounds import ROUNDING, Signatures, sketched_pairs
 
-_ROUNDING = 1e-6
-_HEAVY_TERMS = 12
+_LONG = 100
+_LISTING_COST = 16
+"""About how many pairs of sketches are multiplied in the time that one pair takes to list."""
 _BATCH = 1 << 20
 """How many pairs are listed, or weights compared, at once."""
 
@@ -36,7 +39,7 @@ def duplicate_groups(vectors: Matrix, threshold: float) -> list[Ints]:
     _, firsts, copy_of = np.unique(fingerprints(vectors)[filled], return_index=True, return_inverse=True)
     if not len(firsts):
         return []
-    groups = _link(_rarest_first(vectors[filled[firsts]]), threshold - _ROUNDING)[copy_of]
+    groups = _link(_rarest_first(vectors[filled[firsts]]), threshold - ROUNDING)[copy_of]
     shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
     shared = shared[np.argsort(groups[shared], kind="stable")]
     members = np.split(filled[shared], np.flatnonzero(run_starts(groups[shared])))[1:]
@@ -52,18 +55,32 @@ def _rarest_first(vectors: Matrix) -> Matrix:
 
 
 def _link(vectors: Matrix, threshold: float) -> Ints:
-    """The group of each row. Neighbours in a list are tried first, then those ever further apart."""
-    prefixes, signatures = _prefixes(vectors, threshold), _Signatures(vectors)
+    """The group of each row."""
+    count, prefixes = vectors.shape[0], _prefixes(vectors, threshold)
+    listed = np.bincount(prefixes.rows, prefixes.partners.clip(min=0), count)
+    crowded = (np.diff(vectors.indptr) > _LONG) & (listed > count / _LISTING_COST)
+    if crowded.any():
+        others = np.flatnonzero(~crowded)
+        rows, partners = _prefixes(vectors[others], threshold)
+        prefixes = _Prefixes(others[rows], partners)
+    groups = _link_listed(vectors, prefixes, threshold)
+    for left, right in sketched_pairs(vectors, np.flatnonzero(crowded), threshold):
+        groups = _join_similar(vectors, groups, left, right, threshold)
+    return groups
+
+
+def _link_listed(vectors: Matrix, prefixes: _Prefixes, threshold: float) -> Ints:
+    """Neighbours in a list are tried first, then those ever further apart."""
+    signatures, tried = Signatures(vectors), 0
     groups: Ints = np.arange(vectors.shape[0])
-    tried = 0
     while len(active := _unsettled(prefixes, groups, tried)):
         counts = (prefixes.partners[active] - tried).clip(max=tried + 1)
         for batch in _batches(counts):
             left = np.repeat(prefixes.rows[active[batch]], counts[batch])
             right = prefixes.rows[ranges(active[batch] + tried + 1, counts[batch])]
             apart = groups[left] != groups[right]
-            left, right = signatures.may_reach(left[apart], right[apart], threshold)
-            groups = _join(groups, *_similar(vectors, left, right, threshold))
+            left, right = _distinct(*signatures.may_reach(left[apart], right[apart], threshold))
+            groups = _join_similar(vectors, groups, left, right, threshold)
         tried += tried + 1
     return groups
 
@@ -88,37 +105,23 @@ def _unsettled(prefixes: _Prefixes, groups: Ints, tried: int) -> Ints:
     return unsettled
 
 
-class _Signatures:
-    """A quick bound on cosines: a vector's heaviest terms add nothing if the other certainly lacks them."""
-
-    def __init__(self, vectors: Matrix) -> None:
-        rows, count = row_numbers(vectors), vectors.shape[0]
-        buckets = (scramble(vectors.indices.astype(np.uint64)) >> np.uint64(56)).astype(np.uint8)
-        self._has = np.zeros((count, 256), np.bool_)
-        self._has[rows, buckets] = True
-        order = np.argsort(rows * 2.0 - vectors.data)
-        ranks = np.arange(len(rows)) - vectors.indptr[rows]
-        heavy = np.flatnonzero(ranks < _HEAVY_TERMS)
-        self._buckets = np.zeros((count, _HEAVY_TERMS), np.uint8)
-        self._squares = np.zeros((count, _HEAVY_TERMS), np.float32)
-        self._buckets[rows[heavy], ranks[heavy]] = buckets[order[heavy]]
-        self._squares[rows[heavy], ranks[heavy]] = vectors.data[order[heavy]] ** 2
-
-    def may_reach(self, left: Ints, right: Ints, threshold: float) -> tuple[Ints, Ints]:
-        for _ in range(2):
-            lacking = ~self._has.take(right[:, None] * 256 + self._buckets.take(left, axis=0))
-            lost = np.einsum("pt,pt->p", self._squares.take(left, axis=0), lacking)
-            kept = lost <= 1 - threshold**2 + _ROUNDING
-            left, right = right[kept], left[kept]
-        return left, right
+def _distinct(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """A pair is listed under each rare term that it shares."""
+    pairs = np.sort(np.minimum(left, right) << 32 | np.maximum(left, right))
+    pairs = pairs[run_starts(pairs)]
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
-def _similar(vectors: Matrix, left: Ints, right: Ints, threshold: float) -> tuple[Ints, Ints]:
-    sizes, cosines = np.diff(vectors.indptr), np.zeros(len(left))
+def _join_similar(vectors: Matrix, groups: Ints, left: Ints, right: Ints, threshold: float) -> Ints:
+    """A pair that an earlier batch has put in one group is not compared."""
+    sizes = np.diff(vectors.indptr)
     for batch in _batches(sizes[left] + sizes[right]):
-        products = vectors[left[batch]] * vectors[right[batch]]
-        cosines[batch] = row_sums(products, products.data)
-    return left[cosines >= threshold], right[cosines >= threshold]
+        if (apart := groups[left[batch]] != groups[right[batch]]).any():
+            ones, others = left[batch][apart], right[batch][apart]
+            products = vectors[ones] * vectors[others]
+            similar = row_sums(products, products.data) >= threshold
+            groups = _join(groups, ones[similar], others[similar])
+    return groups
 
 
 def _join(groups: Ints, left: Ints, right: Ints) -> Ints:

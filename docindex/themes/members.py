@@ -9,6 +9,7 @@ from docindex.documents import Batch
 from docindex.inversion.invert import invert
 from docindex.reading.clusterings import OUTSIDE, check_cluster
 from docindex.results import Hit, WeightedTerm
+from docindex.search.hits import detailed_hit
 from docindex.search.snippets import Snippets
 from docindex.sources.values import clean_text
 from docindex.themes.placement import nearest_clusters, postings_of
@@ -46,13 +47,9 @@ def _hits(stored: Stored, best: Ints, terms: list[WeightedTerm], full: bool) -> 
     snapshot, scores = stored.snapshot, stored.membership.scores
     analyzer = snapshot.view.analysis.analyzer
     weights = {term: one.weight for one in reversed(terms) for term in analyzer.terms(analyzer.words(one.term))}
-    snippets, hits = Snippets(analyzer, weights), []
+    snippets = Snippets(analyzer, weights)
     rows = (row for batch in snapshot.row_batches(best, text=True) for row in batch)
-    for row, score in zip(rows, scores[best].tolist(), strict=True):
-        snippet, marks = snippets.of(row.text, row.title)
-        fields, text = msgspec.json.decode(row.fields), row.text if full else None
-        hits.append(Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks))
-    return hits
+    return [detailed_hit(row, score, snippets, full) for row, score in zip(rows, scores[best].tolist(), strict=True)]
 
 
 def place_text(stored: Stored, text: str) -> Placement:

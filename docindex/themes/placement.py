@@ -1,13 +1,10 @@
 """New documents join their nearest cluster in the commit that adds them."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from docindex.arrays import Floats, Ints, Mask
 from docindex.clustering.centroids import Centroids
 from docindex.clustering.phrases import with_phrases
-from docindex.errors import InputError
 from docindex.fields import LAST_TERM, field_prefix, values_of
 from docindex.inversion.blocks import from_blocks
 from docindex.inversion.postings import Postings
@@ -50,9 +47,8 @@ class Newcomers:
         prefix = field_prefix(comparison.field)
         postings = self._postings.between(prefix, prefix + LAST_TERM)
         passing = np.full(len(self._numbers), comparison.negated)
-        with suppress(InputError):  # Values that cannot be compared do not pass, and must not stop the `add`.
-            satisfied = comparison.matches(values_of(postings.terms)).repeat(postings.document_frequencies)
-            passing[postings.documents[satisfied]] = not comparison.negated
+        satisfied = comparison.matches(values_of(postings.terms)).repeat(postings.document_frequencies)
+        passing[postings.documents[satisfied]] = not comparison.negated
         return passing
 
 

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from docindex import Document, InputError
-from docindex.comparison import answers, duplicates, neighbours
+from docindex.comparison import answers, bounds, duplicates, neighbours
 
 WORDS = [f"w{number}" for number in range(150)]
 
@@ -56,6 +56,9 @@ def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch):
 @pytest.mark.parametrize("threshold", [0.3, 0.75, 0.9, 0.97, 1])
 def test_duplicates_are_those_that_comparing_all_pairs_finds(index, threshold, monkeypatch):
     monkeypatch.setattr(duplicates, "_BATCH", 5000)
+    monkeypatch.setattr(duplicates, "_LONG", 8)
+    monkeypatch.setattr(duplicates, "_LISTING_COST", 200)
+    monkeypatch.setattr(bounds, "_TILE", 64)
     index.add(Document(str(n), text) for n, text in enumerate(texts(1000, seed=1)))
     vectors = TfidfVectorizer().fit_transform(texts(1000, seed=1))
     count, labels = connected_components(vectors @ vectors.T >= threshold - 1e-6)

@@ -169,3 +169,18 @@ def test_check_finds_damaged_clusters_and_stray_rows(fitted, location):
     ]
     execute(location, "DELETE FROM cluster_terms WHERE clustering_id = 9")
     fitted.cluster_fit(k=3)
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+@pytest.mark.parametrize(("where", "odd"), [("day>=2026-01-01", "1/2/2026"), ("day>=2026-1", "soon")])
+def test_whether_a_document_joins_does_not_depend_on_those_added_with_it(memory, where, odd):
+    def dated(documents, day, source="default"):
+        return [replace(one, fields={"day": day}, source=source) for one in documents]
+
+    birds = about("birds", 1)
+    memory.add(dated(collection(), "2026-12-01") + dated(birds, "0", "first"))
+    memory.cluster_fit(k=3, where=where)
+    memory.add(dated(birds, "2026-12-02", "alone"))
+    memory.add(dated(birds, "2026-12-02", "together") + dated(birds, odd, "odd"))
+    assert [len(memory.cluster_members(source=source)) for source in ("alone", "together")] == [1, 1]
+    assert memory.check().problems == []
