@@ -13,6 +13,7 @@ from docindex.sources.objects import clean_source
 from docindex.sources.options import Options
 from docindex.sources.records import RECORD_SUFFIXES
 from docindex.sources.values import escape
+from docindex.store.database import files_in_use
 from docindex.store.sources import StoredSource
 
 STANDARD_INPUT = "-"
@@ -94,8 +95,17 @@ class Planner:
             job = self._join(owner, path, label)
         else:
             job = self._found(path, label)
-        if known_only and job.source not in self._stored and not self._source:
+        if known_only and job.source not in self._stored:
+            self._refuse_unless_meant(label)
+
+    def _refuse_unless_meant(self, label: str) -> None:
+        """`sync` starts a source only by name, as on a CI job's first run, and not by a slip of the finger."""
+        from difflib import get_close_matches
+
+        if not self._source:
             raise NotFoundError(f"{label} is in no source yet. Add it first, or name its source with --source.")
+        if near := get_close_matches(self._source, self._stored, 1, 0.8):
+            raise NotFoundError(f'There is no source "{self._source}". Did you mean "{near[0]}"? If not, add it first.')
 
     def _owner_of(self, path: str) -> str | None:
         claims = (path, *map(str, PurePath(path).parents))
@@ -178,7 +188,7 @@ def name_is_taken(name: str, place: Place | None, label: str) -> str:
 def _has_no_place(path: str) -> bool:
     """A stream cannot be read again, and an export names its own sources."""
     if path != STANDARD_INPUT and os.path.isfile(path):
-        return is_export_file(path)
+        return os.path.realpath(path) not in files_in_use() and is_export_file(path)
     return path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isdir(path))
 
 

@@ -14,6 +14,7 @@ from docindex.ingest.run import Manner, Run, nothing_done
 from docindex.sources.links import check_template
 from docindex.sources.objects import clean_source
 from docindex.sources.values import escape
+from docindex.store.database import files_in_use
 from docindex.store.documents import digests_of
 from docindex.store.sources import StoredSource, read_sources
 from docindex.writing.access import Access
@@ -33,7 +34,7 @@ def from_paths(
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
         shrinking = {job.source for job in jobs if manner.removes and (job.starts or job.is_named)} & known.keys()
         stored = {name: digests_of(snapshot.session, known[name].id) for name in shrinking}
-    folders = [FolderInput(job, planner.owners, _index_files(access)) for job in jobs if job.starts]
+    folders = [FolderInput(job, planner.owners, files_in_use()) for job in jobs if job.starts]
     for folder in folders:
         folder.stored = stored.get(folder.job.source) or _stored_for(folder, access, known)
         if "link" in given and not folder.record_files:
@@ -65,11 +66,6 @@ def check_paths(paths: Sequence[str], given: Given, source: str | None) -> None:
     is_one_record_file = len(jobs) == 1 and jobs[0].place and not jobs[0].starts
     if is_one_record_file and RecordFile(jobs[0]).first_batch(report) is None and report.failed:
         raise nothing_done(report)
-
-
-def _index_files(access: Access) -> set[str]:
-    path = access.database.path
-    return {f"{path}{ending}" for ending in ("", "-wal", "-shm", "-journal")} if path else set()
 
 
 def _stored_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Stored:

@@ -95,6 +95,16 @@ class Database(ABC):
 _open_databases: weakref.WeakSet[Database] = weakref.WeakSet()
 
 
+def files_in_use() -> set[str]:
+    """Those of the indexes that this process has open, which nothing else in it may open.
+
+    Closing any descriptor of a file drops all of a process's POSIX locks on it. The next program to close the index
+    would then take itself for the last, and delete the log that later commits go to.
+    """
+    paths = [database.path for database in list(_open_databases) if database.path and not database.closed]
+    return {f"{path}{ending}" for path in paths for ending in ("", "-wal", "-shm", "-journal")}
+
+
 def _disconnect_all() -> None:
     """A forked child must inherit no connection. SQLite would believe that it holds its parent's file locks."""
     for database in list(_open_databases):

@@ -3,11 +3,20 @@
 import os
 import shutil
 import socket
+import subprocess
+import sys
 
 import pytest
 
-from docindex import ConfirmationError, InputError, NotFoundError
+from docindex import ConfirmationError, Document, InputError, NotFoundError
 from tests.ingest.files import counts, jsonl, numbered, texts, write
+
+COUNT_DOCUMENTS = """
+import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1])
+print(connection.execute("SELECT count(*) FROM documents").fetchone()[0])
+connection.close()
+"""
 
 
 @pytest.fixture
@@ -150,3 +159,24 @@ def test_a_checkout_under_a_folder_of_the_sources_name_is_the_whole_source(index
     index.add_paths("a/docs")
     index.sync("docs/checkout", source="docs")
     assert texts(index) == {"docs/top.txt": "elm"}
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+@pytest.mark.parametrize("named", [["all/a.txt", "all/own.db", "all/own.db-shm"], ["all"]])
+def test_no_open_index_is_read_as_a_file_which_would_drop_its_locks(open_index, named):
+    write({"all/a.txt": "oak"})
+    indexes = {path: open_index(os.path.abspath(path)) for path in ("all/own.db", "all/other.db")}
+    for index in indexes.values():
+        index.add(Document("first", "ash"))
+    assert indexes["all/own.db"].add_paths(named).added == 1
+    for path, index in indexes.items():
+        count = [sys.executable, "-c", COUNT_DOCUMENTS, path]
+        before = int(subprocess.check_output(count))  # Finding no locks, it would delete the log as it closes.
+        index.add(Document("later", "elm"))
+        assert int(subprocess.check_output(count)) == before + 1
+
+
+def test_a_misspelt_source_is_not_started_by_sync(index, notes):
+    with pytest.raises(NotFoundError, match='Did you mean "notes"'):
+        index.sync("yours/notes", source="note")
+    assert index.sync("yours/notes", source="yours").added == 2
