@@ -129,6 +129,7 @@ def _satisfying(snapshot: Snapshot, text: str) -> Mask:
     values, postings = field_values(snapshot, comparison.field)
     if not values:
         raise unknown_field(snapshot, comparison.field)
+    comparison.check(values)
     mask = np.full(snapshot.layout.slots, comparison.negated)
     satisfied = np.repeat(comparison.matches(values), postings.document_frequencies)
     mask[postings.documents[satisfied]] = not comparison.negated

@@ -12,6 +12,7 @@ from docindex.search.matches import MAX_NEEDLES
 from docindex.search.searcher import Search
 from docindex.search.snippets import Snippets
 from docindex.search.syntax import wanted_phrases
+from docindex.store.documents import DocumentRow
 
 _ROWS_AT_ONCE = 50
 
@@ -22,9 +23,8 @@ def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits
 
 
 def detailed_hits(search: Search, slots: list[int], scores: list[float], full: bool) -> Hits:
-    hits = Hits()
     if not slots:
-        return hits
+        return Hits()
     snapshot, query = search.snapshot, search.query
     weights = {term: weight for term, weight, _ in search.lists}
     if len(weights) > MAX_NEEDLES and not query.prefixes:  # The query is a whole document: mark its best words.
@@ -32,11 +32,13 @@ def detailed_hits(search: Search, slots: list[int], scores: list[float], full: b
     snippets = Snippets(snapshot.view.analysis.analyzer, weights, wanted_phrases(query.condition))
     batches = (slots[first : first + _ROWS_AT_ONCE] for first in range(0, len(slots), _ROWS_AT_ONCE))
     rows = (row for batch in batches for row in snapshot.rows(batch, text=True))
-    for row, score in zip(rows, scores, strict=True):
-        snippet, marks = snippets.of(row.text, row.title)
-        fields, text = msgspec.json.decode(row.fields), row.text if full else None
-        hits.append(Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks))
-    return hits
+    return Hits([detailed_hit(row, score, snippets, full) for row, score in zip(rows, scores, strict=True)])
+
+
+def detailed_hit(row: DocumentRow, score: float, snippets: Snippets, full: bool) -> Hit:
+    snippet, marks = snippets.of(row.text, row.title)
+    fields, text = msgspec.json.decode(row.fields), row.text if full else None
+    return Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks)
 
 
 def explanations(search: Search, slots: list[int]) -> list[list[Contribution]]:

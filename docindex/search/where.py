@@ -34,10 +34,15 @@ class Comparison:
     negated: bool = False
     """For `!=`, which keeps the documents that `=` does not, those without the field among them."""
 
-    def matches(self, values: Sequence[Value]) -> Mask:
-        """Which of the values satisfy the operator. `negated` is for the caller to apply, to documents."""
+    def check(self, values: Sequence[Value]) -> None:
+        """Refuse to compare with a field that has these values, if the answer would look right and not be."""
         self._refuse_spelt_dates(values)
-        on_number, on_text = self._number_test(), self._text_test(values)
+        if self.operator != "=" and not (self._is_period() or _moment(self.value) or _number(self.value) is not None):
+            self._refuse_text_bound(values)
+
+    def matches(self, values: Sequence[Value]) -> Mask:
+        """Whether each value, taken alone, satisfies the operator. The caller applies `negated`, to documents."""
+        on_number, on_text = self._number_test(), self._text_test()
         truth = {"true": True, "false": False}.get(self.value.lower()) if self.operator == "=" else None
         verdicts = [
             on_text(value) if isinstance(value, str) else value is truth if type(value) is bool else on_number(value)
@@ -45,13 +50,16 @@ class Comparison:
         ]
         return np.array(verdicts, np.bool_)
 
+    def _is_period(self) -> bool:
+        return bool(_PERIOD.fullmatch(self.value) and _moment((self.value + "-01-01")[:10]))
+
     def _number_test(self) -> Callable[[float], bool]:
         compare, number = _OPERATORS[self.operator], _number(self.value)
         return (lambda _: False) if number is None else (lambda value: compare(value, number))
 
-    def _text_test(self, values: Sequence[Value]) -> Callable[[str], bool]:
+    def _text_test(self) -> Callable[[str], bool]:
         compare, target = _OPERATORS[self.operator], self.value
-        if _PERIOD.fullmatch(target) and _moment((target + "-01-01")[:10]):
+        if self._is_period():
             # A year, month or day stands for all of it, by the calendar that the value was written in.
             otherwise, length = self._undated_test(), len(target)
             return lambda value: compare(value[:length], target) if _DATE.match(value) else otherwise(value)
@@ -59,7 +67,6 @@ class Comparison:
             return lambda value: (other := _moment(value)) is not None and compare(other, moment)
         if self.operator == "=" or _number(target) is not None:
             return self._undated_test()
-        self._refuse_text_bound(values)
         return lambda value: compare(value, target)
 
     def _undated_test(self) -> Callable[[str], bool]:
