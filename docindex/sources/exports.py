@@ -6,6 +6,8 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import IO, cast
 
@@ -71,8 +73,12 @@ def replacing(file: str | os.PathLike[str] | IO[bytes], index_path: str | None) 
         raise InputError(f"{file} is the index itself. Export to another file.")
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
         raise InputError(f"An export is JSONL, so end {file} in .jsonl. For a table: docindex list --full -o FILE.csv")
+    if path.suffix.lower() in (".db", ".sqlite", ".sqlite3"):
+        raise InputError(f"An export is JSONL, so end {file} in .jsonl. For a database: docindex copy {file}")
     partial = path if path.exists() and not path.is_file() else path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        if partial != path:
+            partial.touch(_most_private_mode(path, index_path))
         with gzip.open(partial, "wb", 4) if path.suffix == ".gz" else open(partial, "wb") as stream:
             yield cast(IO[bytes], stream)
         partial.replace(path)
@@ -81,6 +87,11 @@ def replacing(file: str | os.PathLike[str] | IO[bytes], index_path: str | None) 
     finally:
         if partial != path:
             partial.unlink(missing_ok=True)
+
+
+def _most_private_mode(*paths: Path | str | None) -> int:
+    """An export is no more open to others than its index, or than the file that it replaces."""
+    return reduce(and_, [os.stat(path).st_mode for path in paths if path and os.path.exists(path)], 0o666) | 0o600
 
 
 def _document(record: Record) -> Document:

@@ -180,3 +180,19 @@ def test_a_misspelt_source_is_not_started_by_sync(index, notes):
     with pytest.raises(NotFoundError, match='Did you mean "notes"'):
         index.sync("yours/notes", source="note")
     assert index.sync("yours/notes", source="yours").added == 2
+
+
+def test_an_export_does_not_replace_a_backup(index):
+    index.copy("backup.db")
+    with pytest.raises(InputError, match="docindex copy"):
+        index.export("backup.db")
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_an_export_is_as_private_as_its_index_and_as_the_file_it_replaces(index, location):
+    index.export("old.jsonl")
+    os.chmod("old.jsonl", 0o600)
+    index.export("old.jsonl")
+    os.chmod(location, 0o600)
+    index.export("new.jsonl.gz")
+    assert [os.stat(name).st_mode & 0o777 for name in ("old.jsonl", "new.jsonl.gz")] == [0o600, 0o600]
