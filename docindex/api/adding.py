@@ -8,9 +8,8 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict, Unpack
 import msgspec
 import numpy as np
 
-from docindex.api.base import Area, FilterOptions, Progress, check_count
+from docindex.api.base import Area, FilterOptions, Progress, check_jobs
 from docindex.documents import DEFAULT_SOURCE, Document, Report
-from docindex.errors import InputError
 from docindex.search.filters import Filters, eligible
 from docindex.writing.guard import Confirm
 
@@ -150,9 +149,7 @@ def _as_dates(dates: Any) -> dict[str, str | None]:
 def _manner(options: RunOptions, confirm: Confirm, removes: bool) -> "Manner":
     from docindex.ingest.run import Manner
 
-    jobs = options.get("jobs")
-    if jobs is not None and not check_count("jobs", jobs):
-        raise InputError("jobs must be 1 or more.")
+    jobs = check_jobs(options.get("jobs"))
     return Manner(
         removes, options.get("dry_run", False), confirm, jobs, options.get("executor"), options.get("progress")
     )

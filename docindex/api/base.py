@@ -30,3 +30,9 @@ def check_count(name: str, value: int) -> int:
     except TypeError:
         pass
     raise InputError(f"{name} must be a whole number of 0 or more, not {value!r}.")
+
+
+def check_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and not check_count("jobs", jobs):
+        raise InputError("jobs must be 1 or more.")
+    return jobs

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import Executor
 
-from docindex.api.base import Area
+from docindex.api.base import Area, check_jobs
 from docindex.documents import Document, Report
 from docindex.errors import InputError
 from docindex.reading.names import Name
@@ -23,7 +23,7 @@ class Changing(Area):
         from docindex.writing.pipeline import Pipeline
 
         batches = batches_of([documents] if isinstance(documents, Document) else documents)
-        return Pipeline(self._access, executor=executor, jobs=jobs).add(batches)
+        return Pipeline(self._access, executor=executor, jobs=check_jobs(jobs)).add(batches)
 
     def remove(
         self,

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from docindex import Document
+from docindex import Document, InputError
 from docindex.store.session import Session
 from docindex.writing import loads
 from tests.reference import Reference, assert_best
@@ -52,3 +52,9 @@ def test_sources_that_take_turns_need_no_more_statements_than_sources_that_do_no
     assert (report.added, report.updated, report.unchanged) == (0, 43, 257)
     in_order = sorted(changed, key=lambda one: one.text)
     assert [(one.source, one.id, one.fields) for one in index.list()] == [(d.source, d.id, d.fields) for d in in_order]
+
+
+def test_a_wrong_number_of_jobs_is_refused_before_anything_is_added(index):
+    with pytest.raises(InputError, match="jobs"):
+        index.add(alternating(["elm"]), jobs=-1)
+    assert len(index) == 0
