@@ -26,7 +26,7 @@ Terms = Annotated[int, typer.Option("--terms", metavar="N", min=0, help="How man
 Number = Annotated[int, typer.Argument(metavar="N", help="The cluster's number.")]
 By = Annotated[
     str | None,
-    typer.Option("--by", metavar="FIELD[:PERIOD]", help="Count by a field, or by day, week, month, quarter or year."),
+    typer.Option("--by", metavar="FIELD[:PERIOD]", help="Count by a field; for dates, as in date:week or date:month."),
 ]
 
 

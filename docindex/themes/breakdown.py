@@ -57,6 +57,8 @@ def break_down(stored: Stored, by: str) -> Breakdown:
 def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
     """The field, and the period or "". A field's own name may have a colon."""
     field, _, period = by.rpartition(":")
+    if by in _PERIODS and not field_values(snapshot, by).values:
+        raise InputError(f'No document has a field "{by}". To count by {by}, name a field of dates: --by date:{by}')
     if not field or field_values(snapshot, by).values:
         return by, ""
     if period not in _PERIODS:

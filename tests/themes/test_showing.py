@@ -105,3 +105,8 @@ def test_a_picture_needs_a_format_and_a_place(fitted, tmp_path):
     for name, message in {"map.db": r"\.png, \.svg", "missing/map.svg": "Cannot write"}.items():
         with pytest.raises(InputError, match=message):
             fitted.cluster_plot(tmp_path / name)
+
+
+def test_a_period_without_its_field_says_how_to_name_one(dated):
+    with pytest.raises(InputError, match="--by date:week"):
+        dated.cluster_list(by="week")
