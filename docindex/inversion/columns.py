@@ -30,7 +30,7 @@ class Column(StrEnum):
 
 Columns = dict[Column, NDArray[Any]]
 
-_UNPACKED_TYPES = {Column.ID_BYTES: "u1", Column.NORMS: "<f8", Column.NORMS_WITH_STOP_WORDS: "<f8"}
+_UNPACKED_TYPES = {Column.ID_BYTES: "u1", Column.NORMS: "<f4", Column.NORMS_WITH_STOP_WORDS: "<f4"}
 _SMALL_LOG_WEIGHTS = np.append(0, 1 + np.log(np.arange(1, 256)))
 
 

@@ -127,7 +127,7 @@ def _differences(snapshot: Snapshot, sums: Sums, load: Inverted, slots: Ints) ->
         _add_checksums(from_blocks(blocks[first : first + _BLOCKS_AT_ONCE]), expected)
     yield "postings", sums[slots] != expected
     fresh = {column: decode(column, data) for column, data in load.segment.columns.items()}
-    same = [np.isclose(snapshot.column(column)[slots], fresh[column], 1e-9, 0) for column in _PER_DOCUMENT]
+    same = [np.isclose(snapshot.column(column)[slots], fresh[column], 1e-6, 0) for column in _PER_DOCUMENT]
     yield "norms or lengths", ~np.all(same, axis=0)
     source_ids = snapshot.source_ids()[slots]
     yield "sources", (source_ids != load.source_ids) | ~np.isin(source_ids, list(snapshot.source_names()))
