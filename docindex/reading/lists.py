@@ -1,6 +1,5 @@
 """Terms' posting lists, from the cache where it has them. After a commit, only the segments that changed are read."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from itertools import accumulate
@@ -22,14 +21,14 @@ def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False
     """The list of each term. That of a term which no document has is empty."""
     cache, layout = snapshot.view.terms, snapshot.layout
     lists: dict[str, TermList] = {}
-    by_segments_held: defaultdict[int, dict[str, TermList | None]] = defaultdict(dict)
+    by_segments_held: dict[int, dict[str, TermList | None]] = {}
     for term in terms:
         held = cache.get(term)
         if held is None or (positions and held.positions is None):
-            by_segments_held[0][term] = None
+            by_segments_held.setdefault(0, {})[term] = None
         elif held.layout is not layout:
             shared = snapshot.remember(held.layout, partial(layout.shared_with, held.layout))
-            by_segments_held[shared][term] = held
+            by_segments_held.setdefault(shared, {})[term] = held
         else:
             lists[term] = held
     for shared, wanted in by_segments_held.items():

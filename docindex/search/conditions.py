@@ -1,13 +1,14 @@
 """Which documents meet a query's condition."""
 
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from docindex.arrays import NO_INTS, Ints, locate, run_starts
 from docindex.reading.lists import term_lists
 from docindex.reading.snapshot import Snapshot
+from docindex.reading.view import TermList
 from docindex.search.prefixes import expand_prefix
 from docindex.search.query import All, Condition, Phrase, Prefix
 
@@ -15,7 +16,7 @@ _MERGE_RATIO = 40
 """If one list is longer than this many times the other, bisecting it is faster than merging the two."""
 
 
-class Selection(NamedTuple):
+class Selection(Struct):
     """These ascending slots or, if `is_complement`, all others. That keeps an exclusion as cheap as its own list."""
 
     slots: Ints
@@ -25,23 +26,28 @@ class Selection(NamedTuple):
         return Selection(self.slots, not self.is_complement)
 
 
-def select(snapshot: Snapshot, condition: Condition) -> Selection:
+def lists_for(snapshot: Snapshot, condition: Condition, ranking_terms: list[str]) -> dict[str, TermList]:
+    """A query's lists, from at most two statements, where reading them as needed would take one each."""
+    in_phrases: list[str] = []
+    others = ranking_terms.copy()
+    for phrase in _phrases(condition):
+        (in_phrases if len(phrase.terms) > 1 else others).extend(phrase.terms)
+    lists = term_lists(snapshot, in_phrases, positions=True) if in_phrases else {}
+    others = [term for term in others if term not in lists]
+    return lists | term_lists(snapshot, others) if others else lists
+
+
+def select(snapshot: Snapshot, condition: Condition, lists: dict[str, TermList]) -> Selection:
+    """`lists` are those of `lists_for`."""
     if isinstance(condition, Phrase):
-        return Selection(_having_phrase(snapshot, condition))
+        return Selection(_having_phrase(condition, lists))
     if isinstance(condition, Prefix):
-        lists = term_lists(snapshot, expand_prefix(snapshot, condition)).values()
-        return Selection(_union([postings.slots for postings in lists]))
+        expanded = term_lists(snapshot, expand_prefix(snapshot, condition)).values()
+        return Selection(_union([postings.slots for postings in expanded]))
     if isinstance(condition, All):
-        required = [select(snapshot, part) for part in condition.required]
-        return _all_of(required + [~select(snapshot, part) for part in condition.excluded])
-    return ~_all_of([~select(snapshot, part) for part in condition.options])
-
-
-def fetch_terms(snapshot: Snapshot, condition: Condition, ranking_terms: list[str]) -> None:
-    """Bring a query's lists into the cache with two statements, where reading them as needed would take one each."""
-    phrases = _phrases(condition)
-    term_lists(snapshot, [term for phrase in phrases if len(phrase.terms) > 1 for term in phrase.terms], positions=True)
-    term_lists(snapshot, ranking_terms + [phrase.terms[0] for phrase in phrases])
+        required = [select(snapshot, part, lists) for part in condition.required]
+        return _all_of(required + [~select(snapshot, part, lists) for part in condition.excluded])
+    return ~_all_of([~select(snapshot, part, lists) for part in condition.options])
 
 
 def _phrases(condition: Condition) -> list[Phrase]:
@@ -64,8 +70,7 @@ def _all_of(parts: list[Selection]) -> Selection:
     return Selection(slots)
 
 
-def _having_phrase(snapshot: Snapshot, phrase: Phrase) -> Ints:
-    lists = term_lists(snapshot, phrase.terms, positions=len(phrase.terms) > 1)
+def _having_phrase(phrase: Phrase, lists: dict[str, TermList]) -> Ints:
     if len(phrase.terms) == 1:
         return lists[phrase.terms[0]].slots
     parts = [(lists[term].occurrences, offset) for term, offset in zip(phrase.terms, phrase.offsets, strict=True)]

@@ -1,7 +1,8 @@
 """Query text to tokens that are sure to parse: an operator that lacks an operand becomes a word."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from docindex.analysis.analyzer import BREAK, Analyzer
 from docindex.analysis.scripts import is_unspaced
@@ -24,8 +25,7 @@ _PREFIX = re.compile(r"[^*]*[^*\s.,;:!?-]\*[.,;:!?]*")
 _ANYTHING = All(())
 
 
-@dataclass(slots=True)
-class Token:
+class Token(Struct):
     kind: str
     """A keyword, a parenthesis, `word` or `phrase`."""
     sign: str = ""

@@ -1,10 +1,9 @@
 """What a query asks for, in terms: which rank a document, and what it must hold to be ranked at all."""
 
-from dataclasses import dataclass
+from msgspec import Struct  # Several times faster to make than a frozen dataclass.
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(Struct, frozen=True):
     """These terms at successive positions. A single term is a phrase of one."""
 
     terms: tuple[str, ...]
@@ -12,31 +11,27 @@ class Phrase:
     """Each term's position less the first one's."""
 
 
-@dataclass(frozen=True, slots=True)
-class Prefix:
+class Prefix(Struct, frozen=True):
     """Any word that starts with these letters, which are folded but not stemmed."""
 
     letters: str
 
 
-@dataclass(frozen=True, slots=True)
-class All:
+class All(Struct, frozen=True):
     """Every one of `required`, and none of `excluded`. With nothing required, any document that is not excluded."""
 
     required: tuple["Condition", ...]
     excluded: tuple["Condition", ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
+class AnyOf(Struct, frozen=True):
     options: tuple["Condition", ...]
 
 
 Condition = Phrase | Prefix | All | AnyOf
 
 
-@dataclass(slots=True)
-class Query:
+class Query(Struct):
     """A hit meets the condition and has a score above 0."""
 
     terms: list[str]

@@ -5,7 +5,7 @@ import numpy as np
 from docindex.arrays import Ints, Mask
 from docindex.reading.snapshot import Snapshot
 from docindex.search.accumulate import Ranked, WeightedList, best_of, best_of_all
-from docindex.search.conditions import fetch_terms, select
+from docindex.search.conditions import Selection, lists_for, select
 from docindex.search.prefixes import expand_prefix
 from docindex.search.query import Query
 from docindex.search.rankings import Ranking
@@ -24,8 +24,7 @@ class Search:
         self.candidates: Ints | None = None
         """The only slots that may be hits, if the query requires anything."""
         if query.condition is not None:
-            fetch_terms(snapshot, query.condition, query.terms)
-            self._restrict(*select(snapshot, query.condition))
+            self._restrict(select(snapshot, query.condition, lists_for(snapshot, query.condition, query.terms)))
         self.lists: list[WeightedList] = []
         if self.candidates is None or len(self.candidates):
             self.lists = weigh(snapshot, ranking, self._term_counts())
@@ -48,8 +47,9 @@ class Search:
         among_candidates[self.candidates] = matches[self.candidates]
         return among_candidates
 
-    def _restrict(self, slots: Ints, is_complement: bool) -> None:
-        if is_complement:
+    def _restrict(self, selection: Selection) -> None:
+        slots = selection.slots
+        if selection.is_complement:
             self.eligible = (self.snapshot.live() if self.eligible is None else self.eligible).copy()
             self.eligible[slots] = False
         else:
