@@ -95,7 +95,7 @@ def _single_adds(engines: dict[str, UpdatableEngine], corpus: Corpus, rounds: in
 def sync(bench: Bench) -> Iterator[Result]:
     """`sync` of 20,000 unchanged files, beside their first `add`."""
     files, first, again = bench.base.head(SYNCED_FILES).as_files(), [], []
-    for _ in range(3):
+    for _ in range(7):
         engine = Docindex(bench.scratch())
         first.append(seconds(_expect, engine, ["add", files], "added"))
         again.append(seconds(_expect, engine, ["sync"], "unchanged"))

@@ -9,7 +9,9 @@ import sys
 def main() -> None:
     status = 1  # That of a traceback.
     # Most of a short command's time goes to imports, which make many objects and little garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
+    # Unless told to sleep sooner, the threads of numpy's BLAS each spin for a tenth of a second when it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # The first handler runs last, and spares the interpreter from freeing them one by one. `run` has flushed by then.
     atexit.register(lambda: os._exit(status))
     try:

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -78,7 +79,7 @@ class Folder:
     def _scan(self, folder: str, ignores: list[_Ignore], listing: Listing) -> Iterator[tuple[str, list[_Ignore]]]:
         """List one folder's files, and yield its folders."""
         try:
-            entries = sorted(os.scandir(self._root + folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(self._root + folder), key=attrgetter("name"))
             ignores = ignores + _ignore_in(self._root + folder)
         except (OSError, InputError) as error:
             listing.unreadable[folder.rstrip("/")] = cannot_read(error) if isinstance(error, OSError) else str(error)
