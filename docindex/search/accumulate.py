@@ -48,7 +48,7 @@ def best_of_all(lists: list[WeightedList], slot_count: int, n: int, eligible: Ma
 
 def best_of(lists: list[WeightedList], candidates: Ints, n: int) -> Ranked:
     """The n best of these ascending slots."""
-    scores = np.zeros(len(candidates), np.float64 if len(lists) > _MANY_TERMS else np.float32)
+    scores: Floats = np.zeros(len(candidates), np.float64 if len(lists) > _MANY_TERMS else np.float32)
     for _, weight, impacts in lists:
         if impacts.slots is candidates:
             scores += impacts.weights * weight
