@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
+from msgspec import Struct
+
 from docindex.documents import Fields
 
 
@@ -20,8 +22,9 @@ class Contribution:
     score: float
 
 
-@dataclass(slots=True)
-class Hit:
+# A Struct is several times faster to make, and no work for the garbage collector. pandas wants a dataclass.
+@dataclass(init=False, repr=False, eq=False, match_args=False)
+class Hit(Struct):
     """A matching document. What follows the score is None unless `details`, `full` or `explain` asked for it."""
 
     id: str

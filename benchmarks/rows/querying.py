@@ -98,7 +98,8 @@ def query_many(bench: Bench) -> Iterator[Result]:
         batches = {"docindex": ours.search_many, "bm25s": bm25s.search_many}
         batches |= {f"PISA {algorithm}": partial(pisa.retrieve, algorithm) for algorithm in ALGORITHMS}
         for log, queries in plain_logs(bench.data).items():
-            totals = alternate({name: partial(seconds, batch, queries) for name, batch in batches.items()}, rounds=4)
+            rounds = 4 if len(queries) > 1000 else 16  # A short log is over in milliseconds, and so is noisy.
+            totals = alternate({name: partial(seconds, batch, queries) for name, batch in batches.items()}, rounds)
             times = {name: [total / len(queries) for total in totals[name][1:]] for name in batches}
             require(ours.search_many(queries) == list(map(ours.search, queries)), "a batch equals single queries")
             check(ours, pisa, queries)

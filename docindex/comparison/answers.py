@@ -15,7 +15,7 @@ from docindex.comparison.neighbours import NO_NEIGHBOUR, Nearest, nearest
 from docindex.comparison.results import Duplicate, DuplicateGroup, Neighbours
 from docindex.errors import InputError
 from docindex.inversion.columns import Column
-from docindex.reading.names import keys_of
+from docindex.reading.names import ids_and_sources, keys_of
 from docindex.reading.snapshot import Snapshot
 from docindex.results import Hit
 from docindex.search.query import Query
@@ -53,7 +53,7 @@ def neighbours_of(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking
     slots, scores = nearest_slots(snapshot, asked, chosen, n, ranking)
     is_hit = slots != NO_NEIGHBOUR
     named, places = np.unique(np.append(slots[is_hit], asked), return_inverse=True)
-    sources, ids = np.array(keys_of(snapshot, named.tolist()), object).reshape(-1, 2)[places].T.tolist()
+    ids, sources = (np.array(names, object)[places].tolist() for names in ids_and_sources(snapshot, named.tolist()))
     hits, askers = map(Hit, ids, sources, scores[is_hit].tolist()), slice(len(places) - len(asked), None)
     lists = [list(islice(hits, count)) for count in is_hit.sum(axis=1).tolist()]
     return list(map(Neighbours, ids[askers], sources[askers], lists))

@@ -1,12 +1,11 @@
 """Between slots and the names that people know documents by."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import starts_of
+from docindex.arrays import Ints
 from docindex.errors import NotFoundError
 from docindex.inversion.columns import Column
 from docindex.reading.lookalikes import ending_with, most_alike
@@ -25,39 +24,37 @@ Name = str | tuple[str, str]
 """An id, a path that ends in `source/id`, or a source and an id."""
 
 
-class _Ids(NamedTuple):
-    """Of one segment. Memory views give Python integers several times faster than arrays do."""
+class _Keys(NamedTuple):
+    id_bytes: bytes
+    id_starts: Ints
+    id_ends: Ints
+    source_ids: Ints
+    source_names: dict[int, str]
 
-    data: bytes
-    starts: memoryview
-    source_ends: list[int]
-    """Where each run of documents from one source ends."""
-    sources: list[int]
+
+def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], list[str]]:
+    """Of the documents in these live slots, without reading their rows."""
+    if not slots:
+        return [], []
+    data, starts, ends, sources, names = snapshot.view.known.get(_Keys) or snapshot.remember(
+        _Keys, lambda: _load(snapshot)
+    )
+    wanted = np.array(slots)
+    ids = [data[start:end].decode() for start, end in zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True)]
+    return ids, [names[source] for source in sources[wanted].tolist()]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
-    """The source and id of the document in each live slot, without reading its row."""
-    if not slots:
-        return []
-    by_segment, names = snapshot.view.known.get(_Ids) or snapshot.remember(_Ids, lambda: _load(snapshot))
-    firsts, keys = snapshot.layout.starts, []
-    for slot in slots:
-        segment = bisect_right(firsts, slot) - 1
-        data, starts, source_ends, sources = by_segment[segment]
-        place = slot - firsts[segment]
-        source = sources[bisect_right(source_ends, place)]
-        keys.append((names[source], data[starts[place] : starts[place + 1]].decode()))
-    return keys
+    """The same as pairs of a source and an id."""
+    ids, sources = ids_and_sources(snapshot, slots)
+    return list(zip(sources, ids, strict=True))
 
 
-def _load(snapshot: Snapshot) -> tuple[list[_Ids], dict[int, str]]:
-    known, segments = snapshot.view.by_segment, snapshot.layout.segments
-    columns = map(snapshot.segment_columns, (Column.ID_BYTES, Column.ID_LENGTHS, Column.SOURCES))
-    for segment, data, lengths, runs in zip(segments, *columns, strict=True):
-        if (segment.token, _Ids) not in known:
-            starts = starts_of(lengths).astype(np.min_scalar_type(len(data))).data
-            known[segment.token, _Ids] = _Ids(data.base, starts, np.cumsum(runs[1::2]).tolist(), runs[::2].tolist())
-    return [known[segment.token, _Ids] for segment in segments], defaultdict(str, snapshot.source_names())
+def _load(snapshot: Snapshot) -> _Keys:
+    data = b"".join([part.data for part in snapshot.segment_columns(Column.ID_BYTES)])
+    bounds = np.zeros(snapshot.layout.slots + 1, np.min_scalar_type(len(data)))
+    np.cumsum(snapshot.column(Column.ID_LENGTHS), dtype=bounds.dtype, out=bounds[1:])
+    return _Keys(data, bounds[:-1], bounds[1:], snapshot.source_ids(), defaultdict(str, snapshot.source_names()))
 
 
 def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:

@@ -5,7 +5,7 @@ import numpy as np
 
 from docindex.arrays import locate
 from docindex.reading.lists import term_lists
-from docindex.reading.names import keys_of
+from docindex.reading.names import ids_and_sources
 from docindex.reading.snapshot import Snapshot
 from docindex.results import Contribution, Hit, Hits
 from docindex.search.matches import MAX_NEEDLES
@@ -18,8 +18,7 @@ _ROWS_AT_ONCE = 50
 
 
 def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits:
-    keys = keys_of(snapshot, slots)
-    return Hits([Hit(id_, source, score) for (source, id_), score in zip(keys, scores, strict=True)])
+    return Hits(map(Hit, *ids_and_sources(snapshot, slots), scores))
 
 
 def detailed_hits(search: Search, slots: list[int], scores: list[float], full: bool) -> Hits:
