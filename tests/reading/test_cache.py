@@ -52,7 +52,7 @@ def test_the_limit_covers_what_cached_terms_hold_of_earlier_commits():
         def search_between_commits(numbers):
             for n in numbers:
                 index.remove([str(n)])
-                index.query(f"w{20_000 + n}")
+                index.query(f"w{20_000 + n}", 0)
 
         search_between_commits(range(2))
         assert memory_kept_by(lambda: search_between_commits(range(2, 102))) < 800_000
