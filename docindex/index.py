@@ -18,7 +18,7 @@ from docindex.store.session import OnWait
 from docindex.writing.access import Access, HeldAccess, SharedAccess
 from docindex.writing.opening import AnalyzerChoice, open_or_create, upgrade_format
 
-DEFAULT_CACHE_BYTES = 512 << 20
+DEFAULT_CACHE_BYTES = 1 << 30
 
 
 class Reader(Searching, Browsing, Evaluating, Exporting, Exploring, Comparing, ReadingClusters):

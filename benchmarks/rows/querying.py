@@ -24,11 +24,15 @@ QUERIES_FOR_SLOW_PEERS = 50
 CHANGES = 10_000
 
 
-def warm(searches: list[Search], queries: list[str], rounds: int = 5) -> list[list[float]]:
+def rounds_for(queries: list[str]) -> int:
+    """A short log is over in a moment, and so is noisy."""
+    return 3 if len(queries) > 1000 else 11
+
+
+def warm(searches: list[Search], queries: list[str], rounds: int | None = None) -> list[list[float]]:
     """For each search, the seconds a query took in each round, after a round that is not counted."""
-    times = alternate(
-        {turn: partial(seconds_each, search, queries) for turn, search in enumerate(searches)}, rounds + 1
-    )
+    rivals = {turn: partial(seconds_each, search, queries) for turn, search in enumerate(searches)}
+    times = alternate(rivals, 1 + (rounds or rounds_for(queries)))
     return [samples[1:] for samples in times.values()]
 
 
@@ -49,7 +53,7 @@ def query(bench: Bench) -> Iterator[Result]:
     bar = Bar(1, 2) if bench.scale > 1 else Bar(1.5, 3)
     with bench.built(Docindex) as ours, bench.built(Tantivy) as peer:
         for log, queries in plain_logs(bench.data).items():
-            rounds = 3 if bench.scale > 1 else 5
+            rounds = 3 if bench.scale > 1 else None
             times, with_ids, without = warm([ours.search, peer.search, peer.search_without_ids], queries, rounds)
             check(ours, peer, queries)
             yield compared(f"`Index.query`, warm, {log}", times, "tantivy", with_ids, bar)
@@ -85,7 +89,7 @@ def first_pass(bench: Bench) -> Iterator[Result]:
 
     for log, queries in plain_logs(bench.data).items():
         rivals = {kind: partial(opened, bench.built(kind), queries) for kind in (Docindex, Tantivy)}
-        ours, theirs = alternate(rivals, rounds=3).values()
+        ours, theirs = alternate(rivals, rounds_for(queries)).values()
         yield compared(f"`Index.query`, first pass, {log}", ours, "tantivy", theirs, Bar(0.5, 1))
 
 
@@ -98,7 +102,7 @@ def query_many(bench: Bench) -> Iterator[Result]:
         batches = {"docindex": ours.search_many, "bm25s": bm25s.search_many}
         batches |= {f"PISA {algorithm}": partial(pisa.retrieve, algorithm) for algorithm in ALGORITHMS}
         for log, queries in plain_logs(bench.data).items():
-            rounds = 4 if len(queries) > 1000 else 16  # A short log is over in milliseconds, and so is noisy.
+            rounds = 1 + rounds_for(queries)
             totals = alternate({name: partial(seconds, batch, queries) for name, batch in batches.items()}, rounds)
             times = {name: [total / len(queries) for total in totals[name][1:]] for name in batches}
             require(ours.search_many(queries) == list(map(ours.search, queries)), "a batch equals single queries")

@@ -29,7 +29,7 @@ def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
     for rows in documents.all_rows(session):
         load += rows
         size += weight_of([row.text for row in rows]) + sum([len(row.fields) + len(row.id) for row in rows])
-        if size >= LOAD_BYTES:
+        if size >= LOAD_BYTES // 2:  # Rows take more memory than batches do.
             yield _invert(load, analyzer)
             load, size = [], 0
     if load:

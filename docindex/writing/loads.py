@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from docindex.documents import Batch
 
-LOAD_BYTES = 28_000_000
+LOAD_BYTES = 46_000_000
 """About how much text goes into a segment. Inverting it takes some ten times as much memory."""
 
 LOAD_SECONDS = 20

@@ -18,9 +18,6 @@ from docindex.writing.comparing import Change, compare
 from docindex.writing.loads import Load, as_one, by_source, loads_of, without
 from docindex.writing.transaction import Transaction
 
-_MAX_THREADS = 2
-"""Inversion holds the interpreter's lock for a good part of its time, so more threads would only take more memory."""
-
 
 @dataclass
 class Pipeline:
@@ -30,9 +27,9 @@ class Pipeline:
     report: Report = field(default_factory=Report)
     """Counts what has been committed so far."""
     executor: Executor | None = None
-    """Where to invert. By default, in threads."""
+    """Where to invert. By default in one thread: a second would mostly wait for the interpreter's lock."""
     jobs: int | None = None
-    """How many loads may be inverted at once."""
+    """How many loads `executor` may invert at once."""
     before_commit: Callable[[Transaction, Load], None] | None = None
     after_commit: Callable[[Report], None] | None = None
     _pending: deque[tuple[Load, "Future[NewSegment]"]] = field(default_factory=deque)
@@ -52,8 +49,7 @@ class Pipeline:
                     self._commit(load, invert(as_one(load), analyzer), analyzer)
                     continue
                 if executor is None:
-                    jobs = min(jobs, _MAX_THREADS)
-                    executor = ThreadPoolExecutor(jobs)
+                    executor, jobs = ThreadPoolExecutor(1), 1
                     cleanup.callback(executor.shutdown, wait=False)
                 self._pending.append((load, executor.submit(invert, as_one(load), analyzer)))
                 # One commit at most, since workers would be left idle during a second.
