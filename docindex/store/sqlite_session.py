@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from docindex.store.sqlite import Sqlite
 
 _PAGE_BYTES = 16_384
-_CACHE_KIB = 128 << 10  # Ids come in any order, so a bulk insert slows down once their index does not fit.
+_CACHE_KIB = 64 << 10  # Ids come in any order, so a bulk insert slows down once their index does not fit.
 _LOG_BYTES = 4 << 20
 """A longer write-ahead log is folded into the file."""
 
