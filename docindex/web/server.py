@@ -94,7 +94,8 @@ class _BoundedProtocol(HttpToolsProtocol):
     _head_bytes: int | None = 0
     """Received since the last request ended. None within a body, which uvicorn bounds itself."""
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
+        data = bytes(data)  # A view cannot be searched for several bytes.
         if self._head_bytes is not None:
             self._head_bytes += len(data)
             if self._head_bytes > MAX_HEAD_BYTES and b"\r\n\r\n" not in data[: MAX_HEAD_BYTES - self._head_bytes]:
