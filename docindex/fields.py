@@ -54,7 +54,7 @@ def field_terms(documents: list[Fields]) -> tuple[list[str], list[int]]:
         values = [value for pairs in flat for _, value in pairs]
         counts = list(map(len, flat))
     prefixes = {name: field_prefix(name) for name in set(names)}
-    values = [shorten(value) if type(value) is str and len(value) > MAX_LENGTH else value for value in values]
+    values = [shorten(value) if type(value) is str else value for value in values]
     return list(map(add, map(prefixes.__getitem__, names), _encode_lines(values).decode().split("\n"))), counts
 
 

@@ -115,3 +115,11 @@ def test_arguments_in_the_manner_of_other_libraries_are_named(filled):
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_a_value_is_the_same_however_its_accents_are_written(index):
+    spellings = "cafe\u0301", "caf\u00e9"
+    index.add(Document(str(number), "tea", fields={"place": place}) for number, place in enumerate(spellings))
+    for place in spellings:
+        assert [hit.id for hit in index.query("tea", where=f"place={place}")] == ["0", "1"]
+    assert [(one.value, one.count) for one in index.query("tea", facets="place").facets["place"]] == [("caf\u00e9", 2)]
