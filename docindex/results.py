@@ -1,6 +1,6 @@
 """What an index answers with: plain values that outlive it. A list of any of them goes into `pandas.DataFrame`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -8,6 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from docindex.documents import Fields
+
+Progress = Callable[[int, int | None], None]
+"""Called now and then with how much is done, and of how much if that is known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,9 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict, Unpack
 import msgspec
 import numpy as np
 
-from docindex.api.base import Area, FilterOptions, Progress, check_jobs
+from docindex.api.base import Area, FilterOptions, check_jobs
 from docindex.documents import DEFAULT_SOURCE, Document, Report
+from docindex.results import Progress
 from docindex.search.filters import Filters, eligible
 from docindex.writing.guard import Confirm
 

@@ -1,15 +1,11 @@
 """What every area of the API shares."""
 
 import operator
-from collections.abc import Callable
 from typing import TypedDict
 
 from docindex.errors import InputError
 from docindex.search.filters import Names
 from docindex.writing.access import Access
-
-Progress = Callable[[int, int | None], None]
-"""Called now and then with how much is done, and of how much if that is known."""
 
 
 class FilterOptions(TypedDict, total=False):

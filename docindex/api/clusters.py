@@ -4,10 +4,11 @@ import os
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Unpack
 
-from docindex.api.base import Area, FilterOptions, Progress, check_count
+from docindex.api.base import Area, FilterOptions, check_count
 from docindex.errors import InputError
 from docindex.reading.clusterings import check_cluster, clusterings_of, find_clustering
 from docindex.reading.snapshot import Snapshot
+from docindex.results import Progress
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, Names, eligible
 from docindex.store import clusters
 

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Mapping
 
-from docindex.api.base import Area, Progress
+from docindex.api.base import Area
+from docindex.results import Progress
 from docindex.search import feedback
 from docindex.search.hits import bare_hits
 from docindex.search.rankings import ranking_named

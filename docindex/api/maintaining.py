@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from docindex.api.base import Progress
-from docindex.results import Checkup
+from docindex.results import Checkup, Progress
 from docindex.store import tables
 from docindex.store.location import Location
 from docindex.store.paging import count_rows

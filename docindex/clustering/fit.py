@@ -1,6 +1,6 @@
 """From postings to clusters: fit a sample, then pass over every document."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from docindex.clustering.sampling import batches, check_count, choose_sample
 from docindex.clustering.spool import Spool
 from docindex.clustering.vectors import Vectors
 from docindex.inversion.postings import Postings
+from docindex.results import Progress
 
 MEMORY = 128 << 20
 """The bytes of postings and vectors that stay in memory. The rest are streamed from a temporary file."""
@@ -47,7 +48,7 @@ def fit(
     lengths: Ints,
     recipe: Recipe,
     executor: Executor,
-    progress: Callable[[int, int | None], None] | None = None,
+    progress: Progress | None = None,
 ) -> Fit:
     """Cluster the documents with these lengths. The scan yields each term's whole list once, in term order."""
     check_count(recipe.k, len(lengths), "")

@@ -7,14 +7,13 @@ A very long document shares some with nearly every other, so a short sketch of i
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from docindex.arrays import Ints, ranges, run_starts, starts_of
+from docindex.arrays import Ints, parts_of, ranges, run_starts
 from docindex.clustering.rows import Matrix, fingerprints, row_numbers, row_sums
 from docindex.comparison.bounds import ROUNDING, Signatures, sketched_pairs
 
@@ -133,5 +132,4 @@ def _join(groups: Ints, left: Ints, right: Ints) -> Ints:
 
 
 def _batches(costs: Ints) -> Iterator[slice]:
-    firsts = np.flatnonzero(run_starts(starts_of(costs)[:-1] // _BATCH)).tolist()
-    return (slice(start, end) for start, end in pairwise([*firsts, len(costs)]))
+    return (slice(start, end) for start, end in parts_of(costs, _BATCH))

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -20,6 +20,7 @@ from docindex.ingest.inputs import Records
 from docindex.ingest.memory import SourceMemory
 from docindex.ingest.rehearsal import Rehearsal, set_aside
 from docindex.ingest.watching import KEEP_ALL, Watch
+from docindex.results import Progress
 from docindex.sources.isolation import stop_idle_workers
 from docindex.sources.limits import BATCH_BYTES
 from docindex.writing.access import Access
@@ -38,7 +39,7 @@ class Manner:
     confirm: Confirm = False
     jobs: int | None = None
     executor: Executor | None = None
-    progress: Callable[[int, int | None], None] | None = None
+    progress: Progress | None = None
 
 
 @dataclass

@@ -4,7 +4,7 @@ Postings are stored by term and text by document, so they cannot be compared sid
 each side is reduced to a checksum for each document, which any wrong term, count or position changes.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import xxhash
@@ -22,7 +22,7 @@ from docindex.reading.names import keys_of
 from docindex.reading.scan import scan
 from docindex.reading.snapshot import Snapshot
 from docindex.reading.view import View
-from docindex.results import Checkup
+from docindex.results import Checkup, Progress
 from docindex.store import segments, state, tables, terms
 from docindex.store.paging import count_rows
 from docindex.store.session import Session
@@ -34,7 +34,7 @@ _BLOCKS_AT_ONCE = 500
 Sums = NDArray[np.uint64]
 
 
-def check(opened: Snapshot, progress: Callable[[int, int | None], None] | None) -> Checkup:
+def check(opened: Snapshot, progress: Progress | None) -> Checkup:
     session = opened.session
     found = state.read_state(session)
     snapshot = Snapshot(session, View(found, opened.view.analysis, Cache(0)))  # Nothing remembered is trusted.
@@ -101,7 +101,7 @@ def _directory_problems(session: Session, ids: list[int]) -> Iterator[str]:
 
 
 def _document_problems(
-    snapshot: Snapshot, sums: Sums, loads: Iterable[Inverted], progress: Callable[[int, int | None], None] | None
+    snapshot: Snapshot, sums: Sums, loads: Iterable[Inverted], progress: Progress | None
 ) -> Iterator[str]:
     without_row, done = snapshot.live().copy(), 0
     for load in loads:

@@ -1,9 +1,9 @@
 """Copying an index, row for row, from one snapshot into one transaction."""
 
-from collections.abc import Callable
 from contextlib import closing, suppress
 
 from docindex.errors import InputError, NoIndexError
+from docindex.results import Progress
 from docindex.store import state, tables
 from docindex.store.location import Location, database_at
 from docindex.store.paging import count_rows, table_pages
@@ -11,7 +11,7 @@ from docindex.store.session import Session
 from docindex.writing.opening import new_tables
 
 
-def copy(source: Session, destination: Location, progress: Callable[[int, int | None], None] | None) -> None:
+def copy(source: Session, destination: Location, progress: Progress | None) -> None:
     with closing(database_at(destination)) as database:
         if database.is_temporary:
             raise InputError("A copy in memory would be gone at once. Name a file or a URL.")
@@ -25,7 +25,7 @@ def copy(source: Session, destination: Location, progress: Callable[[int, int | 
             _copy_rows(source, session, progress)
 
 
-def _copy_rows(source: Session, target: Session, progress: Callable[[int, int | None], None] | None) -> None:
+def _copy_rows(source: Session, target: Session, progress: Progress | None) -> None:
     state.write_state(target, state.read_state(source)._replace(commit_token=state.new_token()))
     copied = [table for table in tables.metadata.sorted_tables if table is not tables.state]
     done, total = 0, sum(count_rows(source, table) for table in copied) if progress else None

@@ -1,7 +1,7 @@
 """Fitting a clustering from one snapshot, with no lock held, and storing it against whatever the index is by then."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from docindex.inversion.columns import Column
 from docindex.reading.clusterings import Membership, clusterings_of, find_clustering, spread
 from docindex.reading.matrix import content_postings
 from docindex.reading.snapshot import Snapshot
+from docindex.results import Progress
 from docindex.search.filters import Filters, eligible
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
@@ -57,7 +58,7 @@ def draft_clustering(
     recipe: Recipe,
     filters: Filters,
     executor: Executor | None,
-    progress: Callable[[int, int | None], None] | None,
+    progress: Progress | None,
 ) -> Draft:
     analysis, chosen = snapshot.view.analysis, _choose_documents(snapshot, name, filters)
     analyzer, slots = analysis.analyzer, np.flatnonzero(chosen)

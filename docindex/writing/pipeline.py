@@ -1,4 +1,4 @@
-"""Adding a stream of batches: while one load is committed, the next are inverted."""
+"""Adding a stream of batches: while one load is committed, the next is inverted."""
 
 import os
 from collections import defaultdict, deque
@@ -31,7 +31,6 @@ class Pipeline:
     jobs: int | None = None
     """How many loads `executor` may invert at once."""
     before_commit: Callable[[Transaction, Load], None] | None = None
-    after_commit: Callable[[Report], None] | None = None
     _pending: deque[tuple[Load, "Future[NewSegment]"]] = field(default_factory=deque)
     _was_empty: dict[str, bool] = field(default_factory=dict)
 
@@ -71,8 +70,6 @@ class Pipeline:
             replaced = transaction.add(load, new, analyzer, expect_new)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
-        if self.after_commit:
-            self.after_commit(self.report)
 
     def _changed(self, load: Load) -> Load:
         """Without the documents that are stored as they are, which need at most their new digest."""
