@@ -13,10 +13,10 @@ from docindex.api.evaluating import Evaluating
 from docindex.api.exploring import Exploring
 from docindex.api.maintaining import Maintaining
 from docindex.api.searching import Searching
+from docindex.engine.access import Access, HeldAccess, SharedAccess
+from docindex.engine.opening import AnalyzerChoice, open_or_create, upgrade_format
 from docindex.store.location import Location, database_at
 from docindex.store.session import OnWait
-from docindex.writing.access import Access, HeldAccess, SharedAccess
-from docindex.writing.opening import AnalyzerChoice, open_or_create, upgrade_format
 
 DEFAULT_CACHE_BYTES = 1 << 30
 

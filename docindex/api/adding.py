@@ -10,9 +10,9 @@ import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_jobs
 from docindex.documents import DEFAULT_SOURCE, Document, Report
+from docindex.ingest.guard import Confirm
 from docindex.results import Progress
 from docindex.search.filters import Filters, eligible
-from docindex.writing.guard import Confirm
 
 if TYPE_CHECKING:
     from docindex.ingest.run import Manner
@@ -101,7 +101,7 @@ class Adding(Area):
 class Exporting(Area):
     def export(self, file: Path | IO[bytes], **filters: Unpack[FilterOptions]) -> int:
         """Write the documents as JSONL that `add_paths` restores, and return their number. A path may end in .gz."""
-        from docindex.sources.exports import export_line, replacing
+        from docindex.formats.exports import export_line, replacing
 
         with self._access.reading() as snapshot:
             slots = np.flatnonzero(eligible(snapshot, Filters.of(**filters)))
@@ -125,7 +125,7 @@ def check_paths(paths: Iterable[Path] | Path, source: str | None = None, **optio
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those that were given, in the form in which they are stored."""
-    from docindex.sources.values import clean_fields
+    from docindex.formats.values import clean_fields
 
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"There is no option {min(unknown)!r}.")

@@ -3,9 +3,9 @@
 import operator
 from typing import TypedDict
 
+from docindex.engine.access import Access
 from docindex.errors import InputError
 from docindex.search.filters import Names
-from docindex.writing.access import Access
 
 
 class FilterOptions(TypedDict, total=False):

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_count
-from docindex.reading.clusterings import clusterings_of
-from docindex.reading.names import Name, find_document
+from docindex.engine.clusterings import clusterings_of
+from docindex.engine.names import Name, find_document
 from docindex.results import Source, Stats, StoredDocument, Term
 from docindex.search.filters import Filters, eligible, field_names
 from docindex.search.vocabulary import count_terms, document_frequencies

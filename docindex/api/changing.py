@@ -5,11 +5,11 @@ from concurrent.futures import Executor
 
 from docindex.api.base import Area, check_jobs
 from docindex.documents import Document, Report
+from docindex.engine.names import Name
 from docindex.errors import InputError
-from docindex.reading.names import Name
-from docindex.sources.objects import batches_of
-from docindex.writing.guard import Confirm
-from docindex.writing.removing import remove_named, remove_source
+from docindex.formats.objects import batches_of
+from docindex.ingest.guard import Confirm
+from docindex.ingest.removing import remove_named, remove_source
 
 
 class Changing(Area):
@@ -20,7 +20,7 @@ class Changing(Area):
 
         Many are committed in parts, and running it again finishes the job. For all or nothing, use `transaction`.
         """
-        from docindex.writing.pipeline import Pipeline
+        from docindex.ingest.pipeline import Pipeline
 
         batches = batches_of([documents] if isinstance(documents, Document) else documents)
         return Pipeline(self._access, executor=executor, jobs=check_jobs(jobs)).add(batches)

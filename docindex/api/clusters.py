@@ -5,16 +5,16 @@ from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Unpack
 
 from docindex.api.base import Area, FilterOptions, check_count
+from docindex.engine.clusterings import check_cluster, clusterings_of, find_clustering
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
-from docindex.reading.clusterings import check_cluster, clusterings_of, find_clustering
-from docindex.reading.snapshot import Snapshot
 from docindex.results import Progress
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, Names, eligible
 from docindex.store import clusters
 
 if TYPE_CHECKING:
-    from docindex.themes.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, Placement
-    from docindex.themes.stored import Stored
+    from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, Placement
+    from docindex.clusters.stored import Stored
 
 
 class ReadingClusters(Area):
@@ -24,7 +24,7 @@ class ReadingClusters(Area):
             stored = _stored(snapshot, name)
             found = stored.clusters(check_count("terms", terms))
             if by is not None:
-                from docindex.themes.breakdown import break_down
+                from docindex.clusters.breakdown import break_down
 
                 for cluster, shares in zip(found, break_down(stored, by).shares, strict=True):
                     cluster.by = shares
@@ -34,7 +34,7 @@ class ReadingClusters(Area):
         self, cluster: int, n: int = 5, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, full: bool = False
     ) -> "ClusterDetails":
         """One cluster, with its `n` most typical documents."""
-        from docindex.themes.members import details
+        from docindex.clusters.members import details
 
         with self._access.reading() as snapshot:
             return details(_stored(snapshot, name), cluster, check_count("n", n), check_count("terms", terms), full)
@@ -49,14 +49,14 @@ class ReadingClusters(Area):
         full: bool = False,
     ) -> "list[Member]":
         """Every document of the clustering, or of one cluster. One that is in no cluster has None for it."""
-        from docindex.themes.members import members
+        from docindex.clusters.members import members
 
         with self._access.reading() as snapshot:
             return members(_stored(snapshot, name), cluster, eligible(snapshot, Filters.of(where, source)), full)
 
     def cluster_assign(self, text: str, *, name: str = DEFAULT_CLUSTERING) -> "Placement":
         """The cluster that a document with this text would join. Nothing is stored."""
-        from docindex.themes.members import place_text
+        from docindex.clusters.members import place_text
 
         if not isinstance(text, str):
             raise InputError(f"The text must be a str, not {type(text).__name__}.")
@@ -70,7 +70,7 @@ class ReadingClusters(Area):
 
     def cluster_map(self, *, name: str = DEFAULT_CLUSTERING) -> "ClusterMap":
         """Where to draw each cluster, and a sample of about 1,500 documents."""
-        from docindex.themes.mapping import map_of
+        from docindex.clusters.mapping import map_of
 
         with self._access.reading() as snapshot:
             return snapshot.remember((map_of, name), lambda: map_of(_stored(snapshot, name)))
@@ -82,7 +82,7 @@ class ReadingClusters(Area):
 
         Returns the characters that came out as boxes, because no installed font has them.
         """
-        from docindex.themes.pictures import plot
+        from docindex.clusters.pictures import plot
 
         with self._access.reading() as snapshot:
             return plot(_stored(snapshot, name), path, by)
@@ -108,9 +108,9 @@ class ChangingClusters(Area):
         `min_df` and `max_df` are counts if int and shares if float. Passes over all documents run on `executor`.
         Other writers go on meanwhile, and what they add is placed when the clustering is stored.
         """
-        from docindex.clustering.recipe import Recipe
-        from docindex.themes.fitting import draft_clustering, store_clustering
-        from docindex.themes.stored import check_name
+        from docindex.clusters.algorithm.recipe import Recipe
+        from docindex.clusters.fitting import draft_clustering, store_clustering
+        from docindex.clusters.stored import check_name
 
         name, terms = check_name("name", name), check_count("terms", terms)
         recipe = Recipe.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df)
@@ -128,7 +128,7 @@ class ChangingClusters(Area):
 
     def cluster_rename(self, cluster: int, label: str, *, name: str = DEFAULT_CLUSTERING) -> None:
         """Give a cluster a label of your own, which a refit hands on to the cluster that continues it."""
-        from docindex.themes.stored import check_name
+        from docindex.clusters.stored import check_name
 
         label = check_name("label", label)
         with self._access.writing() as transaction:
@@ -142,6 +142,6 @@ class ChangingClusters(Area):
 
 
 def _stored(snapshot: Snapshot, name: str) -> "Stored":
-    from docindex.themes.stored import Stored
+    from docindex.clusters.stored import Stored
 
     return Stored(snapshot, name)

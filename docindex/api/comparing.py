@@ -8,15 +8,15 @@ import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_count
 from docindex.arrays import Ints
+from docindex.engine.names import Name, find_document
 from docindex.errors import InputError
-from docindex.reading.names import Name, find_document
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, eligible
 from docindex.search.rankings import ranking_named
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-    from docindex.comparison.results import DuplicateGroup, Neighbours
+    from docindex.similarity.results import DuplicateGroup, Neighbours
 
 
 class Comparing(Area):
@@ -24,7 +24,7 @@ class Comparing(Area):
         self, ids: Iterable[Name] | None = None, n: int = 10, *, rank: str = "tfidf", **filters: Unpack[FilterOptions]
     ) -> "list[Neighbours]":
         """What `similar` finds for each named document, or else for each document that passes the filters."""
-        from docindex.comparison.answers import neighbours_of
+        from docindex.similarity.answers import neighbours_of
 
         if isinstance(ids, str | int):
             raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
@@ -37,7 +37,7 @@ class Comparing(Area):
 
     def duplicates(self, threshold: float = 0.9, **filters: Unpack[FilterOptions]) -> "list[DuplicateGroup]":
         """Groups of documents that are linked by `tfidf` cosines of `threshold` or more, largest first."""
-        from docindex.comparison.answers import duplicates_among
+        from docindex.similarity.answers import duplicates_among
 
         with self._access.reading() as snapshot:
             return duplicates_among(snapshot, eligible(snapshot, Filters.of(**filters)), threshold)
@@ -55,8 +55,8 @@ class Comparing(Area):
 
         `tfidf` gives what `TfidfVectorizer` would, and `counts` what `CountVectorizer` would. Filters choose rows only.
         """
-        from docindex.clustering.vocabulary import Limits
-        from docindex.comparison.answers import matrix_of
+        from docindex.clusters.algorithm.vocabulary import Limits
+        from docindex.similarity.answers import matrix_of
 
         with self._access.reading() as snapshot:
             chosen = eligible(snapshot, Filters.of(**filters))
@@ -89,9 +89,9 @@ class Comparing(Area):
         name: str = DEFAULT_CLUSTERING,
     ) -> dict[str, float]:
         """The clustering's `nmi`, `ari` and `purity` over so many labelled `documents`. See `evaluate_neighbours`."""
+        from docindex.clusters.stored import Stored
         from docindex.evaluation.agreement import cluster_agreement
         from docindex.evaluation.labels import classes_by_slot
-        from docindex.themes.stored import Stored
 
         with self._access.reading() as snapshot:
             return cluster_agreement(Stored(snapshot, name), classes_by_slot(snapshot, label, label_file))

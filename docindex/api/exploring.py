@@ -8,9 +8,9 @@ from typing import Unpack
 import numpy as np
 
 from docindex.api.base import Area, FilterOptions
+from docindex.engine.field_use import FieldUse, field_use
+from docindex.engine.names import Name, find_document
 from docindex.errors import InputError
-from docindex.reading.field_use import FieldUse, field_use
-from docindex.reading.names import Name, find_document
 from docindex.results import ValueCount
 from docindex.search import filters as filtering
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, Names

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from docindex.engine.access import SharedAccess
+from docindex.engine.opening import AnalyzerChoice
 from docindex.results import Checkup, Progress
 from docindex.store import tables
 from docindex.store.location import Location
 from docindex.store.paging import count_rows
-from docindex.writing.access import SharedAccess
-from docindex.writing.opening import AnalyzerChoice
 
 
 class Maintaining:
@@ -15,14 +15,14 @@ class Maintaining:
 
     def check(self, progress: Progress | None = None) -> Checkup:
         """Verify the postings against the stored text, and every count and assignment. Writers need not stop."""
-        from docindex.maintenance.checking import check
+        from docindex.engine.check import check
 
         with self._access.reading() as snapshot:
             return check(snapshot, progress)
 
     def optimize(self) -> None:
         """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
-        from docindex.maintenance.optimizing import optimize
+        from docindex.engine.optimize import optimize
 
         optimize(self._access)
 
@@ -35,8 +35,8 @@ class Maintaining:
         progress: Progress | None = None,
     ) -> None:
         """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
-        from docindex.maintenance.stored_text import invert_stored
-        from docindex.themes.rebuilding import finish_clusterings, repair_assignments
+        from docindex.clusters.rebuilding import finish_clusterings, repair_assignments
+        from docindex.engine.rebuild import invert_stored
 
         with self._access.writing() as transaction:
             chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
@@ -57,7 +57,7 @@ class Maintaining:
 
     def copy(self, destination: Location, progress: Progress | None = None) -> None:
         """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""
-        from docindex.maintenance.copying import copy
+        from docindex.engine.copy import copy
 
         with self._access.reading() as snapshot:
             copy(snapshot.session, destination, progress)

@@ -8,10 +8,10 @@ import numpy as np
 
 from docindex.api.base import Area, FilterOptions, check_count
 from docindex.arrays import Mask
+from docindex.engine.names import Name, find_document
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import term_lists
 from docindex.errors import InputError
-from docindex.reading.lists import term_lists
-from docindex.reading.names import Name, find_document
-from docindex.reading.snapshot import Snapshot
 from docindex.results import Hits
 from docindex.search import feedback, suggestions
 from docindex.search.filters import DEFAULT_CLUSTERING, Filters, Names, as_tuple, count_values, eligible

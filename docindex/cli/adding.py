@@ -79,7 +79,7 @@ class _Running:
         with ExitStack() as stack:
             arguments: dict[str, Any] = {"take_over": self.take_over, "dry_run": self.dry_run, "jobs": self.jobs}
             if self.scheduler:
-                from docindex.ingest.workers import dask_executor
+                from docindex.workers import dask_executor
 
                 executor, threads = stack.enter_context(dask_executor(self.scheduler))
                 arguments |= {"executor": executor, "jobs": self.jobs or threads}
@@ -191,7 +191,7 @@ def _grouped(items: Iterable[T], key: Callable[[T], object]) -> dict[object, lis
 
 
 def _field(pair: str) -> tuple[str, Any]:
-    from docindex.sources.cells import typed
+    from docindex.formats.cells import typed
 
     name, equals, value = pair.partition("=")
     if not (name.strip() and equals):

@@ -57,7 +57,7 @@ def fit(
     options |= {"min_df": min_df and _number(min_df), "max_df": _number(max_df)}
     with open_index(db) as index, ExitStack() as stack:
         if scheduler:
-            from docindex.ingest.workers import dask_executor
+            from docindex.workers import dask_executor
 
             options["executor"] = stack.enter_context(dask_executor(scheduler))[0]
         clusters = index.cluster_fit(_number(k), progress=stack.enter_context(progress_bar("Clustering")), **options)

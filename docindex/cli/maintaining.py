@@ -13,10 +13,10 @@ from docindex.cli.options import Db, DryRun, Yes, grouped
 from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, one_line, progress_bar
 from docindex.errors import DamagedIndexError, InputError
+from docindex.formats.lines import read_lines
 from docindex.index import Index
 from docindex.phrasing import plural
 from docindex.results import Checkup
-from docindex.sources.lines import read_lines
 
 app = typer.Typer()
 

@@ -151,15 +151,15 @@ def _facets(hits: Hits) -> dict[str, Any]:
 
 
 def _lines_of(path: Path) -> list[str]:
-    from docindex.sources.lines import read_lines
+    from docindex.formats.lines import read_lines
 
     return read_lines(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), str(path))
 
 
 def _text_of(path: Path) -> str:
-    from docindex.sources.files import read_content
-    from docindex.sources.limits import too_large
-    from docindex.sources.options import Options
+    from docindex.formats.files import read_content
+    from docindex.formats.limits import too_large
+    from docindex.formats.options import Options
 
     options = Options()
     with path.open("rb") as file:

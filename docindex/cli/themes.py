@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from docindex.cli.hits import INDENT
 from docindex.cli.output import ListOutput, as_rows, table
 from docindex.cli.terminal import notice, styled
+from docindex.clusters.results import Clustering, Clusters
 from docindex.phrasing import plural
-from docindex.themes.results import Clustering, Clusters
 
 
 def show_clusters(clusters: Clusters, output: ListOutput) -> None:

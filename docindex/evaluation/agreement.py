@@ -3,14 +3,14 @@
 import numpy as np
 
 from docindex.arrays import Ints
-from docindex.comparison.answers import nearest_slots
-from docindex.comparison.neighbours import NO_NEIGHBOUR
+from docindex.clusters.stored import Stored
+from docindex.engine.clusterings import OUTSIDE
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.labels import UNLABELLED
-from docindex.reading.clusterings import OUTSIDE
-from docindex.reading.snapshot import Snapshot
 from docindex.search.rankings import Ranking
-from docindex.themes.stored import Stored
+from docindex.similarity.answers import nearest_slots
+from docindex.similarity.neighbours import NO_NEIGHBOUR
 
 
 def cluster_agreement(stored: Stored, classes_by_slot: Ints) -> dict[str, float]:

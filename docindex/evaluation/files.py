@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from docindex.errors import InputError
-from docindex.sources.containers import gunzip
-from docindex.sources.limits import DEFAULT_MAX_SIZE
-from docindex.sources.lines import read_lines
+from docindex.formats.containers import gunzip
+from docindex.formats.limits import DEFAULT_MAX_SIZE
+from docindex.formats.lines import read_lines
 
 File = str | os.PathLike[str]
 

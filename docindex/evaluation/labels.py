@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from docindex.arrays import Ints
+from docindex.engine.names import keys_of
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.files import File, cells_of, numbered_lines
-from docindex.reading.names import keys_of
-from docindex.reading.snapshot import Snapshot
 from docindex.search.filters import field_values, unknown_field
 
 UNLABELLED = -1

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.measures import MEASURES
-from docindex.reading.snapshot import Snapshot
 from docindex.store import documents
 
 Qrels = Mapping[str, Mapping[str, int]]

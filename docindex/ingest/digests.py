@@ -5,9 +5,9 @@ import os
 import msgspec
 import xxhash
 
-from docindex.sources.files import split_name
-from docindex.sources.limits import BATCH_BYTES
-from docindex.sources.options import Options
+from docindex.formats.files import split_name
+from docindex.formats.limits import BATCH_BYTES
+from docindex.formats.options import Options
 
 _IN_FOLDER, _IN_NAMED_FILE = "#", "@"
 _FROM_ELSEWHERE = "!"

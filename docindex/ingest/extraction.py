@@ -6,9 +6,9 @@ from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 from docindex.errors import InputError
-from docindex.sources.files import Content, read_content
-from docindex.sources.limits import MEGABYTE
-from docindex.sources.options import Options
+from docindex.formats.files import Content, read_content
+from docindex.formats.limits import MEGABYTE
+from docindex.formats.options import Options
 
 _TASK_BYTES, _TASK_FILES = MEGABYTE // 2, 200
 _WAITING_BYTES = 128 * MEGABYTE

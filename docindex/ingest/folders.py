@@ -8,22 +8,22 @@ from itertools import groupby
 
 from docindex.documents import Batch, Document, Report
 from docindex.errors import InputError
+from docindex.formats.columns import listed
+from docindex.formats.decoding import NoTextError
+from docindex.formats.files import NO_TEXT, Content, read_file, split_name
+from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
+from docindex.formats.mapping import decorate
+from docindex.formats.objects import append, empty_batch
+from docindex.formats.options import Options
+from docindex.formats.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
+from docindex.formats.rows import Log
+from docindex.formats.values import clean_id, escape
 from docindex.ingest import digests
 from docindex.ingest.extraction import File, Outcome, extract_all
 from docindex.ingest.inputs import Advance
 from docindex.ingest.places import WHOLE, lineage
 from docindex.ingest.planning import Job
-from docindex.sources.columns import listed
-from docindex.sources.decoding import NoTextError
-from docindex.sources.files import NO_TEXT, Content, read_file, split_name
-from docindex.sources.limits import BATCH_BYTES, BATCH_ROWS
-from docindex.sources.mapping import decorate
-from docindex.sources.objects import append, empty_batch
-from docindex.sources.options import Options
-from docindex.sources.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
-from docindex.sources.rows import Log
-from docindex.sources.values import clean_id, escape
-from docindex.sources.walk import Folder, Listing, cannot_read
+from docindex.ingest.walk import Folder, Listing, cannot_read
 
 FILE_WEIGHT = 10_000
 """What a file counts for in progress, beside a byte of a record file."""

@@ -5,14 +5,14 @@ import stat
 from collections.abc import Mapping, Sequence, Set
 
 from docindex.documents import Report
+from docindex.engine.transaction import Transaction
+from docindex.formats.rows import Log
+from docindex.formats.values import escape, unescape
 from docindex.ingest import digests
 from docindex.ingest.folders import FolderInput
 from docindex.ingest.inputs import Records
 from docindex.ingest.places import WHOLE, lineage
-from docindex.sources.rows import Log
-from docindex.sources.values import escape, unescape
 from docindex.store import documents, sources
-from docindex.writing.transaction import Transaction
 
 Stored = Mapping[str, str | None]
 """The digest of each id in a source."""

@@ -10,17 +10,17 @@ from typing import Any
 
 from docindex.documents import Batch, Report
 from docindex.errors import InputError
+from docindex.formats.exports import Restored
+from docindex.formats.files import split_name
+from docindex.formats.frames import object_rows
+from docindex.formats.mapping import to_batches
+from docindex.formats.options import Options
+from docindex.formats.records import read_records
+from docindex.formats.rows import Log
 from docindex.ingest import digests
 from docindex.ingest.places import Reading
 from docindex.ingest.planning import STANDARD_INPUT, Job
-from docindex.sources.exports import Restored
-from docindex.sources.files import split_name
-from docindex.sources.frames import object_rows
-from docindex.sources.mapping import to_batches
-from docindex.sources.options import Options
-from docindex.sources.records import read_records
-from docindex.sources.rows import Log
-from docindex.sources.walk import cannot_read
+from docindex.ingest.walk import cannot_read
 
 Advance = Callable[[int], None]
 """Is told how many more bytes have been read."""

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
+from docindex.engine.transaction import Transaction
 from docindex.errors import InputError
+from docindex.formats.options import Options
+from docindex.ingest.loads import Load
 from docindex.ingest.places import Given, Place
 from docindex.ingest.planning import Job, name_is_taken
-from docindex.sources.options import Options
 from docindex.store.sources import StoredSource, read_sources, save_source
-from docindex.writing.loads import Load
-from docindex.writing.transaction import Transaction
 
 
 class _Input(Protocol):

@@ -5,7 +5,7 @@ import socket
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from docindex.sources.values import escape, unescape
+from docindex.formats.values import escape, unescape
 
 Given = dict[str, Any]
 """Those of the `Options` that were given, by name."""

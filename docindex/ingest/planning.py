@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from docindex.errors import InputError, NotFoundError
+from docindex.formats.exports import is_export_file
+from docindex.formats.files import split_name
+from docindex.formats.objects import clean_source
+from docindex.formats.options import Options
+from docindex.formats.records import RECORD_SUFFIXES
+from docindex.formats.values import escape
 from docindex.ingest.places import WHOLE, Given, Place
-from docindex.sources.exports import is_export_file
-from docindex.sources.files import split_name
-from docindex.sources.objects import clean_source
-from docindex.sources.options import Options
-from docindex.sources.records import RECORD_SUFFIXES
-from docindex.sources.values import escape
 from docindex.store.database import files_in_use
 from docindex.store.sources import StoredSource
 

@@ -7,9 +7,9 @@ from typing import IO
 import msgspec
 
 from docindex.documents import Batch
-from docindex.writing.access import Access
-from docindex.writing.comparing import Change, compare
-from docindex.writing.loads import loads_of
+from docindex.engine.access import Access
+from docindex.ingest.comparing import Change, compare
+from docindex.ingest.loads import loads_of
 
 
 class Rehearsal:

@@ -13,19 +13,19 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from docindex.documents import Batch, Report
+from docindex.engine.access import Access
 from docindex.errors import InputError
+from docindex.formats.isolation import stop_idle_workers
+from docindex.formats.limits import BATCH_BYTES
+from docindex.ingest.comparing import Change
 from docindex.ingest.folders import FILE_WEIGHT, FolderInput
 from docindex.ingest.gone import Stored, find_gone, remove_gone
+from docindex.ingest.guard import SMALL_LOSS, Confirm, guard
 from docindex.ingest.inputs import Records
 from docindex.ingest.memory import SourceMemory
 from docindex.ingest.rehearsal import Rehearsal, set_aside
 from docindex.ingest.watching import KEEP_ALL, Watch
 from docindex.results import Progress
-from docindex.sources.isolation import stop_idle_workers
-from docindex.sources.limits import BATCH_BYTES
-from docindex.writing.access import Access
-from docindex.writing.comparing import Change
-from docindex.writing.guard import SMALL_LOSS, Confirm, guard
 
 _IF_IDS_RESTART = "If these are new records whose ids start again, give --id '' to keep both."
 
@@ -125,7 +125,7 @@ class Run:
 
     def _add(self, batches: Iterator[Batch]) -> None:
         if first := next(filter(None, batches), None):
-            from docindex.writing.pipeline import Pipeline  # With Arrow, which a run that changes nothing can spare.
+            from docindex.ingest.pipeline import Pipeline  # With Arrow, which a run that changes nothing can spare.
 
             pipeline = Pipeline(
                 self.access, self._report, self.manner.executor, self.manner.jobs, self.memory.save_with

@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from docindex.documents import Report
+from docindex.engine.access import Access
+from docindex.formats.links import check_template
+from docindex.formats.objects import clean_source
+from docindex.formats.values import escape
 from docindex.ingest.folders import FolderInput
 from docindex.ingest.gone import Stored
 from docindex.ingest.inputs import RecordFile, RecordObjects
@@ -11,13 +15,9 @@ from docindex.ingest.memory import SourceMemory
 from docindex.ingest.places import Given
 from docindex.ingest.planning import Job, Planner
 from docindex.ingest.run import Manner, Run, nothing_done
-from docindex.sources.links import check_template
-from docindex.sources.objects import clean_source
-from docindex.sources.values import escape
 from docindex.store.database import files_in_use
 from docindex.store.documents import digests_of
 from docindex.store.sources import StoredSource, read_sources
-from docindex.writing.access import Access
 
 _FEW_FILES = 1000
 """For up to this many, looking each up is quicker than reading the digests of a large source."""

@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct
 
 from docindex.arrays import NO_INTS, Ints, locate, run_starts
-from docindex.reading.lists import term_lists
-from docindex.reading.snapshot import Snapshot
-from docindex.reading.view import TermList
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import term_lists
+from docindex.engine.view import TermList
 from docindex.search.prefixes import expand_prefix
 from docindex.search.query import All, Condition, Phrase, Prefix
 

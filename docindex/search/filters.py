@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from docindex.arrays import Ints, Mask
+from docindex.engine.clusterings import OUTSIDE, check_cluster, find_clustering, membership
+from docindex.engine.field_use import field_use
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError, NotFoundError
 from docindex.fields import LAST_TERM, Value, field_prefix, values_of
-from docindex.inversion.postings import Postings, concatenate
-from docindex.reading.clusterings import OUTSIDE, check_cluster, find_clustering, membership
-from docindex.reading.field_use import field_use
-from docindex.reading.snapshot import Snapshot
 from docindex.results import ValueCount
 from docindex.search.where import parse_where
+from docindex.segments.postings import Postings, concatenate
 
 DEFAULT_CLUSTERING = "default"
 MAX_CONDITIONS = 1_000

@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 
 from docindex.arrays import locate
-from docindex.reading.lists import term_lists
-from docindex.reading.names import ids_and_sources
-from docindex.reading.snapshot import Snapshot
+from docindex.engine.names import ids_and_sources
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import term_lists
 from docindex.results import Contribution, Hit, Hits
 from docindex.search.matches import MAX_NEEDLES
 from docindex.search.searcher import Search

@@ -5,8 +5,8 @@ from string import ascii_lowercase
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.analysis.english import ENDINGS
+from docindex.engine.snapshot import Snapshot
 from docindex.fields import LAST_TERM
-from docindex.reading.snapshot import Snapshot
 from docindex.search.query import Prefix
 from docindex.store import terms
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from docindex.arrays import Floats, Ints
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
-from docindex.inversion.columns import Column, log_weights, sum_by_document, without_and_with_stop_words
-from docindex.reading.snapshot import Snapshot
+from docindex.segments.columns import Column, log_weights, sum_by_document, without_and_with_stop_words
 
 
 class Ranking(ABC):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docindex.arrays import Ints, Mask
-from docindex.reading.snapshot import Snapshot
+from docindex.engine.snapshot import Snapshot
 from docindex.search.accumulate import Ranked, WeightedList, best_of, best_of_all
 from docindex.search.conditions import Selection, lists_for, select
 from docindex.search.prefixes import expand_prefix

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
-from docindex.reading.lists import term_lists
-from docindex.reading.snapshot import Snapshot
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import term_lists
 from docindex.search.lexer import KEYWORDS
 from docindex.store import terms
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from docindex.analysis.analyzer import BREAK
 from docindex.arrays import NO_INTS, Ints
-from docindex.reading.lists import term_lists
-from docindex.reading.matrix import content_postings
-from docindex.reading.snapshot import Snapshot
+from docindex.engine.matrix import content_postings
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import term_lists
 from docindex.search.prefixes import expand_prefix
 from docindex.search.query import Prefix
 from docindex.store import terms

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from docindex.analysis.analyzer import STOP_MARK
-from docindex.reading.lists import keep, term_lists
-from docindex.reading.snapshot import Snapshot
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.term_lists import keep, term_lists
 from docindex.search.accumulate import WeightedList
 from docindex.search.impacts import Impacts
 from docindex.search.rankings import Ranking

@@ -18,9 +18,9 @@ from sqlalchemy import (
     update,
 )
 
-from docindex.inversion.blocks import Block
-from docindex.inversion.columns import Column
-from docindex.inversion.segment import Segment
+from docindex.segments.blocks import Block
+from docindex.segments.columns import Column
+from docindex.segments.segment import Segment
 from docindex.store.session import Row, Session
 from docindex.store.statements import each, listed
 from docindex.store.tables import postings, segment_columns, segments

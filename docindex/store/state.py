@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ClauseElement, bindparam, delete, literal_column, select, true, update
 
 from docindex.errors import DamagedIndexError
-from docindex.inversion.segment import Segment
+from docindex.segments.segment import Segment
 from docindex.store import schema
 from docindex.store.database import Database, MissingTableError
 from docindex.store.session import Row, Session

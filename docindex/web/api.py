@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from docindex.clusters.results import Cluster, Clustering
 from docindex.index import Index
 from docindex.results import Stats
-from docindex.themes.results import Cluster, Clustering
 from docindex.web.answers import Answer, Entry, Excerpt, ExplainedMatch, Health, Match, Theme, as_match
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters, Rank
 

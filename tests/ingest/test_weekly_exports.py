@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from docindex import ConfirmationError, InputError
-from docindex.sources import frames
+from docindex.formats import frames
 from tests.ingest.files import counts, jsonl, numbered, texts, write
 
 

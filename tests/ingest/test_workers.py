@@ -12,9 +12,9 @@ import psutil
 import pytest
 from distributed import Client, get_task_stream
 
+from docindex import workers
 from docindex.errors import UnavailableError
-from docindex.ingest import workers
-from docindex.writing import loads
+from docindex.ingest import loads
 from tests.ingest.files import jsonl, write
 from tests.servers import HOST, free_port
 

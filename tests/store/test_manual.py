@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from docindex import Document, Index, StorageError
-from docindex.inversion.columns import Column
+from docindex.segments.columns import Column
 from docindex.store.tables import metadata
 from tests.servers import Postgres
 from tests.sql import execute

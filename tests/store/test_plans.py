@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 from docindex import Document, Index
-from docindex.inversion import blocks
+from docindex.segments import blocks
 from docindex.store.session import Session
 from docindex.store.tables import metadata
 from tests.sql import execute

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
+from docindex.clusters.results import Cluster
 from docindex.index import Reader
 from docindex.results import Hit, StoredDocument
-from docindex.themes.results import Cluster
 from docindex.web.parameters import Filtered, InClustering, Natural
 from docindex.web.rendering import url
 

@@ -4,8 +4,8 @@ import unicodedata
 
 from fastapi import Response
 
+from docindex.clusters.results import Island
 from docindex.index import Index, Reader
-from docindex.themes.results import Island
 from docindex.web.pages import headings
 from docindex.web.pages.state import Page, PageState
 from docindex.web.parameters import Natural

@@ -1,0 +1,88 @@
+"""Clusters of a sample that fits in memory: scikit-learn's KMeans in a few dimensions, then refined in all."""
+
+import warnings
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from docindex.arrays import Floats, Ints
+from docindex.clusters.algorithm.embedding import directions, embed
+from docindex.clusters.algorithm.refinement import cohesion, refine
+from docindex.clusters.algorithm.rows import Matrix, sum_by_label, unit_rows
+
+_EXTRA_DIMENSIONS = 4
+_MAX_DIMENSIONS = 200
+_MANY = range(10, 200)
+_KMEANS_ROWS = 6_000
+_CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
+
+
+def rough_clusters(matrix: Matrix, k: int, seed: int) -> tuple[Ints, int]:
+    """A label for each row, and how many labels there are: k or more. The rows are shuffled, and none is empty."""
+    matrix = _compact(matrix)
+    # With many clusters, every start of KMeans misses some. Finding twice as many and merging them misses fewer.
+    found = 2 * k if k in _MANY and matrix.shape[0] >= 20 * k else k
+    points = embed(matrix, min(found + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
+    return _reassign(matrix, _kmeans(points, found, seed, starts=int(np.clip(100 // found, 1, 10))), found), found
+
+
+def refined_clusters(matrix: Matrix, k: int, seed: int) -> Ints:
+    """A label below k for each row, each of which is in use."""
+    labels, found = rough_clusters(matrix, k, seed)
+    matrix = _compact(matrix)
+    return refine(matrix, labels if found == k else merge(sum_by_label(matrix, labels, found), k)[labels], k)
+
+
+def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:
+    """The k after which more clusters stop paying for themselves, given that so many of the rows differ."""
+    matrix = _compact(matrix[:_KMEANS_ROWS])
+    candidates = [k for k in _CANDIDATES if k <= max(2, distinct // 2)]
+    points = embed(matrix, candidates[-1] + _EXTRA_DIMENSIONS, seed)
+    baseline = cohesion(matrix, np.zeros(len(points), np.intp), 1).mean()
+
+    def worth(k: int) -> float:
+        # While each new cluster is a theme of its own, cohesion gains faster than this power of k.
+        labels = _reassign(matrix, _kmeans(points, k, seed, starts=2), k)
+        return float((cohesion(matrix, labels, k).mean() - baseline) / k**0.6)
+
+    return max(candidates, key=worth)
+
+
+def _compact(matrix: Matrix) -> Matrix:
+    """Unit vectors over the terms that the sample has."""
+    return unit_rows(matrix[:, np.flatnonzero(np.bincount(matrix.indices))])
+
+
+def _kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:
+    points = directions(points[:, : k + _EXTRA_DIMENSIONS])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Unused labels are filled later.
+        model = KMeans(k, n_init=starts, random_state=seed).fit(points[: max(_KMEANS_ROWS, 20 * k)])
+    labels: Ints = model.predict(points)
+    return labels
+
+
+def _reassign(matrix: Matrix, labels: Ints, k: int) -> Ints:
+    """One step of spherical KMeans over all terms."""
+    nearest: Ints = (matrix @ directions(sum_by_label(matrix, labels, k).T).T).argmax(axis=1)
+    return nearest
+
+
+def merge(sums: Floats, k: int) -> Ints:
+    """A label below k for each column. Each merge is the one that costs the members least cosine to their centroid."""
+    products = (sums.T @ sums).astype(np.float64)
+    labels = np.arange(len(products))
+    while len(products) > k:
+        squares = products.diagonal()
+        # Unit vectors' cosines to their centroid add up to the length of their sum.
+        losses = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(
+            np.add.outer(squares, squares) + 2 * products
+        )
+        np.fill_diagonal(losses, np.inf)
+        kept, gone = sorted(divmod(int(losses.argmin()), len(losses)))
+        products[kept] += products[gone]
+        products[:, kept] += products[:, gone]
+        products = np.delete(np.delete(products, gone, axis=0), gone, axis=1)
+        labels[labels == gone] = kept
+        labels[labels > gone] -= 1
+    return labels

@@ -1,0 +1,111 @@
+"""Documents as unit vectors of (1 + ln tf) · idf, kept shard by shard."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
+from docindex.clusters.algorithm.phrases import Phrases, find_phrases, phrase_digits, spell
+from docindex.clusters.algorithm.recipe import Recipe
+from docindex.clusters.algorithm.rows import Matrix, fingerprints, row_sums, scale_rows, scramble
+from docindex.clusters.algorithm.shards import Shard, Shards
+from docindex.clusters.algorithm.spool import Spool, Ticket
+from docindex.clusters.algorithm.vocabulary import commonest, idf, is_telling, lengths_of
+from docindex.segments.columns import log_weights
+from docindex.segments.postings import Postings
+
+_MAX_CANDIDATES = 4_000_000
+"""Phrases are counted exactly until there are so many. Then the rarest so far are forgotten."""
+
+
+class Vectors:
+    """A matrix with a row for each document and a column for each term, read as a run of blocks of rows."""
+
+    def __init__(self, scan: Iterable[Postings], lengths: Ints, recipe: Recipe, spool: Spool) -> None:
+        self.count, self._ngrams, self._spool = len(lengths), recipe.ngrams, spool
+        low, high = recipe.limits.bounds(self.count)
+        shards = Shards(scan, lengths, low, spool)
+        self.has_words = bool(shards.squares.any())
+        self._digits = phrase_digits(shards.words) if recipe.ngrams > 1 else NO_INTS
+        self._choose_terms(shards, low, high, recipe.max_terms)
+        self._starts = shards.starts
+        self._tickets: list[Ticket] = []
+        self.fingerprints = np.zeros(self.count, np.uint64)
+        """Equal for documents that have the same terms equally often, and 0 for those that have none."""
+        for shard, (start, end) in enumerate(pairwise(shards.starts.tolist())):
+            weights = self._log_weights(shards[shard], end - start)
+            shards.discard(shard)
+            self.fingerprints[start:end] = fingerprints(weights)
+            block = self._to_unit_length(weights, shards.squares[start:end])
+            self._tickets.append(spool.put(block.data, block.indices, block.indptr))
+
+    def __iter__(self) -> Iterator[Matrix]:
+        for ticket in self._tickets:
+            data, indices, starts = self._spool.get(ticket)
+            yield sparse.csr_array((data, indices, starts), shape=(len(starts) - 1, len(self.terms)))
+
+    def take(self, rows: Ints) -> Matrix:
+        ascending = np.sort(rows)
+        cuts = ascending.searchsorted(self._starts)
+        blocks = [block[ascending[cuts[n] : cuts[n + 1]] - self._starts[n]] for n, block in enumerate(self)]
+        return sparse.vstack(blocks, format="csr")[ascending.searchsorted(rows)]
+
+    def shuffled(self, seed: int) -> Ints:
+        """The rows that have terms, in a random order that depends on their content and not on their places."""
+        rows = np.flatnonzero(self.fingerprints)
+        rows = rows[np.argsort(self.fingerprints[rows], kind="stable")]
+        prints, places = self.fingerprints[rows], np.arange(len(rows))
+        earlier_copies = places - np.maximum.accumulate(places * run_starts(prints))
+        return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
+
+    def _choose_terms(self, shards: Shards, low: int, high: int, max_terms: int) -> None:
+        keys, key_counts = self._count_phrases(shards) if self._ngrams > 1 else (NO_INTS, NO_INTS)
+        counts = np.concatenate([shards.document_frequencies, key_counts])
+        counts[: len(shards.words)] *= np.array([is_telling(word) for word in shards.words], np.bool_)
+        allowed = np.flatnonzero((low <= counts) & (counts <= high))
+        chosen = allowed[commonest(counts[allowed], max_terms)]
+        words, phrases = np.split(chosen, [chosen.searchsorted(len(shards.words))])
+        self._keys = keys[phrases - len(shards.words)]
+        self._word_count = len(words)
+        self._column_of = np.full(len(shards.words), -1, np.int32)
+        self._column_of[words] = np.arange(len(words))
+        self.terms = [shards.words[word] for word in words.tolist()] + spell(self._keys, shards.words)
+        self.idf = idf(counts[chosen], self.count)
+
+    def _phrases(self, shard: Shard) -> Phrases:
+        digits = self._digits.take(shard.words)
+        return find_phrases(digits, shard.documents, shard.frequencies, shard.position_gaps, self._ngrams)
+
+    def _count_phrases(self, shards: Shards) -> tuple[Ints, Ints]:
+        keys = counts = NO_INTS
+        for shard in range(len(shards)):
+            more, starts = self._phrases(shards[shard]).distinct()
+            keys, counts = np.concatenate([keys, more]), np.concatenate([counts, np.diff(starts)])
+            order = np.argsort(keys, kind="stable")
+            firsts = np.flatnonzero(run_starts(keys[order]))
+            keys, counts = keys[order[firsts]], np.add.reduceat(counts[order], firsts)
+            if len(keys) > _MAX_CANDIDATES:
+                kept = commonest(counts, _MAX_CANDIDATES // 2)
+                keys, counts = keys[kept], counts[kept]
+        return keys, counts
+
+    def _log_weights(self, shard: Shard, count: int) -> Matrix:
+        columns, rows, frequencies = self._column_of.take(shard.words), shard.documents, shard.frequencies
+        if len(self._keys):
+            phrases = self._phrases(shard)
+            places, found = locate(self._keys, phrases.keys)
+            columns = np.concatenate([columns, np.where(found, self._word_count + places, -1)], dtype=np.int32)
+            rows = np.concatenate([rows, phrases.documents])
+            frequencies = np.concatenate([frequencies, phrases.frequencies])
+        known = columns >= 0
+        weights = log_weights(frequencies[known]).astype(np.float32)
+        cells = rows[known].astype(np.int32), columns[known]
+        return sparse.csr_array((weights, cells), shape=(count, len(self.terms)))
+
+    def _to_unit_length(self, block: Matrix, squares: Floats) -> Matrix:
+        unknown_squares = squares - row_sums(block, block.data**2 * (block.indices < self._word_count))
+        block.data *= self.idf.take(block.indices)
+        lengths = lengths_of(row_sums(block, block.data**2), unknown_squares, self.count)
+        return scale_rows(block, lengths)

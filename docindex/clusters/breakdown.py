@@ -1,0 +1,115 @@
+"""Clusters counted by the values of a field, or by the week or month of a date."""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from docindex.arrays import Ints
+from docindex.clusters.results import ClusterShare
+from docindex.clusters.stored import Stored
+from docindex.engine.snapshot import Snapshot
+from docindex.errors import InputError
+from docindex.fields import Value
+from docindex.search.filters import field_values, unknown_field
+
+MAX_VALUES = 1_000
+
+_PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
+    "day": (lambda day: day, str),
+    "week": (lambda day: day - timedelta(day.weekday()), str),
+    "month": (lambda day: day.replace(day=1), lambda first: str(first)[:7]),
+    "quarter": (
+        lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+        lambda first: f"{first.year}-Q{first.month // 3 + 1}",
+    ),
+    "year": (lambda day: date(day.year, 1, 1), lambda first: str(first)[:4]),
+}
+"""For each, the first day of the period that a day is in, and the name of the period that starts then."""
+
+
+class Breakdown(NamedTuple):
+    shares: list[list[ClusterShare]]
+    """For each cluster, the same values in the same order: dates and numbers ascending, others commonest first."""
+    caption: str
+    """What a value is: the field's name, or the period."""
+    totals: list[int]
+    """For each value, how many clustered documents have it."""
+    days: list[int]
+    """If the values are dates, the ordinal of each one's first day."""
+
+
+def break_down(stored: Stored, by: str) -> Breakdown:
+    field, period = _parse(stored.snapshot, by)
+    values, counts = _count(stored, *_values_by_slot(stored.snapshot, field, period))
+    totals, dates = counts.sum(axis=0), [_date_of(value) for value in values if value is not None]
+    days = list(filter(None, dates)) if all(dates) else []
+    is_ordered = bool(days) or not any(isinstance(value, str) for value in values)
+    order = sorted(range(len(values)), key=lambda n: (values[n] is None, 0 if is_ordered else -totals[n], n))
+    if period:
+        values[: len(days)] = map(_PERIODS[period][1], days)
+    rows = zip(counts.tolist(), (counts / totals).tolist(), strict=True)
+    shares = [[ClusterShare(values[n], own[n], parts[n]) for n in order] for own, parts in rows]
+    return Breakdown(shares, period or field, totals[order].tolist(), [day.toordinal() for day in days])
+
+
+def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
+    """The field, and the period or "". A field's own name may have a colon."""
+    field, _, period = by.rpartition(":")
+    if by in _PERIODS and not field_values(snapshot, by).values:
+        raise InputError(f'No document has a field "{by}". To count by {by}, name a field of dates: --by date:{by}')
+    if not field or field_values(snapshot, by).values:
+        return by, ""
+    if period not in _PERIODS:
+        raise InputError(f'There is no period "{period}". Choose from {", ".join(_PERIODS)}.')
+    return field, period
+
+
+def _values_by_slot(snapshot: Snapshot, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
+    """The distinct values in order, and each distinct pair of a slot and its value's place, as two arrays."""
+    values, postings = field_values(snapshot, field)
+    slots, places = postings.documents, np.arange(len(values)).repeat(postings.document_frequencies)
+    if not values:
+        if field.lower() != "source":
+            raise unknown_field(snapshot, field)
+        names, slots = snapshot.source_names(), np.flatnonzero(snapshot.live())
+        values, places = (
+            [names[id_] for id_ in sorted(names)],
+            np.searchsorted(sorted(names), snapshot.source_ids()[slots]),
+        )
+    if period:
+        values = [_first_day(value, field, period) for value in values]
+    distinct = sorted(set(values), key=lambda value: (isinstance(value, str), value))
+    place_of = {value: place for place, value in enumerate(distinct)}
+    pairs = np.unique(slots.astype(np.int64) * len(distinct) + np.array([place_of[value] for value in values])[places])
+    return distinct, *np.divmod(pairs, len(distinct))
+
+
+def _count(stored: Stored, values: list[Value], slots: Ints, places: Ints) -> tuple[list[Value | None], Ints]:
+    """The values that members have, with None for no value, and a row of their counts for each cluster."""
+    cluster_of = stored.membership.clusters
+    without = np.flatnonzero(np.bincount(slots, minlength=len(cluster_of)) == 0)
+    clusters, places = cluster_of[np.append(slots, without)], np.append(places, np.full(len(without), len(values)))
+    used, columns = np.unique(places[clusters >= 0], return_inverse=True)
+    if len(used) > MAX_VALUES:
+        raise InputError(
+            f"That field has {len(used):,} values, and the limit is {MAX_VALUES:,}. For dates, add :week or :month."
+        )
+    counts = np.zeros((stored.row.clusters, len(used)), np.int64)
+    np.add.at(counts, (clusters[clusters >= 0], columns), 1)
+    return [values[place] if place < len(values) else None for place in used.tolist()], counts
+
+
+def _first_day(value: Value, field: str, period: str) -> str:
+    if not (day := _date_of(value)):
+        raise InputError(f'"{value}" in {field} is not an ISO date. Add the documents with --date {field}.')
+    return str(_PERIODS[period][0](day))
+
+
+def _date_of(value: Value) -> date | None:
+    """By the calendar that the value was written in, as filters have it."""
+    try:
+        return date.fromisoformat(f"{value}-01"[:10]) if isinstance(value, str) and value[4:5] == "-" else None
+    except ValueError:
+        return None

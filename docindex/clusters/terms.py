@@ -1,0 +1,129 @@
+"""The words and two-word phrases that set each cluster apart, and a label made of them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from docindex.analysis.analyzer import Analyzer
+from docindex.analysis.scripts import fold_case
+from docindex.arrays import Floats, Ints, Mask, starts_of
+from docindex.clusters.algorithm.rows import Matrix, row_sums, scale_rows, with_values
+from docindex.clusters.algorithm.vocabulary import Limits, idf
+from docindex.clusters.sample import Sample
+from docindex.clusters.wording import complete, is_fragment, says_little
+from docindex.results import WeightedTerm
+
+TOP_TERMS = 50
+_LABEL_TERMS = 3
+
+
+class Theme(NamedTuple):
+    label: str
+    terms: list[WeightedTerm]
+
+
+@dataclass(frozen=True, slots=True)
+class _Occurrences:
+    """Each word and phrase of a sample. Words have the first columns."""
+
+    places: Ints
+    columns: Ints
+    word_columns: int
+
+
+def describe(sample: Sample, labels: Ints, sizes: Ints, limits: Limits, analyzer: Analyzer) -> list[Theme]:
+    """A theme for each cluster, given the cluster of each sampled text and the clusters' full sizes.
+
+    A term's weight is its mean `tfidf` weight in the cluster less its mean weight in the other documents.
+    """
+    found = _occurrences(sample, analyzer)
+    counts = sample.count(found.places, found.columns)
+    stands_for = (sizes / np.bincount(labels))[labels]
+    frequencies = with_values(counts, np.ones(counts.nnz)).T @ stands_for
+    vectors = _tfidf(counts, idf(frequencies, int(sizes.sum())), found.word_columns)
+    eligible, totals = _eligible(sample, found, frequencies, limits, int(sizes.sum())), vectors.T @ stands_for
+    speller = _Speller(sample, found, labels, analyzer)
+    themes = []
+    for cluster, size in enumerate(sizes.tolist()):
+        means = vectors[labels == cluster].mean(axis=0)
+        weights = means - (totals - means * size) / max(1, sizes.sum() - size)
+        # A cluster that nothing sets apart is still named, after what it has most of.
+        for ranked in (weights * eligible, weights, means):
+            if terms := list(islice(speller.best(cluster, ranked), TOP_TERMS)):
+                break
+        themes.append(Theme(_label(terms) or f"cluster {cluster}", terms))
+    return themes
+
+
+def _occurrences(sample: Sample, analyzer: Analyzer) -> _Occurrences:
+    stems, base = sample.stems[sample.stream], len(sample.stems)
+    apart = np.array([says_little(word) or is_fragment(word, analyzer) for word in sample.words]) | sample.is_stop
+    joins = ~apart[sample.stream]
+    words = np.flatnonzero(~sample.is_stop[sample.stream])
+    phrases = np.flatnonzero(joins[:-1] & joins[1:] & (stems[:-1] != stems[1:]))
+    _, columns, counts = np.unique(stems[phrases] * base + stems[phrases + 1], return_inverse=True, return_counts=True)
+    repeated = counts[columns] > 1
+    columns = base + np.cumsum(counts > 1)[columns[repeated]] - 1
+    return _Occurrences(np.concatenate([words, phrases[repeated]]), np.concatenate([stems[words], columns]), base)
+
+
+def _tfidf(counts: Matrix, idfs: Floats, word_columns: int) -> Matrix:
+    """Lengths are those of the words alone, so that a word weighs what it does in `similar`."""
+    weights = counts.data * idfs[counts.indices]
+    return scale_rows(
+        with_values(counts, weights), np.sqrt(row_sums(counts, weights**2 * (counts.indices < word_columns)))
+    )
+
+
+def _eligible(sample: Sample, found: _Occurrences, frequencies: Floats, limits: Limits, documents: int) -> Mask:
+    low, high = limits.bounds(documents)
+    eligible: Mask = (low <= frequencies.round()) & (frequencies.round() <= high)
+    untelling = sample.stems[[says_little(word) for word in sample.words]]
+    eligible[untelling[untelling < len(eligible)]] = False
+    return eligible
+
+
+class _Speller:
+    """Shows each term the way that a cluster most often writes it."""
+
+    def __init__(self, sample: Sample, found: _Occurrences, labels: Ints, analyzer: Analyzer) -> None:
+        self._sample, self._labels, self._analyzer, self._word_columns = sample, labels, analyzer, found.word_columns
+        self._places = found.places[np.argsort(found.columns, kind="stable")]
+        self._starts = starts_of(np.bincount(found.columns))
+
+    def best(self, cluster: int, weights: Floats) -> Iterator[WeightedTerm]:
+        columns = np.flatnonzero(weights > 1e-6)
+        text, completed = "", list[str]()
+        for column in columns[np.argsort(-weights[columns], kind="stable")].tolist():
+            term = self._spell(cluster, column)
+            if is_fragment(term, self._analyzer):
+                text = text or self._text_of(cluster)
+                if any(term in word for word in completed):
+                    continue
+                completed.append(term := complete(term, text))
+            yield WeightedTerm(term, round(float(weights[column]), 6))
+
+    def _spell(self, cluster: int, column: int) -> str:
+        sample, places = self._sample, self._places[self._starts[column] : self._starts[column + 1]]
+        places = places[self._labels[sample.documents[places]] == cluster][:200]
+        runs = sample.stream[places[:, None] + np.arange(1 + (column >= self._word_columns))]
+        ((commonest, _),) = Counter(map(tuple, runs.tolist())).most_common(1)
+        return " ".join([sample.words[word].removesuffix("'s") for word in commonest])
+
+    def _text_of(self, cluster: int) -> str:
+        return fold_case(" ".join([self._sample.texts[row] for row in np.flatnonzero(self._labels == cluster)]))
+
+
+def _label(terms: list[WeightedTerm]) -> str:
+    """The best terms that share no word. A word gives way to a phrase that accounts for most of its weight."""
+    chosen: list[str] = []
+    for term in sorted(terms[:10], key=lambda term: term.term.isascii() and len(term.term) < 3 and term.term.isalpha()):
+        phrases = (other.term for other in terms if other.weight > 0.5 * term.weight and " " in other.term)
+        best = next((phrase for phrase in phrases if term.term in phrase.split()), term.term)
+        if set(best.split()).isdisjoint(" ".join(chosen).split()):
+            chosen.append(best)
+    return ", ".join(chosen[:_LABEL_TERMS])

@@ -1,0 +1,88 @@
+"""Which columns hold a record's id, title and text."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from docindex.errors import InputError
+from docindex.formats.decoding import NoTextError
+from docindex.formats.options import Options
+
+_ID_NAMES = ("id", "_id")
+_TITLE_NAMES = ("title",)
+_TEXT_NAMES = ("text", "body", "content")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+
+
+class Columns(NamedTuple):
+    id: str | None
+    title: str | None
+    text: list[str]
+    id_is_guess: bool = False
+    """Whether the id was chosen by its last word only, as `Product ID` would be although it names no review."""
+
+    @property
+    def id_is_of_text(self) -> bool:
+        """As `Review ID` is beside `Review Text`."""
+        return _WORD.findall(self.id or "")[:-1] == _WORD.findall(self.text[0])[:-1]
+
+    def describe(self, names: Sequence[str]) -> str:
+        parts = [f"id from {listed([self.id]) if self.id else 'a hash of the record'}"]
+        parts += [f"title from {listed([self.title])}"] if self.title else []
+        parts += [f"text from {listed(self.text)}"]
+        fields = [name for name in names if name not in (self.id, self.title, *self.text)]
+        return "; ".join(parts + ([f"fields {listed(fields)}"] if fields else []))
+
+
+def choose_columns(names: Sequence[str], options: Options) -> Columns:
+    text = [find_column(name, names, "--text") for name in options.text]
+    id_ = find_column(options.id, names, "--id") if options.id else None
+    title = find_column(options.title, names, "--title") if options.title else None
+    free = [name for name in names if name not in (id_, title, *text)]
+    if not text:
+        if not (usual := _usual(_TEXT_NAMES, free)):
+            raise NoTextError(
+                f"no one column is clearly the text; name it with --text. The columns are {listed(names)}"
+            )
+        text = [usual]
+    chosen = _usual(_ID_NAMES, free) if options.id is None else id_
+    is_guess = chosen is not None and id_ is None and _key(chosen) not in _ID_NAMES
+    return Columns(chosen, _usual(_TITLE_NAMES, free) if options.title is None else title, text, is_guess)
+
+
+def could_be_header(cells: Sequence[object], options: Options) -> bool:
+    """Whether one of the cells names a text column."""
+    names = [cell for cell in cells if isinstance(cell, str)]
+    if options.text:
+        return _key(options.text[0]) in map(_key, names)
+    return any(_last_word(name) in _TEXT_NAMES for name in names)
+
+
+def find_column(wanted: str, names: Sequence[str], option: str) -> str:
+    for name in [wanted] if wanted in names else names:
+        if _key(name) == _key(wanted):
+            return name
+    error = NoTextError if option == "--text" else InputError
+    raise error(f'there is no column "{wanted}" for {option}. The columns are {listed(names)}')
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name:.80}"' for name in names[:most]) + more
+
+
+def _usual(usual: Sequence[str], names: Sequence[str]) -> str | None:
+    exact = [name for wanted in usual for name in names if _key(name) == wanted]
+    by_last_word = [name for name in names if _last_word(name) in usual]
+    return exact[0] if exact else by_last_word[0] if len(by_last_word) == 1 else None
+
+
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _last_word(name: str) -> str:
+    """Of `Review Body`, `review_body` and `reviewBody` alike."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", name[-40:]))
+    return str(words[-1]).casefold() if words else ""

@@ -1,0 +1,173 @@
+"""Records to documents, whatever format they came from."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from operator import contains
+from typing import Any
+
+from docindex.documents import Batch
+from docindex.errors import InputError
+from docindex.formats.cells import CellTypes
+from docindex.formats.columns import choose_columns, find_column
+from docindex.formats.dates import DateColumn, looks_like_date
+from docindex.formats.decoding import NoTextError
+from docindex.formats.exports import is_export, restore
+from docindex.formats.hashed_ids import HashedIds
+from docindex.formats.limits import MAX_ID_BYTES, too_large
+from docindex.formats.links import check_template, fill_links
+from docindex.formats.options import Options
+from docindex.formats.rows import Log, Record, Rows
+from docindex.formats.values import as_text, clean_fields, clean_id
+
+_RECORDS_TO_LOOK_AT = 50
+
+
+def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
+    """A bad record is logged and left out. What makes the whole input unusable raises `InputError`.
+
+    `within` is the input's path in a folder, which then starts each id.
+    """
+    filled = (rows for rows in all_rows if rows.records)
+    if (first := next(filled, None)) is None:
+        return
+    if is_export(first):
+        if within:
+            raise NoTextError("an export of an index; to restore it, name it by itself")
+        log.note("an export; its documents keep their own sources, ids and fields")
+        for rows in chain([first], filled):
+            yield from restore(rows, options.max_size, log)
+        return
+    mapping = Mapping(first, source, options, log, within)
+    yield from filter(None, map(mapping.to_batch, chain([first], filled)))
+    mapping.finish()
+
+
+class Mapping:
+    """The reading of one input's columns, which its first records decide."""
+
+    def __init__(self, first: Rows, source: str, options: Options, log: Log, within: str) -> None:
+        self._source, self._options, self._log, self._within = source, options, log, within
+        names = first.columns or list(dict.fromkeys(chain.from_iterable(first.records)))
+        self._columns = choose_columns(names, options)
+        self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
+        self._cells = CellTypes(log)
+        self._hashed_ids = HashedIds([date.name for date in self._dates if first.untyped])
+        self._textless = 0
+        check_template(options.link or "", [*names, *options.fields])
+        self._doubt_id(first)
+        log.note_once(self._columns.describe(names))
+        self._point_out_dates(first.records[:_RECORDS_TO_LOOK_AT])
+        self._point_out_decimal_ids(first)
+
+    def to_batch(self, rows: Rows) -> Batch:
+        self._notice_late_title(rows)
+        columns = self._columns
+        if not rows.clean:
+            rows.each(clean_fields, self._log)
+        if rows.untyped:
+            self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
+        ids = self._take_ids(rows) if columns.id else self._hashed_ids.of(rows.records)
+        titles = _take_texts(rows.records, [columns.title]) if columns.title else None
+        texts = _take_texts(rows.records, columns.text)
+        missing: list[str | None] = [None] * len(ids)
+        batch = Batch(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
+        if titles:
+            batch.titles = [title or None for title in titles]
+        batch = self._without_bad(batch, rows)
+        self._textless += batch.texts.count("")
+        decorate(batch, self._options, columns.id, columns.title, self._within)
+        if self._within:
+            batch.ids = [f"{self._within}#{id_}" for id_ in batch.ids]
+        return batch
+
+    def finish(self) -> None:
+        if self._textless:
+            self._log.note(f"{self._textless:,} {'record has' if self._textless == 1 else 'records have'} no text")
+
+    @property
+    def _kept_as_text(self) -> set[str | None]:
+        return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
+
+    def _notice_late_title(self, rows: Rows) -> None:
+        """JSON has no header, and its first records may all lack a title."""
+        is_open = self._columns.title is None and self._options.title is None and "title" not in self._kept_as_text
+        if is_open and any(map(contains, rows.records, repeat("title"))):
+            self._columns = self._columns._replace(title="title")
+
+    def _take_ids(self, rows: Rows) -> list[str]:
+        name = self._columns.id or ""
+        ids: list[Any] = list(map(dict.get, rows.records, repeat(name)))
+        types = set(map(type, ids))
+        ids = list(map(str, ids)) if types == {int} else ids
+        if not (types in ({str}, {int}) and all(ids) and max(map(len, ids)) <= MAX_ID_BYTES // 4):
+            rows.each(lambda record: record | {name: clean_id(record.get(name))}, self._log)
+            ids = [record[name] for record in rows.records]
+        if name != self._columns.title and name not in self._columns.text:
+            _take(rows.records, name)
+        return ids
+
+    def _without_bad(self, batch: Batch, rows: Rows) -> Batch:
+        """Reads the dates, and leaves out records with a bad one or with too long a text."""
+        reasons, max_size = {}, self._options.max_size
+        if max(map(len, batch.texts), default=0) > max_size:
+            reasons = {
+                row: f"it is {too_large(max_size)}" for row, text in enumerate(batch.texts) if len(text) > max_size
+            }
+        if self._within:
+            room = MAX_ID_BYTES - len(self._within.encode())
+            reasons |= {row: "its id is too long" for row, id_ in enumerate(batch.ids) if len(id_.encode()) >= room}
+        for date in self._dates:
+            dated = [(row, fields) for row, fields in enumerate(batch.fields) if fields.get(date.name, "") != ""]
+            date.learn(fields[date.name] for _, fields in dated)
+            for row, fields in dated:
+                try:
+                    fields[date.name] = date.read(fields[date.name])
+                except InputError as error:
+                    reasons[row] = str(error)
+        for row in sorted(reasons):
+            self._log.fail(f"{rows.unit} {rows.numbers[row]}: {reasons[row]}")
+        return batch.take([row for row in range(len(batch)) if row not in reasons]) if reasons else batch
+
+    def _doubt_id(self, first: Rows) -> None:
+        """A column such as `Product ID` is a field if it repeats: as the id, it would keep one review of each."""
+        columns = self._columns
+        if columns.id_is_guess:
+            ids = [str(record.get(columns.id or "", "")) for record in first.records]
+            texts = [str(record.get(columns.text[0])) for record in first.records]
+            share = 0.9 if columns.id_is_of_text else 1  # A review may have been edited.
+            if len(set(ids)) < share * len(set(zip(ids, texts, strict=True))) or len(set(ids)) < 0.9 * len(ids):
+                self._columns = columns._replace(id=None)
+
+    def _point_out_dates(self, records: list[Record]) -> None:
+        dated = (name for record in records for name, value in record.items() if looks_like_date(name, value))
+        for name in dict.fromkeys(dated):
+            if name not in self._kept_as_text:
+                way_out = f'to filter or count by it as dates, give --date "{name}"'
+                self._log.note_once(f'"{name}" is kept as it is written; {way_out}')
+
+    def _point_out_decimal_ids(self, first: Rows) -> None:
+        """A frame with a gap writes 7 as 7.0, but so is a version written."""
+        ids = (record.get(self._columns.id or "") for record in first.records)
+        if all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
+            self._log.note_once('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
+
+
+def decorate(
+    batch: Batch, options: Options, id_column: str | None = None, title_column: str | None = None, path: str = ""
+) -> None:
+    """Apply `--field` and `--link`."""
+    if options.fields:
+        for fields in batch.fields:
+            fields.update(options.fields)
+    if options.link:
+        fill_links(batch, options.link, id_column, title_column, path)
+
+
+def _take(records: list[Record], name: str) -> list[Any]:
+    return list(map(dict.pop, records, repeat(name), repeat("")))
+
+
+def _take_texts(records: list[Record], names: list[str]) -> list[str]:
+    columns = [_take(records, name) for name in names]
+    columns = [column if set(map(type, column)) <= {str} else list(map(as_text, column)) for column in columns]
+    return columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]

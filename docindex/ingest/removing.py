@@ -1,0 +1,59 @@
+"""Removing documents by name or by source."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from docindex.documents import Report
+from docindex.engine.access import Access
+from docindex.engine.names import Name, find_document
+from docindex.engine.snapshot import Snapshot
+from docindex.ingest.guard import Confirm, guard
+from docindex.search.filters import source_id
+from docindex.store import documents, sources
+
+
+def remove_named(access: Access, names: Iterable[Name], dry_run: bool, confirm: Confirm) -> Report:
+    """All of them in one commit, or none if any name is unknown or ambiguous."""
+    ids: defaultdict[str, set[str]] = defaultdict(set)
+    with access.reading() as snapshot:
+        for name in names:
+            row = find_document(snapshot, name)
+            ids[row.source].add(row.id)
+        totals = {source: _size(snapshot, source) for source, own in ids.items() if len(own) > 1}
+    report = Report(removed=sum(map(len, ids.values())), sources=sorted(ids))
+    if dry_run or not ids:
+        return report
+    for source, total in totals.items():
+        guard(confirm, "remove", len(ids[source]), total, source)
+    with access.writing() as transaction:
+        numbers = []
+        for source, own in ids.items():
+            if (id_ := sources.find_source(transaction.session, source)) is not None:
+                numbers += documents.numbers_of(transaction.session, id_, list(own))
+        transaction.remove(numbers)
+    report.removed = len(numbers)
+    return report
+
+
+def remove_source(access: Access, source: str, dry_run: bool, confirm: Confirm) -> Report:
+    """Its documents, and what is remembered of it."""
+    with access.reading() as snapshot:
+        report = Report(removed=_size(snapshot, source), sources=[source])
+    if dry_run:
+        return report
+    guard(confirm, "remove", report.removed, report.removed, source)
+    with access.writing() as transaction:
+        id_ = source_id(transaction.snapshot(), source)
+        numbers = documents.numbers_of(transaction.session, id_)
+        if len(numbers) > report.removed:  # What came meanwhile was not in the question.
+            guard(confirm is True, "remove", len(numbers), len(numbers), source)
+        sources.delete_source(transaction.session, id_)
+        transaction.remove(numbers)
+    report.removed = len(numbers)
+    return report
+
+
+def _size(snapshot: Snapshot, source: str) -> int:
+    return int(np.count_nonzero(snapshot.live() & (snapshot.source_ids() == source_id(snapshot, source))))

@@ -1,1 +1,0 @@
-"""Work on a whole index: checking, rebuilding and copying it."""

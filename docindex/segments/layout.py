@@ -1,0 +1,67 @@
+"""Slots: the documents of some segments, dead ones too, counted from 0 in the order they were added."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from docindex.arrays import NO_INTS, Ints, Mask, locate
+from docindex.segments.segment import Segment
+
+_SEGMENT_BYTES = 500
+"""About what the Python objects of a segment take."""
+
+
+class Layout:
+    def __init__(self, segments: tuple[Segment, ...]) -> None:
+        self.segments = segments
+        self.ids = [segment.id for segment in segments]
+        self.starts = list(accumulate([segment.documents for segment in segments], initial=0))
+        """Each segment's first slot, and at last the number of slots."""
+        self.start_of = dict(zip(self.ids, self.starts, strict=False))
+        self.slots = self.starts[-1]
+        self.count = self.slots - sum(segment.dead_count for segment in segments)
+        """How many documents are alive."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum([_SEGMENT_BYTES + len(segment.dead) for segment in self.segments])
+
+    def numbers(self, gaps: Sequence[Ints]) -> Ints:
+        """Each slot's document number, from each segment's column of gaps."""
+        numbers = np.concatenate([NO_INTS, *gaps])
+        firsts = [segment.first_number for segment in self.segments]
+        lasts = [0, *(segment.last_number for segment in self.segments)]
+        numbers[self.starts[:-1]] = [first - last for first, last in zip(firsts, lasts, strict=False)]
+        return np.cumsum(numbers, out=numbers)
+
+    def live(self, dead_places: Mapping[int, Ints]) -> Mask:
+        """From the places of the dead in each segment that has any, by its id."""
+        live = np.ones(self.slots, np.bool_)
+        for segment, places in dead_places.items():
+            live[self.start_of[segment] :][places] = False
+        return live
+
+    def shared_with(self, earlier: "Layout") -> int:
+        """How many leading segments are as they were, but for further deaths. Their slots mean the same in both."""
+        for place, (old, new) in enumerate(zip(earlier.segments, self.segments, strict=False)):
+            if old.token != new.token or not _has_all_dead(new, old):
+                return place
+        return min(len(earlier.segments), len(self.segments))
+
+    def continuing(self, earlier: "Layout") -> set[int]:
+        """The tokens of all segments that are as they were, but for further deaths."""
+        old = {segment.token: segment for segment in earlier.segments}
+        return {new.token for new in self.segments if new.token in old and _has_all_dead(new, old[new.token])}
+
+
+def dead_places(segment: Segment, gaps: Ints) -> Ints:
+    """Where the dead are in a segment with this column of gaps."""
+    dead = segment.dead_numbers() - segment.first_number
+    has_no_holes = segment.last_number - segment.first_number + 1 == segment.documents
+    return dead if has_no_holes else np.cumsum(gaps, dtype=np.int64).searchsorted(dead)
+
+
+def _has_all_dead(new: Segment, old: Segment) -> bool:
+    """Not so after a restore, or for a snapshot that is older than the cache."""
+    return old.dead == new.dead or bool(locate(new.dead_numbers(), old.dead_numbers())[1].all())

@@ -1,0 +1,52 @@
+"""A segment holds the postings and columns of a run of documents. Once written, only its list of dead changes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from docindex.arrays import Ints
+from docindex.segments.blocks import Block
+from docindex.segments.columns import Column
+from docindex.segments.packing import pack, unpack
+
+
+class NewSegment(NamedTuple):
+    """A batch of documents, inverted and ready to commit."""
+
+    blocks: list[Block]
+    columns: dict[Column, bytes]
+    terms: list[str]
+    words: list[str]
+    """A readable word for each term."""
+    fields: list[str]
+    """Each document's fields as JSON."""
+
+
+class Segment(NamedTuple):
+    """A stored segment. Segments never overlap in document numbers, so their order is that of their documents."""
+
+    id: int
+    token: int
+    """Random, because ids repeat after a rollback or a restore."""
+    first_number: int
+    last_number: int
+    documents: int
+    """How many it was written with, the dead among them."""
+    size: int
+    """The sum of its blocks' sizes."""
+    dead_count: int
+    dead: bytes
+
+    def dead_numbers(self) -> Ints:
+        return self.first_number + np.cumsum(unpack(self.dead), dtype=np.int64)
+
+    def with_dead(self, numbers: Ints) -> "Segment":
+        """The same segment, with those of the numbers that are in its range dead too."""
+        own = numbers[(self.first_number <= numbers) & (numbers <= self.last_number)]
+        if not len(own):
+            return self
+        dead = np.sort(np.concatenate([self.dead_numbers(), own]), kind="stable")
+        return self._replace(dead_count=len(dead), dead=pack(np.diff(dead, prepend=self.first_number)))
+
+
+NO_DEAD = pack(np.empty(0, np.int64))

@@ -1,0 +1,76 @@
+"""The index as a sparse matrix, weighted as a ranking weighs it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from docindex.analysis.analyzer import STOP_MARK
+from docindex.arrays import Ints, Mask
+from docindex.clusters.algorithm.phrases import with_phrases
+from docindex.clusters.algorithm.rows import Matrix, row_numbers, unit_rows, with_values
+from docindex.engine.matrix import content_postings
+from docindex.engine.snapshot import Snapshot
+from docindex.fields import LAST_TERM
+from docindex.search.rankings import Counts, Ranking
+from docindex.segments.postings import Postings, concatenate
+
+
+@dataclass(frozen=True, slots=True)
+class TermCounts:
+    """A row for each live document. Weights depend on all of them, so filters choose among the rows afterwards."""
+
+    snapshot: Snapshot
+    matrix: Matrix
+    terms: list[str]
+    document_frequencies: Ints
+
+    @classmethod
+    def of_content(cls, snapshot: Snapshot, ngrams: int = 1) -> Self:
+        """A column for each term but stop words, and then for each phrase."""
+        postings = concatenate(list(content_postings(snapshot, snapshot.live(), ngrams > 1)) or [Postings.empty()])
+        return cls._of(snapshot, with_phrases(postings, ngrams) if ngrams > 1 else postings)
+
+    @classmethod
+    def of_stop_words(cls, snapshot: Snapshot) -> Self:
+        postings = concatenate(list(snapshot.scan(STOP_MARK, STOP_MARK + LAST_TERM)) or [Postings.empty()])
+        postings.documents = (snapshot.live().cumsum() - 1)[postings.documents]
+        return cls._of(snapshot, postings)
+
+    @classmethod
+    def _of(cls, snapshot: Snapshot, postings: Postings) -> Self:
+        lists = postings.frequencies.astype(np.float32), postings.documents, postings.starts
+        matrix = sparse.csc_matrix(lists, (snapshot.layout.count, len(postings.terms)))  # It picks narrow indices.
+        return cls(snapshot, sparse.csr_array(matrix), postings.terms, postings.document_frequencies)
+
+    def with_columns(self, kept: Mask) -> Self:
+        terms = [self.terms[column] for column in np.flatnonzero(kept).tolist()]
+        return type(self)(self.snapshot, self.matrix[:, kept], terms, self.document_frequencies[kept])
+
+    def as_queries(self, ranking: Ranking) -> Matrix:
+        # Every ranking's weight is a factor for the count times a factor for the term, and few of either differ.
+        documents, weigh = self.snapshot.layout.count, ranking.query_weight
+        frequencies, places = np.unique(self.document_frequencies, return_inverse=True)
+        by_term = np.array([weigh(1, frequency, documents) for frequency in frequencies.tolist()], np.float32)[places]
+        counts = self.matrix.data.astype(np.int32)
+        by_count = np.bincount(counts).astype(np.float32)
+        for count in np.flatnonzero(by_count).tolist():
+            by_count[count] = weigh(count, 1, documents) / weigh(1, 1, documents)
+        weighted = with_values(self.matrix, by_count.take(counts) * by_term.take(self.matrix.indices))
+        return unit_rows(weighted) if ranking.is_cosine else weighted
+
+    def as_documents(self, ranking: Ranking) -> Matrix:
+        if isinstance(ranking, Counts):  # These weigh both sides alike. The others' document weights have no idf.
+            return self.as_queries(ranking)
+        if not self.matrix.nnz:
+            return self.matrix
+        slots = np.flatnonzero(self.snapshot.live())[row_numbers(self.matrix)]
+        weights = ranking.document_weights(self.snapshot, slots, self.matrix.data.astype(np.int32), False)
+        return with_values(self.matrix, weights.astype(np.float32))
+
+    def words(self) -> list[str]:
+        """Each column as people write it."""
+        stems = list({stem for term in self.terms for stem in term.split(" ")})
+        word_of = dict(zip(stems, self.snapshot.words(stems), strict=True))
+        return [" ".join([word_of[stem] for stem in term.split(" ")]) for term in self.terms]

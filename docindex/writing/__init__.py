@@ -1,1 +1,0 @@
-"""Changing an index: slow work is done without the lock, and its premises are checked again under it."""

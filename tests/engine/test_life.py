@@ -1,0 +1,173 @@
+"""Whatever is done to an index, in whatever order, it answers as a naive index of the same documents would."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from docindex import Document, Index, InputError
+from docindex.engine import transaction
+from tests.reference import RANKS, Reference, assert_best
+from tests.sql import execute
+
+WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "tea pot", "the", "and", "바다"]
+SETTINGS = settings(max_examples=int(os.environ.get("DOCINDEX_LIVES", "8")), stateful_step_count=20)
+QUERIES = ["fig", "tea pot pot", "the owl and jam 바다", "the"]
+
+texts = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
+documents = st.builds(
+    Document,
+    id=st.integers(0, 14).map(str),
+    text=texts,
+    title=st.none() | st.sampled_from(["fig", "owl", "the"]),
+    fields=st.fixed_dictionaries({}, optional={"size": st.integers(0, 2)}),
+    source=st.sampled_from(["one", "two"]),
+)
+batches = st.lists(documents, min_size=1, max_size=8)
+
+
+class Life(RuleBasedStateMachine):
+    """One index is written to. Two others stay open, keep their caches and read: always, and now and then."""
+
+    def __init__(self, new_location, monkeypatch):
+        super().__init__()
+        self.location, self.reference, self.is_fitted = new_location(), Reference(), False
+        self.index = Index(self.location, create=True)
+        self.teammate, self.visitor = Index(self.location), Index(self.location)
+        self.new_location, self.monkeypatch, self.backup = new_location, monkeypatch, None
+
+    def teardown(self):
+        with self.index, self.teammate, self.visitor:
+            assert self.index.check().problems == []
+
+    def some_keys(self, data):
+        return data.draw(st.lists(st.sampled_from(list(self.reference.documents)), min_size=1, unique=True))
+
+    @initialize(batch=batches, merges_under_the_lock=st.booleans())
+    def start(self, batch, merges_under_the_lock):
+        self.monkeypatch.setattr(transaction, "_QUICK_MERGE_SIZE", 10**9 * merges_under_the_lock)
+        self.add(batch)
+        self.back_up()
+
+    @rule(batch=batches)
+    def add(self, batch):
+        self.index.add(batch)
+        self.reference.add(batch)
+
+    @rule(batch=batches)
+    def add_one_by_one(self, batch):
+        for document in batch:
+            self.add([document])
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data())
+    def remove(self, data):
+        keys = self.some_keys(data)
+        assert self.index.remove(keys, confirm=True).removed == len(keys)
+        self.reference.remove(keys)
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data())
+    def remove_source(self, data):
+        source, _ = self.some_keys(data)[0]
+        self.index.remove(source=source)
+        self.reference.remove([key for key in self.reference.documents if key[0] == source])
+
+    @precondition(lambda self: self.reference.documents)
+    @rule(data=st.data(), batch=batches, commit=st.booleans())
+    def transact(self, data, batch, commit):
+        keys = self.some_keys(data)
+        with suppress(InterruptedError), self.index.transaction() as writer:
+            writer.remove(keys, confirm=True)
+            writer.add(batch)
+            writer.query("fig tea")
+            if not commit:
+                raise InterruptedError
+            self.reference.remove(keys)
+            self.reference.add(batch)
+
+    @rule(work=st.sampled_from([Index.optimize, Index.reindex]))
+    def maintain(self, work):
+        work(self.index)
+
+    @rule(k=st.integers(2, 3))
+    def fit(self, k):
+        with suppress(InputError):  # Too few documents differ.
+            self.index.cluster_fit(k=k)
+            self.is_fitted = True
+            self.back_up()
+
+    @rule(cache_bytes=st.sampled_from([0, 4000, 1 << 20]))
+    def reopen(self, cache_bytes):
+        self.index.close()
+        self.index = Index(self.location, cache_bytes=cache_bytes)
+
+    @rule()
+    def back_up(self):
+        self.index.copy(path := self.new_location("sqlite"))
+        self.backup = path, dict(self.reference.documents), self.is_fitted
+
+    @rule()
+    def restore(self):
+        """Numbers, ids and segments come again under readers that remember what followed them."""
+        path, documents, self.is_fitted = self.backup
+        self.reference.documents = dict(documents)
+        if schema := self.location.partition("?schema=")[2]:
+            execute(self.location, f"DROP SCHEMA {schema} CASCADE")
+        else:
+            for file in Path(self.location).parent.iterdir():
+                file.unlink()
+        with Index(path) as backup:
+            backup.copy(self.location)
+
+    @rule(rank=st.sampled_from(RANKS))
+    def visit(self, rank):
+        for query in QUERIES:
+            assert_best(self.visitor.query(query, rank=rank), self.reference.scores(query, rank))
+
+    @invariant()
+    def documents_are_the_references_in_order(self):
+        stored = [Document(d.id, d.text, d.title, d.fields, d.source) for d in self.teammate.list(full=True)]
+        assert stored == list(self.reference.documents.values())
+
+    @invariant()
+    def scores_are_the_references(self):
+        for rank in RANKS:
+            expected = [self.reference.scores(query, rank) for query in QUERIES]
+            for index, n in (self.index, 3), (self.teammate, 30):
+                for hits, scores in zip(index.query_many(QUERIES, n=n, rank=rank), expected, strict=True):
+                    assert_best(hits, scores, n)
+
+    @invariant()
+    def phrases_and_filters_match_what_they_should(self):
+        def found(query, **filters):
+            return {(hit.source, hit.id) for hit in self.teammate.query(query, n=30, **filters)}
+
+        stored = self.reference.documents
+        assert found('"tea pot"') == {key for key, document in stored.items() if "tea pot" in document.text}
+        if any(document.fields for document in stored.values()):
+            large = {key for key, document in stored.items() if document.fields.get("size", 0) > 0}
+            assert found("fig jam", where="size>0") == large & self.reference.scores("fig jam").keys()
+
+    @precondition(lambda self: self.is_fitted)
+    @invariant()
+    def every_document_is_in_the_clustering_once(self):
+        members = [(member.source, member.id) for member in self.teammate.cluster_members()]
+        assert sorted(members) == sorted(self.reference.documents)
+        with Index(self.location) as newcomer:
+            assert self.teammate.cluster_list() == newcomer.cluster_list()
+            assert self.teammate.list(cluster=0) == newcomer.list(cluster=0)
+
+
+def test_any_life_matches_the_reference(new_location, monkeypatch):
+    run_state_machine_as_test(lambda: Life(new_location, monkeypatch), settings=SETTINGS)

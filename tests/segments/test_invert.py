@@ -1,0 +1,70 @@
+from collections import defaultdict
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from docindex.analysis.languages import make_analyzer
+from docindex.documents import Batch
+from docindex.segments import blocks, pieces, tokens
+from docindex.segments import invert as inverting
+from docindex.segments.blocks import BLOCK_BYTES, from_blocks
+from docindex.segments.invert import invert
+
+PARTS = [*"aB1 .,+#'’-_\n\t\x1f\x85\xa0éİßﬁ黒猫배ภา\u0301\u00ad", "the", "running", "eight888", "ninenine9", "x" * 200]
+texts = st.lists(st.sampled_from(PARTS) | st.characters(codec="utf-8", min_codepoint=1), max_size=14).map("".join)
+
+
+def batch_of(texts, titles=None):
+    nothing = [None] * len(texts)
+    return Batch("s", list(map(str, range(len(texts)))), texts, titles or nothing, [{}] * len(texts), nothing, nothing)
+
+
+def occurrences_in(segment):
+    found = defaultdict(list)
+    if segment.blocks:
+        postings = from_blocks(segment.blocks)
+        terms = np.repeat(np.array(postings.terms, object), postings.document_frequencies)
+        runs = np.split(postings.position_gaps, np.cumsum(postings.frequencies, dtype=np.int64)[:-1])
+        for term, document, gaps in zip(terms, postings.documents, runs, strict=True):
+            found[term] += [(document, position) for position in np.cumsum(gaps, dtype=np.int64)]
+    return found
+
+
+def word_by_word(documents, analyzer):
+    found = defaultdict(list)
+    for document, (title, text) in enumerate(documents):
+        words = [*analyzer.words(title), None] if analyzer.words(title) else []
+        for position, word in enumerate(words + analyzer.words(text)):
+            for term in analyzer.terms([word, word[0]] if analyzer.is_pair(word) else [word]) if word else ():
+                found[term].append((document, position))
+    return found
+
+
+@pytest.mark.parametrize("name", ["standard", "plain"])
+@settings(max_examples=250)
+@given(st.lists(st.tuples(st.just("") | texts, texts), min_size=1, max_size=5))
+def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(name, documents):
+    analyzer = make_analyzer(name)
+    with (
+        patch.object(inverting, "_WINDOW_SIZE", 5),
+        patch.object(pieces, "_CHUNK_CHARACTERS", 20),
+        patch.object(tokens, "_PIECES_AT_ONCE", 7),
+        patch.object(blocks, "BLOCK_BYTES", 40),
+    ):
+        segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
+    expected = word_by_word(documents, analyzer)
+    assert occurrences_in(segment) == expected
+    assert segment.terms == sorted(expected)
+
+
+def test_a_term_is_shown_as_its_commonest_word():
+    segment = invert(batch_of(["Batteries battery", "batteries"]), make_analyzer())
+    assert dict(zip(segment.terms, segment.words, strict=True)) == {"batteri": "batteries"}
+
+
+def test_a_rare_word_does_not_share_a_block_with_a_common_one():
+    segment = invert(batch_of(["ant bee cow"] + ["bee"] * BLOCK_BYTES), make_analyzer())
+    assert [block.terms.split() for block in segment.blocks] == [["ant"], ["bee"], ["cow"]]
