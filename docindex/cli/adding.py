@@ -191,7 +191,7 @@ def _grouped(items: Iterable[T], key: Callable[[T], object]) -> dict[object, lis
 
 
 def _field(pair: str) -> tuple[str, Any]:
-    from docindex.formats.cells import typed
+    from docindex.formats.records.cells import typed
 
     name, equals, value = pair.partition("=")
     if not (name.strip() and equals):

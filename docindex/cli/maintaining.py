@@ -13,7 +13,7 @@ from docindex.cli.options import Db, DryRun, Yes, grouped
 from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, one_line, progress_bar
 from docindex.errors import DamagedIndexError, InputError
-from docindex.formats.lines import read_lines
+from docindex.formats.decoding import read_lines
 from docindex.index import Index
 from docindex.phrasing import plural
 from docindex.results import Checkup

@@ -151,7 +151,7 @@ def _facets(hits: Hits) -> dict[str, Any]:
 
 
 def _lines_of(path: Path) -> list[str]:
-    from docindex.formats.lines import read_lines
+    from docindex.formats.decoding import read_lines
 
     return read_lines(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes(), str(path))
 

@@ -10,8 +10,8 @@ import msgspec
 
 from docindex.errors import InputError
 from docindex.formats.containers import gunzip
+from docindex.formats.decoding import read_lines
 from docindex.formats.limits import DEFAULT_MAX_SIZE
-from docindex.formats.lines import read_lines
 
 File = str | os.PathLike[str]
 

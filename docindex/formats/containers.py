@@ -4,10 +4,12 @@ import gzip
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from docindex.errors import InputError
-from docindex.formats.decoding import NoTextError
 from docindex.formats.limits import MEGABYTE, too_large
+from docindex.formats.problems import NoTextError
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 COMPOUND = b"\xd0\xcf\x11\xe0"
@@ -17,18 +19,21 @@ _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 _LARGEST_MANIFEST = 16 * MEGABYTE
 
 
-def gunzip(data: bytes, max_size: int) -> bytes:
-    parts, size = [], 0
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    """Turns the errors of a broken gzip or ZIP file into `InputError`."""
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while size <= max_size and (part := file.read(MEGABYTE)):
-                parts.append(part)
-                size += len(part)
-    except (OSError, EOFError, zlib.error) as error:
+        yield
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
         raise InputError(f"it is damaged ({error})") from None
-    if size > max_size:
+
+
+def gunzip(data: bytes, max_size: int) -> bytes:
+    with reporting_damage(), gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+        expanded = file.read(max_size + 1)
+    if len(expanded) > max_size:
         raise NoTextError(f"when expanded, {too_large(max_size)}")
-    return b"".join(parts)
+    return expanded
 
 
 def expanded_size(data: bytes, max_size: int) -> int:
@@ -37,15 +42,12 @@ def expanded_size(data: bytes, max_size: int) -> int:
         raise NoTextError("encrypted")
     if not data.startswith(ZIP):
         return len(data)
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-            if size > max_size:
-                raise NoTextError(f"when expanded, {too_large(max_size)}")
-            if _is_encrypted(archive):
-                raise NoTextError("encrypted")
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
-        raise InputError(f"it is damaged ({error})") from None
+    with reporting_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        if size > max_size:
+            raise NoTextError(f"when expanded, {too_large(max_size)}")
+        if _is_encrypted(archive):
+            raise NoTextError("encrypted")
     return size
 
 

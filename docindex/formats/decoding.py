@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Bytes to text. What is not UTF-8 is read in the `--encoding` given, or else in the one that chardet detects."""
 
 import codecs
 import re
@@ -8,91 +8,70 @@ from typing import IO, NamedTuple
 
 from docindex.errors import InputError
 from docindex.formats.limits import BATCH_BYTES
-from docindex.formats.rows import Log
+from docindex.formats.problems import Log, NoTextError
+from docindex.formats.values import clean_text
 
-_WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
-_SHORT_UTF16 = re.compile(rb"([\t-~]\0){2,8}|(\0[\t-~]){2,8}")
-"""Without a mark, and too short for chardet."""
-
-
-class NoTextError(InputError):
-    """The file is sound, but there is nothing in it to index."""
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
 
 class Encoding(NamedTuple):
     name: str
+    given: bool = False
     guessed: bool = False
-    errors: str = "replace"
 
 
 def encoding_of(data: bytes, given: str | None) -> Encoding:
-    """One that is given is for the files that need it: a folder often has Unicode files beside older ones."""
-    if data.startswith(_WIDE_MARKS):
-        return Encoding("utf-32" if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16")
-    if given and not _is_plainly_utf8(data):
-        return Encoding("utf-8-sig" if codecs.lookup(given).name == "utf-8" else given, errors="strict")
-    if _is_utf8(data):
-        return Encoding("utf-8-sig")
-    if short := _SHORT_UTF16.fullmatch(data):
-        return Encoding("utf-16-le" if short[1] else "utf-16-be", guessed=True)
+    """The encoding that is given applies only to what is not Unicode, because a folder often has both kinds of file."""
+    # UTF-16 and binary files, with their NULs, and ISO-2022, with its escapes, can be valid as UTF-8 too.
+    if b"\0" not in data and b"\x1b$" not in data and data.decode(errors="replace").encode() == data:
+        return Encoding("utf-8")
     import chardet
 
-    name = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-    if name is None:
+    found = chardet.detect(
+        data,
+        max_bytes=len(data),
+        prefer_superset=True,
+        include_encodings=_UNICODE if given else None,
+        no_match_encoding=None,
+    )
+    name = found["encoding"]
+    if name is None and found["confidence"]:  # With no confidence, None means only that no candidate fits.
         raise NoTextError("binary")
-    return Encoding(name, guessed=True)
-
-
-def _is_plainly_utf8(data: bytes) -> bool:
-    """Text in another encoding is hardly ever valid UTF-8 as well, unless it is ASCII."""
-    try:
-        return not (codecs.getincrementaldecoder("utf-8")().decode(data).isascii() or b"\0" in data)
-    except UnicodeError:
-        return False
-
-
-def _is_utf8(data: bytes) -> bool:
-    """A stray NUL or a character cut short must not make a whole file binary, or garble its other characters."""
-    if b"\0" in data and data.count(0) > 1 + len(data) // 100:
-        return False
-    if data.isascii():
-        return b"\x1b$" not in data  # Starts Japanese in ISO-2022-JP.
-    text = data.decode(errors="ignore")
-    stray_bytes, sound_characters = len(data) - len(text.encode()), len(text) - len(text.encode("ascii", "ignore"))
-    return stray_bytes <= sound_characters // 2
+    if name and name.lower() in _UNICODE and found["confidence"] > 0.5:
+        return Encoding(name.lower().removesuffix("-sig"))
+    return Encoding(codecs.lookup(given).name, given=True) if given else Encoding(name or "cp1252", guessed=True)
 
 
 def decode(data: bytes, encoding: Encoding) -> str:
+    return "".join(_decode_chunks(iter([data]), encoding)).removeprefix("\ufeff")
+
+
+def read_lines(data: bytes, name: str) -> list[str]:
+    """The lines of a small file, such as queries or stop words, blank ones too, without their endings."""
     try:
-        return data.decode(encoding.name, encoding.errors)
-    except UnicodeError:
-        raise _not_in(encoding) from None
+        lines = re.split(r"\r\n?|\n", clean_text(decode(data, encoding_of(data, None))))
+    except InputError as error:
+        raise InputError(f"{name} cannot be read as text: {error}.") from None
+    return lines if lines[-1] else lines[:-1]
 
 
 def utf8_chunks(stream: IO[bytes], given: str | None, log: Log) -> Iterator[bytes]:
     """The stream in UTF-8 without a byte-order mark. A chunk may end within a character."""
     chunks = iter(lambda: stream.read(BATCH_BYTES), b"")
     for chunk in chunks:
-        if not given and chunk.isascii() and b"\0" not in chunk:  # It says nothing yet about the encoding.
+        if not given and chunk.isascii() and b"\0" not in chunk:  # ASCII says nothing yet about the encoding.
             yield chunk
             continue
-        chunk += stream.read(BATCH_BYTES // 4)  # The first telling byte may be the chunk's last.
+        chunk += stream.read(BATCH_BYTES // 4) + stream.readline(BATCH_BYTES)  # Enough to judge, in whole characters.
         encoding = encoding_of(chunk, given)
         if encoding.guessed:
             log.guess(encoding.name)
-        if encoding.name == "utf-8-sig":
-            yield from chain([chunk.removeprefix(codecs.BOM_UTF8)], chunks)
-        else:
-            yield from _recode(chain([chunk], chunks), encoding)
+        rest = chain([chunk.removeprefix(codecs.BOM_UTF8)], chunks)
+        yield from rest if encoding.name == "utf-8" else map(str.encode, _decode_chunks(rest, encoding))
 
 
-def _recode(chunks: Iterator[bytes], encoding: Encoding) -> Iterator[bytes]:
+def _decode_chunks(chunks: Iterator[bytes], encoding: Encoding) -> Iterator[str]:
     try:
-        for text in codecs.iterdecode(chunks, encoding.name, encoding.errors):
-            yield text.encode(errors="replace")
+        yield from codecs.iterdecode(chunks, encoding.name, "strict" if encoding.given else "replace")
     except UnicodeError:
-        raise _not_in(encoding) from None
-
-
-def _not_in(encoding: Encoding) -> InputError:
-    return InputError(f"it is not in {encoding.name.removesuffix('-sig')}; give another --encoding")
+        raise InputError(f"it is not in {encoding.name}; give another --encoding") from None

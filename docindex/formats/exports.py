@@ -9,14 +9,12 @@ from contextlib import contextmanager, suppress
 from functools import reduce
 from operator import and_
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import msgspec
 
 from docindex.documents import Batch, Document
 from docindex.errors import InputError
-from docindex.formats.objects import clean_document, gather
-from docindex.formats.rows import Log, Record, Rows
 
 MARK, VERSION = "docindex_export", 1
 
@@ -41,25 +39,11 @@ def export_line(document: Document) -> bytes:
     return _encode(record) + b"\n"
 
 
-def is_export(rows: Rows) -> bool:
-    return MARK in rows.records[0]
-
-
 def is_export_file(path: str) -> bool:
-    """By its start, also when PowerShell has saved it as UTF-16."""
+    """Whether the file starts as an export does, also when PowerShell has saved it as UTF-16."""
     with suppress(OSError, EOFError, zlib.error), (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
         return bool(_START.match(file.read(100).replace(b"\0", b"")))
     return False
-
-
-def restore(rows: Rows, max_size: int, log: Log) -> Iterator[Batch]:
-    documents = []
-    for record, number in zip(rows.records, rows.numbers, strict=True):
-        try:
-            documents.append(clean_document(_document(record), max_size))
-        except InputError as error:
-            log.fail(f"{rows.unit} {number}: {error}")
-    return (Restored(batch.source, *batch.columns) for batch in gather(documents))
 
 
 @contextmanager
@@ -94,7 +78,8 @@ def _most_private_mode(*paths: Path | str | None) -> int:
     return reduce(and_, [os.stat(path).st_mode for path in paths if path and os.path.exists(path)], 0o666) | 0o600
 
 
-def _document(record: Record) -> Document:
+def exported_document(record: dict[str, Any]) -> Document:
+    """The document that `export_line` wrote."""
     if record.get(MARK) != VERSION:
         raise InputError("it was exported by a newer docindex" if MARK in record else "it is not an exported document")
     if missing := [name for name in ("source", "id", "text") if name not in record]:

@@ -83,7 +83,7 @@ def _idle_worker() -> _Worker | None:
 
 
 def serve() -> None:
-    """The worker's side. It ends when its parent does, because its input closes."""
+    """The worker process's loop. It ends when its parent does, because its input closes."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get among the replies.

@@ -1,5 +1,10 @@
 """How large things may be. Each limit is well above what people bring, and well below what a database refuses."""
 
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
 MEGABYTE = 1 << 20
 
 DEFAULT_MAX_SIZE = 256 * MEGABYTE
@@ -28,6 +33,19 @@ BATCH_ROWS = 5000
 """Readers yield about this much at a time, which bounds their memory."""
 
 
+def batched(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Consecutive items, in lists that end once they reach `BATCH_BYTES` or `BATCH_ROWS`."""
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if size >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
 def describe_size(size: int) -> str:
     return f"{size / MEGABYTE:,.0f} MB" if size >= MEGABYTE and size % MEGABYTE == 0 else f"{size:,} bytes"
 
@@ -42,5 +60,5 @@ def seconds_for(size: int) -> float:
 
 
 def memory_for(size: int) -> int:
-    """How much memory it may take. A parsed tree of small elements is some forty times the size of its markup."""
+    """How much memory the extraction may take. A parsed tree is up to forty times the size of its markup."""
     return (2048 + 40 * (size // MEGABYTE)) * MEGABYTE

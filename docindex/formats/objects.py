@@ -1,10 +1,11 @@
 """`Document` objects to batches."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 
 from docindex.documents import Batch, Document
 from docindex.errors import InputError
-from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS, DEFAULT_MAX_SIZE, too_large
+from docindex.formats.limits import DEFAULT_MAX_SIZE, batched, too_large
 from docindex.formats.values import clean_fields, clean_id, clean_text, escape
 
 MAX_SOURCE_LENGTH = 255
@@ -17,16 +18,12 @@ def batches_of(documents: Iterable[Document], max_size: int = DEFAULT_MAX_SIZE) 
 
 def gather(documents: Iterable[Document]) -> Iterator[Batch]:
     """Batches of documents that are clean already."""
-    batch, size = empty_batch(""), 0
-    for document in documents:
-        if document.source != batch.source or size >= BATCH_BYTES or len(batch.ids) >= BATCH_ROWS:
-            if batch.ids:
-                yield batch
-            batch, size = empty_batch(document.source), 0
-        append(batch, document)
-        size += len(document.text)
-    if batch.ids:
-        yield batch
+    for source, of_source in groupby(documents, lambda document: document.source):
+        for group in batched(of_source, lambda document: len(document.text)):
+            batch = empty_batch(source)
+            for document in group:
+                append(batch, document)
+            yield batch
 
 
 def empty_batch(source: str) -> Batch:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
@@ -74,15 +73,10 @@ def as_text(value: Any) -> str:
 def clean_fields(fields: Mapping[Any, object], depth: int = 0) -> Fields:
     """The fields as JSON values, without those that are missing."""
     return {
-        _clean_name(name): value
+        clean_text(str(name)): value
         for name, raw in fields.items()
         if (value := clean_text(raw) if type(raw) is str else json_value(raw, depth)) is not None
     }
-
-
-@lru_cache(maxsize=1000, typed=True)
-def _clean_name(name: object) -> str:
-    return clean_text(str(name))
 
 
 def json_value(value: Any, depth: int = 0) -> Any:

@@ -8,15 +8,14 @@ from itertools import groupby
 
 from docindex.documents import Batch, Document, Report
 from docindex.errors import InputError
-from docindex.formats.columns import listed
-from docindex.formats.decoding import NoTextError
 from docindex.formats.files import NO_TEXT, Content, read_file, split_name
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
-from docindex.formats.mapping import decorate
 from docindex.formats.objects import append, empty_batch
 from docindex.formats.options import Options
+from docindex.formats.problems import Log, NoTextError
 from docindex.formats.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
-from docindex.formats.rows import Log
+from docindex.formats.records.columns import listed
+from docindex.formats.records.mapping import apply_options
 from docindex.formats.values import clean_id, escape
 from docindex.ingest import digests
 from docindex.ingest.extraction import File, Outcome, extract_all
@@ -168,7 +167,7 @@ def _suffix_if_table(path: str) -> str:
 
 def _decorated(batch: Batch, options: Options) -> Iterator[Batch]:
     if len(batch):
-        decorate(batch, options)
+        apply_options(batch, options)
         yield batch
 
 

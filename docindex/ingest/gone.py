@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 
 from docindex.documents import Report
 from docindex.engine.transaction import Transaction
-from docindex.formats.rows import Log
+from docindex.formats.problems import Log
 from docindex.formats.values import escape, unescape
 from docindex.ingest import digests
 from docindex.ingest.folders import FolderInput

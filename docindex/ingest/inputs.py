@@ -12,11 +12,11 @@ from docindex.documents import Batch, Report
 from docindex.errors import InputError
 from docindex.formats.exports import Restored
 from docindex.formats.files import split_name
-from docindex.formats.frames import object_rows
-from docindex.formats.mapping import to_batches
 from docindex.formats.options import Options
+from docindex.formats.problems import Log
 from docindex.formats.records import read_records
-from docindex.formats.rows import Log
+from docindex.formats.records.frames import object_rows
+from docindex.formats.records.mapping import to_batches
 from docindex.ingest import digests
 from docindex.ingest.places import Reading
 from docindex.ingest.planning import STANDARD_INPUT, Job

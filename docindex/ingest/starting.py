@@ -5,8 +5,8 @@ from typing import Any
 
 from docindex.documents import Report
 from docindex.engine.access import Access
-from docindex.formats.links import check_template
 from docindex.formats.objects import clean_source
+from docindex.formats.records.mapping import check_template
 from docindex.formats.values import escape
 from docindex.ingest.folders import FolderInput
 from docindex.ingest.gone import Stored

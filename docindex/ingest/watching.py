@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.languages import other_language
 from docindex.documents import Batch
-from docindex.formats.columns import listed
+from docindex.formats.records.columns import listed
 
 KEEP_ALL = "if ids start again in each file, sync all the files with --id ''"
 

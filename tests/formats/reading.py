@@ -2,8 +2,8 @@ import io
 
 from docindex.documents import Report
 from docindex.formats.options import Options
+from docindex.formats.problems import Log
 from docindex.formats.records import read_records
-from docindex.formats.rows import Log
 
 
 def as_tuples(batches):

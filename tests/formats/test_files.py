@@ -6,9 +6,9 @@ from email.message import EmailMessage
 import pytest
 
 from docindex.errors import InputError
-from docindex.formats.decoding import NoTextError
 from docindex.formats.files import read_content
 from docindex.formats.options import Options
+from docindex.formats.problems import NoTextError
 from tests.formats.reading import workbook
 
 
@@ -22,7 +22,7 @@ def test_text_is_read_in_any_encoding_and_a_guess_is_named(encoding, guessed):
     assert (content.text, bool(content.guessed_encoding)) == ("Schöne Grüße aus Köln\nfür dich", guessed)
 
 
-@pytest.mark.parametrize("text", ["\x1b[2Kok", "red\x00fox"])
+@pytest.mark.parametrize("text", ["\x1b[2Kok", "red\x00fox, at home in its den", "a +ADw- b ~{ab~}"])
 def test_a_control_character_does_not_make_text_binary(text):
     assert read("a.log", text).text == text.replace("\x00", "\ufffd")
 
@@ -124,8 +124,44 @@ def test_typesetting_and_table_borders_are_not_text():
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_one_word_in_utf16_needs_no_mark(encoding):
-    assert read("a.txt", "lamp".encode(encoding)).text == "lamp"
+def test_utf16_needs_no_mark(encoding):
+    assert read("a.txt", "desk lamp".encode(encoding)).text == "desk lamp"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp949"])
+@pytest.mark.parametrize("text", ["손흥민 scored twice", "손흥민 scored twice."])
+def test_a_given_encoding_applies_only_to_what_is_not_unicode(encoding, text):
+    content = read("a.txt", text.encode(encoding), encoding="cp949")
+    assert (content.text, content.guessed_encoding) == (text, None)
+
+
+def test_a_picture_is_binary_whatever_encoding_is_given():
+    with pytest.raises(NoTextError, match="binary"):
+        read("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), encoding="latin-1")
+
+
+def test_japanese_in_seven_bits_is_recognised():
+    assert read("a.txt", "黒猫が寝る部屋".encode("iso2022_jp")).text == "黒猫が寝る部屋"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("```a``` starts a line\n\n*next*", "a starts a line\n\nnext"),
+        (f"![logo](data:image/svg+xml;base64,{'QUJD' * 20_000}) tea", "logo tea"),
+        ("A List<String>, a <script> and<br>more", "A List<String>, a <script> and more"),
+        ("    def f():\n        pass", "def f():\n    pass"),
+        ("| a | b |\n|---|---|\n| c | d |", "a\tb\nc\td"),
+        ("- one\n  - two\n- three", "one\ntwo\nthree"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_markdown_is_read_as_it_is_shown(markup, text):
+    assert read("a.md", markup).text == text
+
+
+def test_a_title_in_front_matter_is_not_markup():
+    assert read("a.md", '---\ntitle: "<details>: a tag"\n---\nTea').title == "<details>: a tag"
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])

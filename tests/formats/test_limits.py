@@ -8,11 +8,12 @@ import pyarrow as pa
 import pytest
 
 from docindex.errors import InputError
-from docindex.formats import csv_rows, rows
+from docindex.formats import problems
 from docindex.formats.files import read_content, read_file
-from docindex.formats.frames import object_rows, parquet_rows
 from docindex.formats.limits import MAX_ID_BYTES, MAX_NESTING, MEGABYTE
 from docindex.formats.options import Options
+from docindex.formats.records import tables
+from docindex.formats.records.frames import object_rows, parquet_rows
 from tests.formats.reading import read, reasons
 
 SMALL = Options(max_size=MEGABYTE)
@@ -77,13 +78,13 @@ def test_deep_html_is_refused_and_long_html_is_not():
 
 
 def test_an_open_quote_is_given_up_after_many_lines(monkeypatch):
-    monkeypatch.setattr(csv_rows, "MAX_CELL_LINES", 10)
+    monkeypatch.setattr(tables, "MAX_CELL_LINES", 10)
     documents, report = read("a.csv", 'id,text\n0,"tea\n' + "".join(f"{id_},tea\n" for id_ in range(1, 31)) + '31,5"\n')
     assert (len(documents), reasons(report)) == (31, ["line 2: a quote is not closed"])
 
 
 def test_a_file_of_nothing_but_failures_is_given_up(monkeypatch):
-    monkeypatch.setattr(rows, "MAX_FAILURES", 10)
+    monkeypatch.setattr(problems, "MAX_FAILURES", 10)
     with pytest.raises(InputError, match="the rest was not read"):
         read("a.jsonl", "tea\n" * 100)
 

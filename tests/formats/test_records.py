@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from docindex.documents import Report
 from docindex.errors import InputError
-from docindex.formats.frames import object_rows
 from docindex.formats.limits import BATCH_BYTES
-from docindex.formats.mapping import to_batches
 from docindex.formats.options import Options
-from docindex.formats.rows import Log
+from docindex.formats.problems import Log
+from docindex.formats.records.frames import object_rows
+from docindex.formats.records.mapping import to_batches
 from tests.formats.reading import as_tuples, read, reasons, workbook
 
 RECORDS = [
@@ -135,7 +135,8 @@ def test_a_bad_line_costs_only_itself(line, reason):
 
 
 def test_a_line_cut_within_a_character_garbles_no_other():
-    documents, report = read("a.jsonl", '{"text": "猫'.encode()[:-1] + '\n{"text": "黒猫が寝る部屋"}\n'.encode())
+    content = '{"text": "猫'.encode()[:-1] + '\n{"text": "黒猫が寝る部屋"}\n'.encode()
+    documents, report = read("a.jsonl", content, encoding="utf-8")
     assert [document[2] for document in documents] == ["黒猫が寝る部屋"]
     assert reasons(report)[0].startswith("line 1")
 

@@ -16,7 +16,7 @@ def test_a_folder_is_a_source_and_ids_are_relative_paths(index):
 
 
 def test_awkward_bytes_are_indexed(index):
-    write({"d/nul": "red\0fox", "d/wide": "lamp".encode("utf-16"), os.fsdecode(b"d/\xff.txt"): "plum"})
+    write({"d/nul": "red\0fox, asleep in a den", "d/wide": "lamp".encode("utf-16"), os.fsdecode(b"d/\xff.txt"): "plum"})
     assert index.add_paths("d").added == 3
     assert (found(index, "fox"), found(index, "lamp"), len(found(index, "plum"))) == (["d/nul"], ["d/wide"], 1)
     assert counts(index.sync()) == (0, 0, 3, 0)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from docindex import ConfirmationError, InputError
-from docindex.formats import frames
+from docindex.formats import limits
 from tests.ingest.files import counts, jsonl, numbered, texts, write
 
 
@@ -19,7 +19,7 @@ def test_equal_rows_without_ids_are_all_kept_once(index):
 
 @pytest.mark.parametrize("rows_at_once", [1, 7, 1000])
 def test_equal_rows_are_numbered_across_batches(index, monkeypatch, rows_at_once):
-    monkeypatch.setattr(frames, "BATCH_ROWS", rows_at_once)
+    monkeypatch.setattr(limits, "BATCH_ROWS", rows_at_once)
     index.add_records([f"oak {number % 3}" for number in range(60)])
     ids = [one.id for one in index.list()]
     assert ids[3:] == [f"{id_}-{copy}" for copy in range(2, 21) for id_ in ids[:3]]

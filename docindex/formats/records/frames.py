@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from docindex.errors import InputError
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
-from docindex.formats.rows import Record, Rows
+from docindex.formats.records.rows import Record, Rows, text_size, to_rows
 
 
 def object_rows(data: Any) -> Iterator[Rows]:
@@ -65,15 +65,9 @@ def _rows_at_once(count: int, size: int) -> int:
 
 
 def _numbered(records: Iterator[Record], names: list[str]) -> Iterator[Rows]:
-    part: list[Record] = []
-    first, size = 1, 0
-    for record in records:
-        part.append(record)
-        size += sum([len(value) for value in record.values() if type(value) is str])
-        if size >= BATCH_BYTES or len(part) >= BATCH_ROWS:
-            yield Rows(part, range(first, first + len(part)), columns=names)
-            part, first, size = [], first + len(part), 0
-    yield Rows(part, range(first, first + len(part)), columns=names)
+    return to_rows(
+        ((number, record, text_size(record.values())) for number, record in enumerate(records, 1)), columns=names
+    )
 
 
 def _as_record(value: object) -> Record:

@@ -1,29 +1,30 @@
-"""A file's bytes to its title and text."""
+"""A file that is one document: its bytes to its title and text, by the extractor for its format."""
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from docindex.formats.containers import COMPOUND, GZIP, ZIP, expanded_size, gunzip
-from docindex.formats.decoding import NoTextError, decode, encoding_of
-from docindex.formats.extractors import Extracted, from_document, from_html, from_xml
+from docindex.formats.decoding import decode, encoding_of
+from docindex.formats.files.html import Extracted, from_html, from_xml
+from docindex.formats.files.markdown import from_markdown, from_rst
+from docindex.formats.files.office import from_office
 from docindex.formats.isolation import isolated
-from docindex.formats.light_markup import from_markdown, from_rst
 from docindex.formats.limits import MEGABYTE, too_large
 from docindex.formats.options import Options
+from docindex.formats.problems import NoTextError
 from docindex.formats.values import clean_text
 
 NO_TEXT = "no text"
 
-_DOCUMENTS = {".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".odt", ".ods", ".odp", ".epub", ".rtf"}
-_DOCUMENTS |= {".eml", ".ipynb"}
-_OLD_DOCUMENTS = {".doc", ".ppt", ".xls", ".msg"}
-"""Text files have these suffixes too."""
+_OFFICE = {".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".odt", ".ods", ".odp", ".epub", ".rtf"}
+_OFFICE |= {".eml", ".ipynb"}
+_OLD_OFFICE = {".doc", ".ppt", ".xls", ".msg"}
+"""Text files have these suffixes too, so the first bytes decide."""
 _SIGNATURES = {b"%PDF-": ".pdf", b"{\\rtf": ".rtf"}
 _MARKUP = dict.fromkeys([".html", ".htm", ".xhtml"], from_html) | dict.fromkeys([".xml", ".rss", ".svg"], from_xml)
-_LIGHT_MARKUP = {".md": from_markdown, ".markdown": from_markdown, ".mdx": from_markdown, ".rst": from_rst}
+_MARKDOWN = {".md", ".markdown", ".mdx"}
 _HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 _MAX_TITLE_LENGTH = 500
@@ -43,17 +44,15 @@ def split_name(name: str) -> tuple[str, str]:
     return path.stem, path.suffix.lower()
 
 
-def read_content(name: str, data: bytes, options: Options) -> Content:
+def read_content(name: str, data: bytes, options: Options, *, allow_secrets: bool = False) -> Content:
     """Raises `NoTextError` for a file to skip, and another `InputError` for one that cannot be read."""
     if data.startswith(GZIP):
         data = gunzip(data, options.max_size)
     suffix, guess = _format(name, data), None
-    if data and _is_document(suffix, data):
+    if data and _is_office(suffix, data):
         size = expanded_size(data, options.max_size)
-        title, text = isolated(from_document, data, suffix, options.max_size, size=size)
+        title, text = isolated(from_office, data, suffix, options.max_size, size=size)
     else:
-        if options.encoding and b"\0\0\0\0" in data:  # A picture is not text in a wrong encoding.
-            raise NoTextError("binary")
         encoding = encoding_of(data, options.encoding)
         title, text = _from_text(decode(data, encoding), suffix)
         guess = encoding.name if encoding.guessed else None
@@ -64,7 +63,7 @@ def read_content(name: str, data: bytes, options: Options) -> Content:
 
 
 def read_file(path: str, max_size: int) -> bytes:
-    """Of a video or a disk image, only the start is read."""
+    """The file's bytes. One that is too large, or large and binary, is refused after reading only its start."""
     descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
     try:
         start = os.read(descriptor, _START_BYTES)
@@ -73,29 +72,32 @@ def read_file(path: str, max_size: int) -> bytes:
     finally:
         os.close(descriptor)
     size = os.path.getsize(path)
-    if size > MEGABYTE and not (start.startswith(GZIP) or _is_document(_format(path, start), start)):
-        encoding_of(start, None)
+    if size > MEGABYTE and not (start.startswith(GZIP) or _is_office(_format(path, start), start)):
+        encoding_of(start, None)  # Raises for a binary file.
     if size > max_size:
         raise NoTextError(too_large(max_size))
     return Path(path).read_bytes()
 
 
 def _format(name: str, data: bytes) -> str:
+    """The suffix that stands for the file's format."""
     stem, suffix = split_name(name)
     if suffix == ".txt" and stem.endswith((".rst", ".md")):  # As Sphinx publishes a page's source.
         return stem[stem.rindex(".") :]
     return _SIGNATURES.get(data[:5], suffix)
 
 
-def _is_document(suffix: str, data: bytes) -> bool:
-    return suffix in _DOCUMENTS or (suffix in _OLD_DOCUMENTS and data.startswith((COMPOUND, ZIP)))
+def _is_office(suffix: str, data: bytes) -> bool:
+    return suffix in _OFFICE or (suffix in _OLD_OFFICE and data.startswith((COMPOUND, ZIP)))
 
 
 def _from_text(text: str, suffix: str) -> Extracted:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = _COLOUR_CODE.sub("", text)  # In a log, it would become part of the next word.
-    if suffix in _LIGHT_MARKUP:
-        return _LIGHT_MARKUP[suffix](text)
-    parse: Callable[[str], Extracted] | None = from_html if _HTML_START.match(text) else _MARKUP.get(suffix)
+    if suffix == ".rst":
+        return from_rst(text)
+    if suffix in _MARKDOWN:  # Its parser is written in Python, and needs several times the others' allowance.
+        return isolated(from_markdown, text, size=5 * len(text))
+    parse = from_html if _HTML_START.match(text) else _MARKUP.get(suffix)
     return isolated(parse, text, size=len(text)) if parse else (None, text)

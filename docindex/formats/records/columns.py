@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docindex.errors import InputError
-from docindex.formats.decoding import NoTextError
 from docindex.formats.options import Options
+from docindex.formats.problems import NoTextError
 
 _ID_NAMES = ("id", "_id")
 _TITLE_NAMES = ("title",)
@@ -24,7 +24,7 @@ class Columns(NamedTuple):
 
     @property
     def id_is_of_text(self) -> bool:
-        """As `Review ID` is beside `Review Text`."""
+        """Whether the id and text columns are named after the same thing, as `Review ID` and `Review Text` are."""
         return _WORD.findall(self.id or "")[:-1] == _WORD.findall(self.text[0])[:-1]
 
     def describe(self, names: Sequence[str]) -> str:
@@ -41,14 +41,14 @@ def choose_columns(names: Sequence[str], options: Options) -> Columns:
     title = find_column(options.title, names, "--title") if options.title else None
     free = [name for name in names if name not in (id_, title, *text)]
     if not text:
-        if not (usual := _usual(_TEXT_NAMES, free)):
+        if not (usual := _by_usual_name(_TEXT_NAMES, free)):
             raise NoTextError(
                 f"no one column is clearly the text; name it with --text. The columns are {listed(names)}"
             )
         text = [usual]
-    chosen = _usual(_ID_NAMES, free) if options.id is None else id_
+    chosen = _by_usual_name(_ID_NAMES, free) if options.id is None else id_
     is_guess = chosen is not None and id_ is None and _key(chosen) not in _ID_NAMES
-    return Columns(chosen, _usual(_TITLE_NAMES, free) if options.title is None else title, text, is_guess)
+    return Columns(chosen, _by_usual_name(_TITLE_NAMES, free) if options.title is None else title, text, is_guess)
 
 
 def could_be_header(cells: Sequence[object], options: Options) -> bool:
@@ -72,7 +72,7 @@ def listed(names: Sequence[str], most: int = 30) -> str:
     return ", ".join(f'"{name:.80}"' for name in names[:most]) + more
 
 
-def _usual(usual: Sequence[str], names: Sequence[str]) -> str | None:
+def _by_usual_name(usual: Sequence[str], names: Sequence[str]) -> str | None:
     exact = [name for wanted in usual for name in names if _key(name) == wanted]
     by_last_word = [name for name in names if _last_word(name) in usual]
     return exact[0] if exact else by_last_word[0] if len(by_last_word) == 1 else None
@@ -83,6 +83,6 @@ def _key(name: str) -> str:
 
 
 def _last_word(name: str) -> str:
-    """Of `Review Body`, `review_body` and `reviewBody` alike."""
+    """`body`, for `Review Body`, `review_body` and `reviewBody` alike."""
     words = _WORD.findall(unicodedata.normalize("NFKC", name[-40:]))
     return str(words[-1]).casefold() if words else ""

@@ -1,9 +1,8 @@
-"""Record files to batches."""
+"""A file that holds a document in each record: JSON, CSV, a workbook or Parquet."""
 
 import gzip
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain
@@ -11,17 +10,17 @@ from typing import IO, cast
 
 from docindex.documents import Batch, Report
 from docindex.errors import InputError
-from docindex.formats.columns import could_be_header
-from docindex.formats.containers import COMPOUND, GZIP, ZIP
-from docindex.formats.csv_rows import csv_rows
+from docindex.formats.containers import COMPOUND, GZIP, ZIP, reporting_damage
 from docindex.formats.decoding import utf8_chunks
 from docindex.formats.files import split_name
-from docindex.formats.frames import parquet_rows
-from docindex.formats.json_rows import json_rows
-from docindex.formats.mapping import to_batches
 from docindex.formats.options import Options
-from docindex.formats.rows import Log, Rows
-from docindex.formats.sheets import sheet_rows
+from docindex.formats.problems import Log
+from docindex.formats.records.columns import could_be_header
+from docindex.formats.records.frames import parquet_rows
+from docindex.formats.records.json import json_rows
+from docindex.formats.records.mapping import to_batches
+from docindex.formats.records.rows import Rows
+from docindex.formats.records.tables import csv_rows, sheet_rows
 
 ALWAYS_RECORDS = frozenset([".jsonl", ".ndjson", ".parquet"])
 """These give records even inside a folder."""
@@ -47,13 +46,10 @@ def has_text_column(path: str, options: Options) -> bool:
 
 
 def read_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
-    try:
-        with ExitStack() as stack:
-            if _start(stream).startswith(GZIP):
-                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-            yield from _rows_by_format(stream, options, log, stack)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"it is damaged ({error})") from None
+    with reporting_damage(), ExitStack() as stack:
+        if _start(stream).startswith(GZIP):
+            stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
+        yield from _rows_by_format(stream, options, log, stack)
 
 
 def _rows_by_format(stream: IO[bytes], options: Options, log: Log, stack: ExitStack) -> Iterator[Rows]:

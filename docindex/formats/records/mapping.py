@@ -1,25 +1,36 @@
-"""Records to documents, whatever format they came from."""
+"""Records to documents, whatever format they came from: their ids, titles, texts, fields and links."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from operator import contains
 from typing import Any
+from urllib.parse import quote
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
 
 from docindex.documents import Batch
 from docindex.errors import InputError
-from docindex.formats.cells import CellTypes
-from docindex.formats.columns import choose_columns, find_column
-from docindex.formats.dates import DateColumn, looks_like_date
-from docindex.formats.decoding import NoTextError
-from docindex.formats.exports import is_export, restore
-from docindex.formats.hashed_ids import HashedIds
+from docindex.formats.exports import MARK, Restored, exported_document
 from docindex.formats.limits import MAX_ID_BYTES, too_large
-from docindex.formats.links import check_template, fill_links
+from docindex.formats.objects import clean_document, gather
 from docindex.formats.options import Options
-from docindex.formats.rows import Log, Record, Rows
+from docindex.formats.problems import Log, NoTextError
+from docindex.formats.records.cells import CellTypes, DateColumn, looks_like_date, typed
+from docindex.formats.records.columns import choose_columns, find_column, listed
+from docindex.formats.records.rows import Record, Rows
 from docindex.formats.values import as_text, clean_fields, clean_id
 
 _RECORDS_TO_LOOK_AT = 50
+
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_OWN_NAMES = ("id", "path", "title", "source")
 
 
 def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
@@ -27,23 +38,33 @@ def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log
 
     `within` is the input's path in a folder, which then starts each id.
     """
-    filled = (rows for rows in all_rows if rows.records)
-    if (first := next(filled, None)) is None:
+    non_empty = (rows for rows in all_rows if rows.records)
+    if (first := next(non_empty, None)) is None:
         return
-    if is_export(first):
+    if MARK in first.records[0]:
         if within:
             raise NoTextError("an export of an index; to restore it, name it by itself")
         log.note("an export; its documents keep their own sources, ids and fields")
-        for rows in chain([first], filled):
-            yield from restore(rows, options.max_size, log)
+        for rows in chain([first], non_empty):
+            yield from _restore(rows, options.max_size, log)
         return
-    mapping = Mapping(first, source, options, log, within)
-    yield from filter(None, map(mapping.to_batch, chain([first], filled)))
+    mapping = _Mapping(first, source, options, log, within)
+    yield from filter(None, map(mapping.to_batch, chain([first], non_empty)))
     mapping.finish()
 
 
-class Mapping:
-    """The reading of one input's columns, which its first records decide."""
+def _restore(rows: Rows, max_size: int, log: Log) -> Iterator[Batch]:
+    documents = []
+    for record, number in zip(rows.records, rows.numbers, strict=True):
+        try:
+            documents.append(clean_document(exported_document(record), max_size))
+        except InputError as error:
+            log.fail(f"{rows.unit} {number}: {error}")
+    return (Restored(batch.source, *batch.columns) for batch in gather(documents))
+
+
+class _Mapping:
+    """Turns the rows of one input into batches. Its first records decide which column is used for what."""
 
     def __init__(self, first: Rows, source: str, options: Options, log: Log, within: str) -> None:
         self._source, self._options, self._log, self._within = source, options, log, within
@@ -51,19 +72,19 @@ class Mapping:
         self._columns = choose_columns(names, options)
         self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
         self._cells = CellTypes(log)
-        self._hashed_ids = HashedIds([date.name for date in self._dates if first.untyped])
+        self._hashed_ids = _HashedIds([date.name for date in self._dates if first.untyped])
         self._textless = 0
         check_template(options.link or "", [*names, *options.fields])
-        self._doubt_id(first)
+        self._drop_repeating_id(first)
         log.note_once(self._columns.describe(names))
-        self._point_out_dates(first.records[:_RECORDS_TO_LOOK_AT])
-        self._point_out_decimal_ids(first)
+        self._note_dates(first.records[:_RECORDS_TO_LOOK_AT])
+        self._note_decimal_ids(first)
 
     def to_batch(self, rows: Rows) -> Batch:
-        self._notice_late_title(rows)
+        self._find_late_title(rows)
         columns = self._columns
         if not rows.clean:
-            rows.each(clean_fields, self._log)
+            rows.apply(clean_fields, self._log)
         if rows.untyped:
             self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
         ids = self._take_ids(rows) if columns.id else self._hashed_ids.of(rows.records)
@@ -73,9 +94,9 @@ class Mapping:
         batch = Batch(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
         if titles:
             batch.titles = [title or None for title in titles]
-        batch = self._without_bad(batch, rows)
+        batch = self._read_dates_and_check(batch, rows)
         self._textless += batch.texts.count("")
-        decorate(batch, self._options, columns.id, columns.title, self._within)
+        apply_options(batch, self._options, columns.id, columns.title, self._within)
         if self._within:
             batch.ids = [f"{self._within}#{id_}" for id_ in batch.ids]
         return batch
@@ -88,7 +109,7 @@ class Mapping:
     def _kept_as_text(self) -> set[str | None]:
         return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
 
-    def _notice_late_title(self, rows: Rows) -> None:
+    def _find_late_title(self, rows: Rows) -> None:
         """JSON has no header, and its first records may all lack a title."""
         is_open = self._columns.title is None and self._options.title is None and "title" not in self._kept_as_text
         if is_open and any(map(contains, rows.records, repeat("title"))):
@@ -100,13 +121,13 @@ class Mapping:
         types = set(map(type, ids))
         ids = list(map(str, ids)) if types == {int} else ids
         if not (types in ({str}, {int}) and all(ids) and max(map(len, ids)) <= MAX_ID_BYTES // 4):
-            rows.each(lambda record: record | {name: clean_id(record.get(name))}, self._log)
+            rows.apply(lambda record: record | {name: clean_id(record.get(name))}, self._log)
             ids = [record[name] for record in rows.records]
         if name != self._columns.title and name not in self._columns.text:
             _take(rows.records, name)
         return ids
 
-    def _without_bad(self, batch: Batch, rows: Rows) -> Batch:
+    def _read_dates_and_check(self, batch: Batch, rows: Rows) -> Batch:
         """Reads the dates, and leaves out records with a bad one or with too long a text."""
         reasons, max_size = {}, self._options.max_size
         if max(map(len, batch.texts), default=0) > max_size:
@@ -118,7 +139,7 @@ class Mapping:
             reasons |= {row: "its id is too long" for row, id_ in enumerate(batch.ids) if len(id_.encode()) >= room}
         for date in self._dates:
             dated = [(row, fields) for row, fields in enumerate(batch.fields) if fields.get(date.name, "") != ""]
-            date.learn(fields[date.name] for _, fields in dated)
+            date.settle_order(fields[date.name] for _, fields in dated)
             for row, fields in dated:
                 try:
                     fields[date.name] = date.read(fields[date.name])
@@ -128,7 +149,7 @@ class Mapping:
             self._log.fail(f"{rows.unit} {rows.numbers[row]}: {reasons[row]}")
         return batch.take([row for row in range(len(batch)) if row not in reasons]) if reasons else batch
 
-    def _doubt_id(self, first: Rows) -> None:
+    def _drop_repeating_id(self, first: Rows) -> None:
         """A column such as `Product ID` is a field if it repeats: as the id, it would keep one review of each."""
         columns = self._columns
         if columns.id_is_guess:
@@ -138,21 +159,21 @@ class Mapping:
             if len(set(ids)) < share * len(set(zip(ids, texts, strict=True))) or len(set(ids)) < 0.9 * len(ids):
                 self._columns = columns._replace(id=None)
 
-    def _point_out_dates(self, records: list[Record]) -> None:
+    def _note_dates(self, records: list[Record]) -> None:
         dated = (name for record in records for name, value in record.items() if looks_like_date(name, value))
         for name in dict.fromkeys(dated):
             if name not in self._kept_as_text:
                 way_out = f'to filter or count by it as dates, give --date "{name}"'
                 self._log.note_once(f'"{name}" is kept as it is written; {way_out}')
 
-    def _point_out_decimal_ids(self, first: Rows) -> None:
-        """A frame with a gap writes 7 as 7.0, but so is a version written."""
+    def _note_decimal_ids(self, first: Rows) -> None:
+        """pandas saves the id 7 as 7.0 if its column has a gap. That is not undone, because 7.0 may be a version."""
         ids = (record.get(self._columns.id or "") for record in first.records)
         if all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
             self._log.note_once('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
 
 
-def decorate(
+def apply_options(
     batch: Batch, options: Options, id_column: str | None = None, title_column: str | None = None, path: str = ""
 ) -> None:
     """Apply `--field` and `--link`."""
@@ -160,7 +181,7 @@ def decorate(
         for fields in batch.fields:
             fields.update(options.fields)
     if options.link:
-        fill_links(batch, options.link, id_column, title_column, path)
+        _fill_links(batch, options.link, id_column, title_column, path)
 
 
 def _take(records: list[Record], name: str) -> list[Any]:
@@ -171,3 +192,72 @@ def _take_texts(records: list[Record], names: list[str]) -> list[str]:
     columns = [_take(records, name) for name in names]
     columns = [column if set(map(type, column)) <= {str} else list(map(as_text, column)) for column in columns]
     return columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
+
+
+class _HashedIds:
+    """Ids for one input's records that have none. Equal records are all kept: the second's id ends in `-2`."""
+
+    def __init__(self, date_cells: list[str]) -> None:
+        self._date_cells = date_cells
+        """The columns that `--date` kept from being typed, which must not change an id."""
+        self._runs: list[NDArray[np.uint64]] = []
+        """Eight bytes of each hash so far, in sorted runs that at least halve in length."""
+
+    def of(self, records: list[Record]) -> list[str]:
+        ids = list(map(_hash, map(self._with_typed_dates, records) if self._date_cells else records))
+        keys = np.array([int(id_[:16], 16) for id_ in ids], np.uint64)
+        distinct, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        earlier = self._count(distinct)
+        copies: Counter[str] = Counter()
+        for row in np.flatnonzero((earlier + counts > 1)[places]).tolist():
+            copies[ids[row]] += 1
+            if (copy := earlier[places[row]] + copies[ids[row]]) > 1:
+                ids[row] += f"-{copy}"
+        self._remember(keys)
+        return ids
+
+    def _with_typed_dates(self, record: Record) -> Record:
+        return record | {name: typed(record[name]) for name in self._date_cells if type(record.get(name)) is str}
+
+    def _count(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+        counts = np.zeros(len(keys), np.int64)
+        for run in self._runs:
+            counts += run.searchsorted(keys, "right") - run.searchsorted(keys, "left")
+        return counts
+
+    def _remember(self, keys: NDArray[np.uint64]) -> None:
+        while self._runs and len(self._runs[-1]) <= 2 * len(keys):
+            keys = np.concatenate([self._runs.pop(), keys])
+        self._runs.append(np.sort(keys))
+
+
+def _hash(record: Record) -> str:
+    """A hash that is the same for any order and letter case of the columns, and for 4 and 4.0."""
+    plain = {name.casefold(): int(v) if type(v) is float and v.is_integer() else v for name, v in record.items()}
+    return xxhash.xxh3_128_hexdigest(_canonical(plain))[:20]
+
+
+def check_template(template: str, columns: list[str]) -> None:
+    names = list(dict.fromkeys([*_OWN_NAMES, *columns]))
+    for name in _PLACEHOLDER.findall(template):
+        if name.casefold() not in map(str.casefold, names):
+            raise InputError(f"--link has no value for {{{name}}}. It may use {listed(names)}")
+
+
+def _fill_links(batch: Batch, template: str, id_column: str | None, title_column: str | None, path: str) -> None:
+    """Fills a template such as `https://wiki.example/{id}`. A document that lacks one of its values gets no link."""
+    parts = _PLACEHOLDER.split(template)
+    for row, (id_, title, fields) in enumerate(zip(batch.ids, batch.titles, batch.fields, strict=True)):
+        values = {"path": path or id_, "source": batch.source, **fields, "id": id_, "title": title}
+        values |= {id_column or "id": id_, title_column or "title": title}
+        batch.links[row] = _fill(parts, {name.casefold(): value for name, value in values.items()})
+
+
+def _fill(parts: list[str], values: dict[str, object]) -> str | None:
+    """Even parts are literal, odd ones names. A value that starts the link is an address already, and is not quoted."""
+    link = parts[0]
+    for name, literal in zip(parts[1::2], parts[2::2], strict=True):
+        if (value := values.get(name.casefold())) is None:
+            return None
+        link += (quote(str(value)) if link else str(value)) + literal
+    return link

@@ -12,10 +12,11 @@ import msgspec
 import numpy as np
 
 from docindex.errors import InputError
-from docindex.formats.columns import could_be_header
-from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS, MAX_NESTING, too_large
+from docindex.formats.limits import BATCH_BYTES, MAX_NESTING, too_large
 from docindex.formats.options import Options
-from docindex.formats.rows import Log, Record, Rows
+from docindex.formats.problems import Log
+from docindex.formats.records.columns import could_be_header
+from docindex.formats.records.rows import Record, Rows, to_rows
 
 _FLAT, _NESTED = msgspec.json.Decoder(dict[str, str | int | float | bool]), msgspec.json.Decoder(Record)
 # Unlike msgspec, this takes what Python and JavaScript write although JSON forbids it: NaN and lone surrogates.
@@ -26,19 +27,18 @@ _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep"
 
 
 def json_rows(chunks: Iterator[bytes], options: Options, log: Log) -> Iterator[Rows]:
-    """The layout is told from the content, because both are saved under both suffixes."""
+    """The content tells lines from an array, because people save both as `.json` and as `.jsonl`."""
     first = next(chunks, b"")
     read = _value_rows if _NOT_LINES.match(first) else _line_rows
     for rows in read(chain([first], chunks), options.max_size, log):
         if list(rows.numbers[:2]) == [1] and (inner := _unpacked(rows.records[0], options)):
-            starts = range(0, len(inner), BATCH_ROWS)
-            yield from (Rows(inner[at : at + BATCH_ROWS], range(at + 1, len(inner) + 1)[:BATCH_ROWS]) for at in starts)
+            yield from to_rows((number, record, 0) for number, record in enumerate(inner, 1))
         else:
             yield rows
 
 
 def _unpacked(record: Record, options: Options) -> list[Record]:
-    """The records in a file's only object, if that is not one itself."""
+    """The records inside a file's only object, or none if that object is itself a record."""
     return _by_column(record) if could_be_header(list(record), options) else _wrapped(record)
 
 
@@ -70,11 +70,11 @@ def _line_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Row
 
 
 def _all_at_once(lines: bytes, numbers: range) -> Rows | None:
-    """Nothing if a line is blank or broken. Records that hold only strings and numbers need no cleaning."""
+    """The lines' records, or None if a line is blank or broken. Those of only strings and numbers are clean."""
     for decoder in _FLAT, _NESTED:
         with suppress(ValueError, RecursionError):
             if len(records := decoder.decode_lines(lines)) == len(numbers):
-                has_nul = lines.rfind(b"\\u0000") >= 0  # From the right, it skips along three times as fast.
+                has_nul = lines.rfind(b"\\u0000") >= 0  # `rfind` is three times as fast here as `in`.
                 return Rows(records, numbers, "line", clean=decoder is _FLAT and not has_nul)
             break
     return None
@@ -112,23 +112,18 @@ def _line_by_line(lines: bytes, first_number: int, log: Log) -> Rows:
 
 
 def _value_rows(chunks: Iterator[bytes], max_size: int, log: Log) -> Iterator[Rows]:
-    records: list[Record] = []
-    numbers: list[int] = []
-    number = size = 0
-    try:
-        for number, (value, length) in enumerate(_values(_Window(chunks), max_size), 1):
-            if isinstance(value, dict):
-                records.append(value)
-                numbers.append(number)
-            else:
-                log.fail(f"record {number}: it is not a JSON object")
-            size += length
-            if size >= BATCH_BYTES or len(records) >= BATCH_ROWS:
-                yield Rows(records, numbers)
-                records, numbers, size = [], [], 0
-    except (json.JSONDecodeError, RecursionError, OverflowError) as error:
-        log.fail(f"record {number + 1}: {_explain(error)}; the rest of the file was not read")
-    yield Rows(records, numbers)
+    def records() -> Iterator[tuple[int, Record, int]]:
+        number = 0
+        try:
+            for number, (value, length) in enumerate(_values(_Window(chunks), max_size), 1):
+                if isinstance(value, dict):
+                    yield number, value, length
+                else:
+                    log.fail(f"record {number}: it is not a JSON object")
+        except (json.JSONDecodeError, RecursionError, OverflowError) as error:
+            log.fail(f"record {number + 1}: {_explain(error)}; the rest of the file was not read")
+
+    return to_rows(records())
 
 
 class _Window:
@@ -139,7 +134,7 @@ class _Window:
         self.text, self.at = "", 0
 
     def grow(self) -> bool:
-        """At least doubles, so that parsing a long value again and again takes linear time in all."""
+        """Reads on until the window has doubled, so that parsing a long value again and again is linear in all."""
         parts = [self.text[self.at :]]
         for chunk in self._chunks:
             parts.append(chunk)
