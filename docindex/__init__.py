@@ -18,7 +18,8 @@ from docindex.errors import (
 from docindex.results import Hit, Hits
 
 if TYPE_CHECKING:
-    from docindex.index import Index, Reader, Writer, upgrade
+    from docindex.index import Index, Reader, Writer, copy, upgrade
+    from docindex.search.request import SearchRequest
 
 __version__ = "0.1.0"
 
@@ -38,9 +39,11 @@ __all__ = [
     "Problem",
     "Reader",
     "Report",
+    "SearchRequest",
     "StorageError",
     "UnavailableError",
     "Writer",
+    "copy",
     "upgrade",
 ]
 

@@ -71,5 +71,5 @@ def locate(values: Ints, wanted: Ints) -> tuple[Ints, Mask]:
     """Where each wanted value is among the sorted values, and whether it is there."""
     if not len(values):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), np.bool_)
-    places = values[:-1].searchsorted(wanted)  # Leaving out the last value keeps every place in range.
-    return places, values[places] == wanted
+    indices = values[:-1].searchsorted(wanted)  # Leaving out the last value keeps every index in range.
+    return indices, values[indices] == wanted

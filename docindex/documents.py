@@ -78,3 +78,8 @@ class Report:
     """For each file that is not in Unicode, the encoding it was taken to be in."""
     notes: list[str] = field(default_factory=list)
     """What the user should know: columns chosen, ids repeated."""
+
+
+def full_text(title: str | None, text: str) -> str:
+    """A document's title and text as one text, in which no phrase runs from the one into the other."""
+    return f"{title}\n\n{text}" if title else text

@@ -1,27 +1,62 @@
-"""The public classes. Their methods are in `api`, by area."""
+"""The public classes: `Reader` reads, `Writer` also changes, and `Index` also opens and maintains.
 
-from collections.abc import Iterable, Iterator
+Each method checks its arguments, takes a snapshot or the write lock, and calls the package that does the work. Those
+that a query has no use for are imported when they are needed, so that `docindex query` starts quickly.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import closing, contextmanager
-from typing import Self
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
-from docindex.api.adding import Adding, Exporting
-from docindex.api.browsing import Browsing
-from docindex.api.changing import Changing
-from docindex.api.clusters import ChangingClusters, ReadingClusters
-from docindex.api.comparing import Comparing
-from docindex.api.evaluating import Evaluating
-from docindex.api.exploring import Exploring
-from docindex.api.maintaining import Maintaining
-from docindex.api.searching import Searching
+import numpy as np
+
+from docindex.documents import DEFAULT_SOURCE, Document, Report
 from docindex.engine.access import Access, HeldAccess, SharedAccess
-from docindex.engine.opening import AnalyzerChoice, open_or_create, upgrade_format
+from docindex.engine.membership import clusterings_of, membership
+from docindex.engine.names import Name, find_slots
+from docindex.engine.opening import open_or_create
+from docindex.engine.settings import AnalyzerChoice
+from docindex.errors import InputError
+from docindex.results import Checkup, Copied, Counts, Field, Hits, Parts, Progress, Source, Stats, StoredDocument, Term
+from docindex.search import facets as faceting
+from docindex.search import search as searching
+from docindex.search import vocabulary
+from docindex.search.filters import eligible
+from docindex.search.hits import stored_document
+from docindex.search.request import (
+    DEFAULT_CLUSTERING,
+    FilterOptions,
+    Filters,
+    Names,
+    Rank,
+    SearchOptions,
+    SearchRequest,
+    check_count,
+)
+from docindex.store.database import OnWait
 from docindex.store.location import Location, database_at
-from docindex.store.session import OnWait
+from docindex.store.sources import read_sources
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+    from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, Placement
+    from docindex.clusters.stored import Stored
+    from docindex.ingest.adding import RunOptions
+    from docindex.ingest.guard import Confirm
+    from docindex.similarity.results import DuplicateGroup, Neighbours
 
 DEFAULT_CACHE_BYTES = 1 << 30
 
+Path = str | os.PathLike[str]
 
-class Reader(Searching, Browsing, Evaluating, Exporting, Exploring, Comparing, ReadingClusters):
+
+class Reader:
     """The methods that read. One from `Index.snapshot` sees the same index in every call."""
 
     def __init__(self, access: Access) -> None:
@@ -32,12 +67,410 @@ class Reader(Searching, Browsing, Evaluating, Exporting, Exploring, Comparing, R
         """The index's path or URL, without any password."""
         return self._access.database.name
 
+    def __len__(self) -> int:
+        with self._access.reading() as snapshot:
+            return snapshot.layout.count
 
-class Writer(Reader, Changing, Adding, ChangingClusters):
+    def __bool__(self) -> bool:
+        return True
+
+    # Searching
+
+    def query(self, text: str, n: int = 10, **options: Unpack[SearchOptions]) -> Hits:
+        """The `n` best matches among the documents that pass the filters. The options are those of `SearchRequest`."""
+        return self.search(text, SearchRequest.of(n, options))
+
+    def query_many(self, texts: Iterable[str], n: int = 10, **options: Unpack[SearchOptions]) -> builtins.list[Hits]:
+        """What `query` gives for each text, all from one snapshot."""
+        return self.search_many(texts, SearchRequest.of(n, options))
+
+    def search(self, text: str, request: SearchRequest) -> Hits:
+        """`query`, with its options as one value."""
+        with self._access.reading() as snapshot:
+            return searching.search(snapshot, text, request)
+
+    def search_many(self, texts: Iterable[str], request: SearchRequest) -> builtins.list[Hits]:
+        """`query_many`, with its options as one value."""
+        if isinstance(texts, str):
+            raise InputError("query_many takes a list of queries. For one, use query.")
+        with self._access.reading() as snapshot:
+            return [*searching.search_many(snapshot, texts, request)]
+
+    def highlight(self, query: str, texts: Iterable[str]) -> builtins.list[Parts]:
+        """Each text in pieces, with whether the query matches the piece."""
+        with self._access.reading() as snapshot:
+            return searching.highlight(snapshot, query, texts)
+
+    # Comparing documents
+
+    def similar(
+        self,
+        id: Name | None = None,
+        n: int = 10,
+        *,
+        text: str | None = None,
+        rank: Rank = "tfidf",
+        details: bool = False,
+        full: bool = False,
+        **filters: Unpack[FilterOptions],
+    ) -> Hits:
+        """The `n` documents nearest to the named one, itself left out, or to a `text` that need not be in the index."""
+        request = SearchRequest.of(n, {"rank": rank, "details": details, "full": full, **filters})
+        with self._access.reading() as snapshot:
+            passing = searching.passing_slots(snapshot, request)
+            if id is not None and text is None:
+                return searching.like_document(snapshot, find_slots(snapshot, [id]).item(), rank, passing).hits(request)
+            if text is not None and id is None:
+                return searching.like_text(snapshot, text, rank, passing).hits(request)
+        raise InputError("Give either a document's id or a text.")
+
+    def similar_many(
+        self, ids: Iterable[Name] | None = None, n: int = 10, *, rank: Rank = "tfidf", **filters: Unpack[FilterOptions]
+    ) -> builtins.list[Neighbours]:
+        """What `similar` finds for each named document, or else for each document that passes the filters."""
+        from docindex.similarity.answers import neighbours_of
+
+        if isinstance(ids, str | int):
+            raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
+        with self._access.reading() as snapshot:
+            chosen = eligible(snapshot, Filters.of(**filters))
+            asked = np.flatnonzero(chosen) if ids is None else find_slots(snapshot, ids)
+            return neighbours_of(snapshot, asked, chosen, check_count("n", n), rank)
+
+    def duplicates(self, threshold: float = 0.9, **filters: Unpack[FilterOptions]) -> builtins.list[DuplicateGroup]:
+        """Groups of documents that are linked by `tfidf` cosines of `threshold` or more, largest first."""
+        from docindex.similarity.answers import duplicates_among
+
+        with self._access.reading() as snapshot:
+            return duplicates_among(snapshot, eligible(snapshot, Filters.of(**filters)), threshold)
+
+    def to_matrix(
+        self,
+        rank: Rank = "tfidf",
+        *,
+        ngrams: int = 1,
+        min_df: int | float = 1,
+        max_df: int | float = 1.0,
+        **filters: Unpack[FilterOptions],
+    ) -> tuple[csr_matrix, builtins.list[tuple[str, str]], builtins.list[str]]:
+        """A matrix of the ranking's document weights, the source and id of each row, and the word of each column.
+
+        `tfidf` gives what `TfidfVectorizer` would, and `counts` what `CountVectorizer` would. Filters choose rows only.
+        """
+        from docindex.similarity.answers import matrix_of
+
+        with self._access.reading() as snapshot:
+            return matrix_of(snapshot, eligible(snapshot, Filters.of(**filters)), rank, ngrams, min_df, max_df)
+
+    # Looking inside
+
+    def show(self, id: Name) -> StoredDocument:
+        """The document with that id, that path ending in `source/id`, or that pair of source and id."""
+        with self._access.reading() as snapshot:
+            return stored_document(snapshot.rows(find_slots(snapshot, [id]), text=True)[0], full=True)
+
+    def list(
+        self, n: int | None = None, *, offset: int = 0, full: bool = False, **filters: Unpack[FilterOptions]
+    ) -> builtins.list[StoredDocument]:
+        """The documents that pass the filters, in the order they were added. `full` adds their text."""
+        with self._access.reading() as snapshot:
+            slots = np.flatnonzero(eligible(snapshot, Filters.of(**filters)))[check_count("offset", offset) :]
+            slots = slots if n is None else slots[: check_count("n", n)]
+            return [stored_document(row, full) for rows in snapshot.row_batches(slots, text=full) for row in rows]
+
+    def count(self, *, facets: Names = None, **filters: Unpack[FilterOptions]) -> Counts:
+        """How many documents pass the filters, in all and by their value of each field in `facets`."""
+        chosen = Filters.of(**filters)
+        with self._access.reading() as snapshot:
+            passing = eligible(snapshot, chosen)
+            counts = faceting.count_facets(snapshot, facets, passing, chosen.clustering)
+            return Counts(int(np.count_nonzero(passing)), counts)
+
+    def sources(self) -> builtins.list[Source]:
+        """Each source with its number of documents, its place and the options it remembers."""
+        with self._access.reading() as snapshot:
+            sizes, stored = snapshot.source_sizes(), read_sources(snapshot.session)
+            return [Source(name, sizes[name], source.place, source.options) for name, source in stored.items()]
+
+    def terms(self, n: int | None = None, *, prefix: str = "") -> builtins.list[Term]:
+        """The terms that documents have, but for stop words, commonest first; or those that `prefix*` stands for."""
+        with self._access.reading() as snapshot:
+            return vocabulary.commonest_terms(snapshot, None if n is None else check_count("n", n), prefix)
+
+    def fields(self) -> builtins.list[Field]:
+        """The fields that some document has, named in lower case."""
+        with self._access.reading() as snapshot:
+            return [*faceting.describe_fields(snapshot)]
+
+    def stats(self) -> Stats:
+        """What the index holds, how large it is, and its settings."""
+        with self._access.reading() as snapshot:
+            layout, settings = snapshot.layout, snapshot.analysis.settings
+            return Stats(
+                documents=layout.count,
+                terms=vocabulary.count_terms(snapshot),
+                sources=len(snapshot.source_names()),
+                clusterings=len(clusterings_of(snapshot)),
+                segments=len(layout.segments),
+                removed=layout.slots - layout.count,
+                bytes=snapshot.session.bytes_used(),
+                analyzer=settings.analyzer,
+                language=settings.language,
+                fields=faceting.field_names(snapshot),
+            )
+
+    def export(self, file: Path | IO[bytes], **filters: Unpack[FilterOptions]) -> int:
+        """Write the documents as JSONL that `add_paths` restores, and return their number. A path may end in .gz."""
+        from docindex.ingest.exporting import export
+
+        with self._access.reading() as snapshot:
+            return export(snapshot, eligible(snapshot, Filters.of(**filters)), file)
+
+    # Reading clusters
+
+    def cluster_list(self, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, by: str | None = None) -> Clusters:
+        """Each cluster's size, label and top terms. `by` is a field to count by, or a date field and `:month`."""
+        from docindex.clusters.breakdown import list_clusters
+
+        with self._clustering(name) as clustering:
+            return list_clusters(clustering, check_count("terms", terms), by)
+
+    def cluster_show(
+        self, cluster: int, n: int = 5, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, full: bool = False
+    ) -> ClusterDetails:
+        """One cluster, with its `n` most typical documents."""
+        from docindex.clusters.members import details
+
+        with self._clustering(name) as clustering:
+            return details(clustering, cluster, check_count("n", n), check_count("terms", terms), full)
+
+    def cluster_members(
+        self,
+        cluster: int | None = None,
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        where: Names = None,
+        source: Names = None,
+        full: bool = False,
+    ) -> builtins.list[Member]:
+        """Every document of the clustering, or of one cluster. One that is in no cluster has None for it."""
+        from docindex.clusters.members import members
+
+        with self._clustering(name) as clustering:
+            return members(clustering, cluster, eligible(clustering.snapshot, Filters.of(where, source)), full)
+
+    def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> builtins.list[int | None]:
+        """The cluster of each named document, or None if it is in none."""
+        if isinstance(ids, str | int):
+            raise InputError("cluster_of takes a list of ids. Put one in a list of its own.")
+        with self._access.reading() as snapshot:
+            clusters = membership(snapshot, clustering).clusters[find_slots(snapshot, ids)]
+            return [cluster if cluster >= 0 else None for cluster in clusters.tolist()]
+
+    def cluster_assign(self, text: str, *, name: str = DEFAULT_CLUSTERING) -> Placement:
+        """The cluster that a document with this text would join. Nothing is stored."""
+        from docindex.clusters.members import place_text
+
+        if not isinstance(text, str):
+            raise InputError(f"The text must be a str, not {type(text).__name__}.")
+        with self._clustering(name) as clustering:
+            return place_text(clustering, text)
+
+    def cluster_runs(self) -> builtins.list[Clustering]:
+        """The stored clusterings, oldest first."""
+        from docindex.clusters.stored import Stored
+
+        with self._access.reading() as snapshot:
+            return [Stored(snapshot, name).summary() for name in clusterings_of(snapshot)]
+
+    def cluster_map(self, *, name: str = DEFAULT_CLUSTERING) -> ClusterMap:
+        """Where to draw each cluster, and a sample of about 1,500 documents."""
+        from docindex.clusters.mapping import map_of
+
+        with self._access.reading() as snapshot:
+            return map_of(snapshot, name)
+
+    def cluster_plot(self, path: Path, *, name: str = DEFAULT_CLUSTERING, by: str | None = None) -> str:
+        """Draw the map in a PNG, SVG or PDF file, or with `by` each cluster's share of each value.
+
+        Returns the characters that came out as boxes, because no installed font has them.
+        """
+        from docindex.clusters.pictures import plot
+
+        with self._clustering(name) as clustering:
+            return plot(clustering, path, by)
+
+    @contextmanager
+    def _clustering(self, name: str) -> Iterator[Stored]:
+        from docindex.clusters.stored import Stored
+
+        with self._access.reading() as snapshot:
+            yield Stored(snapshot, name)
+
+    # Measuring
+
+    def evaluate_ranking(
+        self,
+        queries: Path | Mapping[str, str],
+        qrels: Path | Mapping[str, Mapping[str, int]],
+        *,
+        rank: Rank = "cosine",
+        expand: bool = False,
+        progress: Progress | None = None,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> dict[str, float]:
+        """The means of `ndcg@10`, `map`, `mrr` and `recall@100`, and how many judged `queries` they are over.
+
+        Give BEIR or TREC files, or mappings by id: of texts, and of each judged document's grade. Queries are taken as
+        plain words. `on_note` is told of judged queries and relevant documents that are missing.
+        """
+        from docindex.evaluation import files, ranking
+
+        texts = queries if isinstance(queries, Mapping) else files.read_queries(queries)
+        grades = qrels if isinstance(qrels, Mapping) else files.read_qrels(qrels)
+        request = SearchRequest(n=ranking.DEPTH, rank=rank, expand=expand, plain=True)
+        with self._access.reading() as snapshot:
+            return ranking.evaluate(snapshot, texts, grades, request, progress, on_note)
+
+    def evaluate_neighbours(
+        self, n: int = 10, *, label: str | None = None, label_file: Path | None = None, rank: Rank = "tfidf"
+    ) -> dict[str, float]:
+        """The `accuracy`, or mean share of each document's `n` nearest that have its label, over so many `documents`.
+
+        Labels are a field's values or the rows of a CSV file of ids and labels. Documents without one are left out.
+        """
+        from docindex.evaluation import agreement, labels
+
+        with self._access.reading() as snapshot:
+            classes = labels.classes_by_slot(snapshot, label, label_file)
+            return agreement.neighbour_accuracy(snapshot, classes, check_count("n", n), rank)
+
+    def evaluate_clusters(
+        self, *, label: str | None = None, label_file: Path | None = None, name: str = DEFAULT_CLUSTERING
+    ) -> dict[str, float]:
+        """The clustering's `nmi`, `ari` and `purity` over so many labelled `documents`. See `evaluate_neighbours`."""
+        from docindex.evaluation import agreement, labels
+
+        with self._clustering(name) as clustering:
+            classes = labels.classes_by_slot(clustering.snapshot, label, label_file)
+            return agreement.cluster_agreement(clustering, classes)
+
+
+class Writer(Reader):
     """The methods that read and write. One from `Index.transaction` sees its own changes before others do."""
 
+    def add(
+        self, documents: Iterable[Document] | Document, *, jobs: int | None = None, executor: Executor | None = None
+    ) -> Report:
+        """Add the documents. One with the source and id of a stored document replaces it, unless it is the same.
 
-class Index(Writer, Maintaining):
+        Many are committed in parts, and running it again finishes the job. For all or nothing, use `transaction`.
+        """
+        from docindex.ingest.adding import add_documents
+
+        return add_documents(
+            self._access, [documents] if isinstance(documents, Document) else documents, jobs, executor
+        )
+
+    def add_records(self, records: Any, *, source: str = DEFAULT_SOURCE, **options: Unpack[RunOptions]) -> Report:
+        """Add a document for each row of a pandas or polars frame or an Arrow table, or for each dict or text."""
+        from docindex.ingest.adding import add_records
+
+        return add_records(self._access, records, source, options)
+
+    def add_paths(
+        self,
+        paths: Iterable[Path] | Path,
+        *,
+        source: str | None = None,
+        take_over: bool = False,
+        confirm: Confirm = False,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """Add and update from folders, files and record files. Nothing is removed.
+
+        A source remembers its place: `source` updates one from anywhere for this call, and `take_over` moves it.
+        Overwriting more than 20 documents and more than half of a source from a record file needs `confirm`.
+        """
+        from docindex.ingest.adding import add_paths
+
+        return add_paths(self._access, paths, source, take_over, confirm, options, removes=False)
+
+    def sync(
+        self,
+        paths: Iterable[Path] | Path | None = None,
+        *,
+        source: str | None = None,
+        take_over: bool = False,
+        confirm: Confirm = False,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """`add_paths` to known sources, then remove what has gone. With no paths, all sources on this machine.
+
+        Removing more than 20 documents and more than half of a source needs `confirm`.
+        """
+        from docindex.ingest.adding import add_paths
+
+        return add_paths(self._access, paths, source, take_over, confirm, options, removes=True)
+
+    def remove(
+        self,
+        ids: Iterable[Name] | str | None = None,
+        *,
+        source: str | None = None,
+        dry_run: bool = False,
+        confirm: Confirm = False,
+    ) -> Report:
+        """Remove the named documents, or with no `ids` a whole source. Given both, the ids are those of that source.
+
+        Removing more than 20 documents and more than half of a source needs `confirm`.
+        """
+        from docindex.ingest.removing import remove
+
+        return remove(self._access, ids, source, dry_run, confirm)
+
+    def cluster_fit(
+        self,
+        k: int | str = "auto",
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        seed: int = 0,
+        ngrams: int = 1,
+        min_df: int | float | None = None,
+        max_df: int | float = 1.0,
+        terms: int = 10,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Clusters:
+        """Cluster the documents that pass the filters, and store the result instead of any with that name.
+
+        `min_df` and `max_df` are counts if int and shares if float. Passes over all documents run on `executor`.
+        Other writers go on meanwhile, and what they add is assigned when the clustering is stored.
+        """
+        from docindex.clusters.algorithm.recipe import Recipe
+        from docindex.clusters.fitting import fit_clustering
+
+        recipe = Recipe.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df)
+        terms = check_count("terms", terms)
+        return fit_clustering(self._access, name, recipe, Filters.of(**filters), terms, executor, progress)
+
+    def cluster_rename(self, cluster: int, label: str, *, name: str = DEFAULT_CLUSTERING) -> None:
+        """Give a cluster a label of your own. After a refit, the cluster that continues this one inherits it."""
+        from docindex.clusters.stored import Stored
+
+        with self._access.writing() as transaction:
+            Stored(transaction.snapshot(), name).rename(cluster, label)
+
+    def cluster_drop(self, name: str = DEFAULT_CLUSTERING) -> None:
+        """Remove a clustering. Its documents stay."""
+        from docindex.clusters.stored import Stored
+
+        with self._access.writing() as transaction:
+            Stored(transaction.snapshot(), name).drop()
+
+
+class Index(Writer):
     """A search index in a SQLite file or a Postgres database. Threads may share it."""
 
     _access: SharedAccess
@@ -82,7 +515,7 @@ class Index(Writer, Maintaining):
 
     @contextmanager
     def snapshot(self) -> Iterator[Reader]:
-        """One unchanging view, for the length of the block. Writers do not wait for it."""
+        """One unchanging index, for the length of the block. Writers do not wait for it."""
         with self._access.reading() as snapshot, closing(HeldAccess(snapshot)) as access:
             yield Reader(access)
 
@@ -92,8 +525,53 @@ class Index(Writer, Maintaining):
         with self._access.writing() as transaction, closing(HeldAccess(transaction)) as access:
             yield Writer(access)
 
+    def check(self, progress: Progress | None = None) -> Checkup:
+        """Verify the postings against the stored text, and every count and assignment. Writers need not stop."""
+        from docindex.clusters import upkeep
+        from docindex.engine.check import check
 
-def upgrade(location: Location) -> str:
-    """Migrate an index that an earlier release wrote, and say what was done."""
+        with self._access.reading() as snapshot:
+            return check(snapshot, upkeep, progress)
+
+    def optimize(self) -> None:
+        """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
+        self._access.optimize()
+
+    def reindex(
+        self,
+        *,
+        analyzer: str | None = None,
+        language: str | None = None,
+        stop_words: Iterable[str] | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
+        from docindex.clusters import upkeep
+        from docindex.engine.rebuild import rebuild
+
+        with self._access.writing() as transaction:
+            chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
+            rebuild(transaction, chosen, upkeep, progress)
+
+    def copy(self, destination: Location, progress: Progress | None = None) -> None:
+        """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""
+        from docindex.engine.copy import copy
+
+        copy(self._access.database, destination, progress)
+
+
+def upgrade(location: Location, *, progress: Progress | None = None, on_wait: OnWait | None = None) -> str:
+    """Bring an index that an earlier release wrote to this one's format, whole or not at all, and say what was done."""
+    from docindex.clusters import upkeep
+    from docindex.engine.upgrade import upgrade
+
     with closing(database_at(location)) as database:
-        return upgrade_format(database)
+        return upgrade(database, upkeep, progress, on_wait)
+
+
+def copy(location: Location, destination: Location, *, progress: Progress | None = None) -> Copied:
+    """`Index.copy` for an index of any format up to this release's, which the copy keeps."""
+    from docindex.engine.copy import copy
+
+    with closing(database_at(location)) as database:
+        return copy(database, destination, progress)

@@ -12,6 +12,9 @@ from docindex.documents import Fields
 Progress = Callable[[int, int | None], None]
 """Called now and then with how much is done, and of how much if that is known."""
 
+Parts = list[tuple[str, bool]]
+"""A text in pieces, each with whether it is a match."""
+
 
 @dataclass(frozen=True, slots=True)
 class Contribution:
@@ -35,7 +38,7 @@ class Hit(Struct):
     score: float
     title: str | None = None
     snippet: str | None = None
-    """The best passage, on one line, with each match between `**`."""
+    """The words around the best matches, on one line, with each match between `**`."""
     link: str | None = None
     fields: Fields | None = None
     text: str | None = None
@@ -43,7 +46,7 @@ class Hit(Struct):
     """Where the matches are in the snippet, each with its four asterisks, since a text may have some of its own."""
     explanation: list[Contribution] | None = None
 
-    def snippet_parts(self) -> list[tuple[str, bool]]:
+    def snippet_parts(self) -> Parts:
         """The snippet without the added asterisks, in pieces, each with whether it is a match."""
         snippet, done, parts = self.snippet or "", 0, []
         for start, end in self.marks or ():
@@ -107,6 +110,21 @@ class Term:
 
 
 @dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    values: int | None
+    """How many distinct values it has. None if it has, or lately had, more than 2,000."""
+    uses: int
+    """How often documents have one of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    total: int
+    facets: dict[str, list[ValueCount]]
+
+
+@dataclass(frozen=True, slots=True)
 class Stats:
     documents: int
     terms: int
@@ -126,3 +144,14 @@ class Checkup:
     ok: bool
     documents: int
     problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    """The new index that `copy` has made."""
+
+    index: str
+    documents: int
+    analyzer: str
+    language: str
+    bytes: int

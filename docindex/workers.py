@@ -1,16 +1,52 @@
-"""Workers on other machines, through Dask."""
+"""Spreading tasks over workers: threads, any executor that the caller brings, or Dask's on other machines."""
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from docindex.errors import InputError, UnavailableError
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
 _PATIENCE_SECONDS = 15
 _MOST_TASKS = 1000
+
+
+def ordered_map(
+    executor: Executor,
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    ahead: float,
+    cost: Callable[[Task], float] = lambda task: 1,
+) -> Iterator[tuple[Task, Result]]:
+    """Each task with its result, in order. Unlike `Executor.map`, it takes tasks only while few are under way.
+
+    The unfinished tasks cost at most `ahead` when another is taken. Those left when the iterator closes are cancelled.
+    """
+    pending: deque[tuple[Task, Future[Result]]] = deque()
+
+    def oldest() -> tuple[Task, Result]:
+        task, future = pending.popleft()
+        return task, future.result()
+
+    try:
+        for task in tasks:
+            pending.append((task, executor.submit(function, task)))
+            del task  # It may be large, and must not outlive its turn.
+            if pending[0][1].done():  # Only one, or workers would idle while the caller handles a second.
+                yield oldest()
+            while sum(cost(waiting) for waiting, _ in pending) > ahead:
+                yield oldest()
+        while pending:
+            yield oldest()
+    finally:
+        for _, future in pending:
+            future.cancel()
 
 
 @contextmanager

@@ -1,21 +1,25 @@
-"""Runs the migrations on the connection that docindex passes in, or, from a checkout, on `DOCINDEX_DB`."""
+"""Runs the migrations as docindex configures them, or, from a checkout, on the index that `DOCINDEX_DB` names."""
 
 import os
+from contextlib import closing
+from typing import Any
 
 from alembic import context
-from sqlalchemy import Connection
 
 
-def migrate(connection: Connection) -> None:
-    context.configure(connection=connection)
+def migrate(options: dict[str, Any]) -> None:
+    context.configure(**options)
     context.run_migrations()
 
 
-if passed := context.config.attributes.get("connection"):
+if passed := context.config.attributes.get("options"):
     migrate(passed)
 else:
-    # Only the way to the database is borrowed from the package. The revisions themselves import none of it.
-    from docindex.store.schema import connect_for_alembic
+    # The revisions themselves import nothing from the package, which will have moved on when they run.
+    from docindex.clusters import upkeep
+    from docindex.engine.upgrade import upgrading
+    from docindex.store.location import database_at
 
-    with connect_for_alembic(os.environ.get("DOCINDEX_DB", "docindex.db")) as connection:
-        migrate(connection)
+    location = os.environ.get("DOCINDEX_DB", "docindex.db")
+    with closing(database_at(location)) as database, upgrading(database, upkeep) as options:
+        migrate(options)

@@ -21,7 +21,7 @@ _BY_CODE = {
 }  # fmt: skip
 _OLDER_STEMMERS = {"porter": "english", "dutch_porter": "dutch"}
 
-_PASSAGES, _PASSAGE_LENGTH = 15, 1500
+_SAMPLES, _SAMPLE_LENGTH = 15, 1500
 _FEWEST_WORDS = 15
 _PLAINLY_ENGLISH = 0.2
 """Prose is a third to a half stop words. In another language, few words happen to be English ones."""
@@ -47,7 +47,7 @@ def make_analyzer(
 
 @cache
 def stop_words_of(language: str) -> frozenset[str]:
-    """Empty where Snowball has no list. The lists found elsewhere hold words such as "work" and "life"."""
+    """Snowball's list, or no words if it has none: the lists found elsewhere hold words such as "work" and "life"."""
     language = _OLDER_STEMMERS.get(language, language)
     path = Path(__file__).with_name("stop_words") / f"{language}.txt"
     if language == "english":
@@ -57,27 +57,27 @@ def stop_words_of(language: str) -> frozenset[str]:
 
 def other_language(texts: Sequence[str]) -> str | None:
     """The language that most of the texts are in, if that is not English and can be stemmed."""
-    groups = [texts[start::_PASSAGES] for start in range(min(len(texts), _PASSAGES))]
-    passages = [" ".join([text[:_PASSAGE_LENGTH] for text in group[:40]])[:_PASSAGE_LENGTH] for group in groups]
-    foreign = [passage for passage in passages if _stop_word_share(passage, "english") < _PLAINLY_ENGLISH]
-    if 2 * len(foreign) <= len(passages) or len(" ".join(foreign).split()) < _FEWEST_WORDS:
+    groups = [texts[start::_SAMPLES] for start in range(min(len(texts), _SAMPLES))]
+    samples = [" ".join([text[:_SAMPLE_LENGTH] for text in group[:40]])[:_SAMPLE_LENGTH] for group in groups]
+    foreign = [sample for sample in samples if _stop_word_share(sample, "english") < _PLAINLY_ENGLISH]
+    if 2 * len(foreign) <= len(samples) or len(" ".join(foreign).split()) < _FEWEST_WORDS:
         return None
     language, votes = Counter(map(_language_of, foreign)).most_common(1)[0]
-    return language if 2 * votes > len(passages) and language != "english" else None
+    return language if 2 * votes > len(samples) and language != "english" else None
 
 
-def _language_of(passage: str) -> str | None:
+def _language_of(sample: str) -> str | None:
     """chardet names a language even for code and lists of names, so its answer needs a second sign."""
     import chardet
 
-    language = _BY_CODE.get(chardet.detect(passage.encode())["language"] or "")
+    language = _BY_CODE.get(chardet.detect(sample.encode())["language"] or "")
     if language is None:
         return None
     if stop_words_of(language):
-        return language if _stop_word_share(passage, language) > 0.05 + _stop_word_share(passage, "english") else None
-    return language if not passage.isascii() or " yang " in passage else None  # Indonesian has no letters of its own.
+        return language if _stop_word_share(sample, language) > 0.05 + _stop_word_share(sample, "english") else None
+    return language if not sample.isascii() or " yang " in sample else None  # Indonesian has no letters of its own.
 
 
-def _stop_word_share(passage: str, language: str) -> float:
-    words = passage.lower().split()
+def _stop_word_share(sample: str, language: str) -> float:
+    words = sample.lower().split()
     return sum(map(stop_words_of(language).__contains__, words)) / max(len(words), 1)

@@ -13,7 +13,6 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from docindex.api.adding import check_paths
 from docindex.cli.app import PARTLY_DONE
 from docindex.cli.opening import locate, open_index
 from docindex.cli.options import Db, DryRun, Filters, Yes, grouped
@@ -21,6 +20,7 @@ from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
 from docindex.documents import Report
 from docindex.errors import InputError, NoIndexError
+from docindex.ingest.adding import check_paths
 from docindex.phrasing import plural
 
 app = typer.Typer()

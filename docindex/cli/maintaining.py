@@ -11,7 +11,7 @@ from docindex.cli.app import PARTLY_DONE
 from docindex.cli.opening import DEFAULT_NAME, locate, named_location, open_index
 from docindex.cli.options import Db, DryRun, Yes, grouped
 from docindex.cli.output import Output
-from docindex.cli.terminal import confirmation, one_line, progress_bar
+from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
 from docindex.errors import DamagedIndexError, InputError
 from docindex.formats.decoding import read_lines
 from docindex.index import Index
@@ -112,7 +112,8 @@ def reindex(*, settings: _Settings, output: Output, db: Db = None) -> None:
 @grouped
 def upgrade(*, output: Output, db: Db = None) -> None:
     """Migrate an index that an older release made."""
-    done = docindex.upgrade(locate(db))
+    with progress_bar("Upgrading") as progress:
+        done = docindex.upgrade(locate(db), progress=progress, on_wait=notice)
     output.show({"message": done}, [one_line(done)])
 
 
@@ -125,10 +126,9 @@ def copy(
     db: Db = None,
 ) -> None:
     """Make a consistent copy in another file or server."""
-    with open_index(db) as index, progress_bar("Copying") as progress:
-        index.copy(destination, progress=progress)
-    with Index(destination) as copied:
-        _report(copied, output, "Copied {count} to {index}")
+    with progress_bar("Copying") as progress:
+        copied = docindex.copy(locate(db), destination, progress=progress)
+    output.show(copied, [one_line(f"Copied {plural(copied.documents, 'document')} to {copied.index}")])
 
 
 def _report(index: Index, output: Output, template: str) -> None:

@@ -4,9 +4,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
+
+from docindex.search import request
 
 
 def _given_anywhere(context: typer.Context, db: str | None) -> str | None:
@@ -25,7 +27,7 @@ Db = Annotated[
 Count = Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many to show.")]
 Limit = Annotated[int | None, typer.Option("-n", metavar="N", min=0, help="How many to show. Default: all.")]
 Offset = Annotated[int, typer.Option("--offset", metavar="N", min=0, help="How many to skip.")]
-Rank = Annotated[Literal["cosine", "tfidf", "counts", "bm25"], typer.Option("--rank", help="How to score.")]
+Rank = Annotated[request.Rank, typer.Option("--rank", help="How to score.")]
 Expand = Annotated[bool, typer.Option("--expand", help="Add words from the best hits, and ask again.")]
 Full = Annotated[bool, typer.Option("--full", help="Add the documents' text.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before removing or overwriting much.")]

@@ -14,9 +14,11 @@ from docindex.cli.opening import open_index
 from docindex.cli.options import Count, Db, Expand, Filters, Full, Offset, Rank, grouped
 from docindex.cli.output import ListOutput, as_rows
 from docindex.cli.terminal import notice, styled
+from docindex.documents import full_text
 from docindex.errors import InputError
 from docindex.phrasing import plural
 from docindex.results import Hits
+from docindex.search.request import SearchRequest
 
 app = typer.Typer()
 
@@ -65,14 +67,25 @@ def query(
     """
     if bool(words) == (batch is not None):
         raise InputError('Give either words or --batch FILE, as in: docindex query "battery life"')
-    options: dict[str, Any] = {"offset": offset, "rank": rank, "match_all": match_all, "facets": facets or ()}
-    options |= {"details": not output.ids, "full": full, "explain": explain, "expand": expand, **filters.arguments}
+    request = SearchRequest(
+        n=n,
+        offset=offset,
+        rank=rank,
+        match_all=match_all,
+        details=not output.ids,
+        full=full,
+        explain=explain,
+        expand=expand,
+        facets=facets,
+        suggest=not batch,
+        **filters.arguments,
+    )
     with open_index(db) as index:
         if batch:
             texts = _lines_of(batch)
-            _show_batch(texts, index.query_many(texts, n, **options), offset, output)
+            _show_batch(texts, index.search_many(texts, request), offset, output)
         else:
-            _show(index.query(" ".join(map(str.strip, words or ())), n, suggest=True, **options), offset, output)
+            _show(index.search(" ".join(map(str.strip, words or ())), request), offset, output)
 
 
 @app.command()
@@ -170,4 +183,4 @@ def _text_of(path: Path) -> str:
         content = read_content(path.name, data, options)
     except InputError as error:
         raise InputError(f"{path} cannot be compared: {error}.") from None
-    return f"{content.title or ''}\n{content.text}"
+    return full_text(content.title, content.text)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from docindex.arrays import Ints
-from docindex.clusters.results import ClusterShare
+from docindex.clusters.results import Clusters, ClusterShare
 from docindex.clusters.stored import Stored
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.fields import Value
-from docindex.search.filters import field_values, unknown_field
+from docindex.search.facets import field_values, unknown_field
 
 MAX_VALUES = 1_000
 
@@ -38,6 +38,14 @@ class Breakdown(NamedTuple):
     """For each value, how many clustered documents have it."""
     days: list[int]
     """If the values are dates, the ordinal of each one's first day."""
+
+
+def list_clusters(stored: Stored, terms: int, by: str | None) -> Clusters:
+    found = stored.clusters(terms)
+    if by is not None:
+        for cluster, shares in zip(found, break_down(stored, by).shares, strict=True):
+            cluster.by = shares
+    return found
 
 
 def break_down(stored: Stored, by: str) -> Breakdown:

@@ -16,15 +16,19 @@ from docindex.clusters.algorithm.centroids import rounded
 from docindex.clusters.algorithm.fit import fit
 from docindex.clusters.algorithm.recipe import Recipe
 from docindex.clusters.placement import Newcomers
+from docindex.clusters.results import Clusters
+from docindex.clusters.stored import Stored, check_name, tally
 from docindex.clusters.succession import hand_on
 from docindex.clusters.terms import Theme, describe
-from docindex.clusters.texts import invert_rows, texts_of
-from docindex.engine.clusterings import Membership, clusterings_of, find_clustering, spread
-from docindex.engine.matrix import content_postings
+from docindex.clusters.texts import texts_of
+from docindex.engine.access import Access
+from docindex.engine.membership import Membership, clusterings_of, find_clustering, spread
+from docindex.engine.rebuild import invert_stored
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import ConflictError, InputError
 from docindex.results import Progress
-from docindex.search.filters import Filters, eligible
+from docindex.search.filters import eligible
+from docindex.search.request import Filters
 from docindex.segments.columns import Column
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
@@ -46,10 +50,31 @@ class Draft:
     parent: ClusteringRow | None
 
     def check_premises(self, snapshot: Snapshot) -> None:
-        if snapshot.view.analysis.token != self.settings_token:
+        if snapshot.analysis.token != self.settings_token:
             raise ConflictError("The index was rebuilt during this fit. Run it again.")
         if self.parent and self.parent not in clusterings_of(snapshot).values():
             raise ConflictError(f'The clustering "{self.parent.name}" was replaced during this fit. Run it again.')
+
+
+def fit_clustering(
+    access: Access,
+    name: str,
+    recipe: Recipe,
+    filters: Filters,
+    terms: int,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> Clusters:
+    with access.reading() as snapshot:
+        draft = draft_clustering(snapshot, check_name("name", name), recipe, filters, executor, progress)
+    with access.writing() as transaction:
+        draft.check_premises(transaction.snapshot())
+        assigned, unplaced = store_clustering(transaction.snapshot(), draft)
+        stored = Stored(transaction.snapshot(), name)
+        stored.tallies = tally(stored.snapshot, stored.row, assigned)
+        found = stored.clusters(terms)
+    found.unplaced_labels = unplaced
+    return found
 
 
 def draft_clustering(
@@ -60,11 +85,11 @@ def draft_clustering(
     executor: Executor | None,
     progress: Progress | None,
 ) -> Draft:
-    analysis, chosen = snapshot.view.analysis, _choose_documents(snapshot, name, filters)
+    analysis, chosen = snapshot.analysis, _choose_documents(snapshot, name, filters)
     analyzer, slots = analysis.analyzer, np.flatnonzero(chosen)
     lengths = snapshot.column(Column.LENGTHS)[slots].astype(np.int64)
     with nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as workers:
-        found = fit(content_postings(snapshot, chosen, recipe.ngrams > 1), lengths, recipe, workers, progress)
+        found = fit(snapshot.content_postings(chosen, recipe.ngrams > 1), lengths, recipe, workers, progress)
     sizes, shown = np.bincount(found.labels[found.shuffled]), sample.choose(found.shuffled, found.labels, lengths)
     texts = sample.Sample.read(texts_of(snapshot, slots[shown], _CHARACTERS), analyzer)
     themes = describe(texts, found.labels[shown], sizes, recipe.limits, analyzer)
@@ -111,12 +136,9 @@ def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
 def _filter_options(filters: Filters) -> dict[str, Any]:
     within = {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
     where = [text.encode(errors="replace").decode() for text in filters.where]  # As they are read, and storable.
-    return {"where": where, "source": filters.sources, **within}
+    return {"where": where, "source": filters.source, **within}
 
 
 def _latecomers(snapshot: Snapshot, row: ClusteringRow) -> Iterator[Assignments]:
-    slots = np.flatnonzero(snapshot.live() & (snapshot.numbers() > row.last_number))
-    for rows in snapshot.row_batches(slots, text=True):
-        numbers, source_ids = np.array([(one.number, one.source_id) for one in rows]).T
-        newcomers = Newcomers(snapshot.session, numbers, source_ids, invert_rows(rows, snapshot.view.analysis.analyzer))
-        yield newcomers.assignments(row)
+    for documents in invert_stored(snapshot.session, snapshot.analyzer, after=row.last_number):
+        yield Newcomers(snapshot.session, documents).assignments(row)

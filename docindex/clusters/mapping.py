@@ -9,14 +9,18 @@ from docindex.clusters.results import ClusterMap, Island, MapPoint
 from docindex.clusters.sample import Sample
 from docindex.clusters.stored import Stored
 from docindex.clusters.texts import texts_of
+from docindex.engine.caches import per_commit
+from docindex.engine.snapshot import Snapshot
 
 _DOTS = 1_500
 _OPENING = 200
 _CHARACTERS = 1_500_000
 
 
-def map_of(stored: Stored) -> ClusterMap:
-    snapshot, assigned = stored.snapshot, np.flatnonzero(stored.membership.clusters >= 0)
+@per_commit
+def map_of(snapshot: Snapshot, name: str) -> ClusterMap:
+    stored = Stored(snapshot, name)
+    assigned = np.flatnonzero(stored.membership.clusters >= 0)
     numbers, clusters = snapshot.numbers()[assigned], stored.membership.clusters[assigned]
     if not len(numbers):
         return ClusterMap([], [], 0.0, 0.0)
@@ -24,7 +28,7 @@ def map_of(stored: Stored) -> ClusterMap:
     chosen = _choose(numbers, labels, sizes)
     slots = assigned[chosen]
     texts = texts_of(snapshot, slots, _CHARACTERS)
-    layout = lay_out(Sample.read(texts, snapshot.view.analysis.analyzer), labels[chosen])
+    layout = lay_out(Sample.read(texts, snapshot.analyzer), labels[chosen])
     rows = snapshot.rows(slots)
     openings = [text[len(row.title or "") :].lstrip()[:_OPENING] for row, text in zip(rows, texts, strict=True)]
     dots = zip(rows, openings, clusters[chosen].tolist(), layout.points.tolist(), strict=True)

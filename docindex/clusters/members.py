@@ -9,7 +9,7 @@ from docindex.clusters.placement import nearest_clusters, postings_of
 from docindex.clusters.results import ClusterDetails, Member, Placement
 from docindex.clusters.stored import Stored
 from docindex.documents import Batch
-from docindex.engine.clusterings import OUTSIDE, check_cluster
+from docindex.engine.membership import OUTSIDE, check_cluster
 from docindex.formats.values import clean_text
 from docindex.results import Hit, WeightedTerm
 from docindex.search.hits import detailed_hit
@@ -45,7 +45,7 @@ def details(stored: Stored, cluster: int, n: int, terms: int, full: bool) -> Clu
 
 def _hits(stored: Stored, best: Ints, terms: list[WeightedTerm], full: bool) -> list[Hit]:
     snapshot, scores = stored.snapshot, stored.membership.scores
-    analyzer = snapshot.view.analysis.analyzer
+    analyzer = snapshot.analyzer
     weights = {term: one.weight for one in reversed(terms) for term in analyzer.terms(analyzer.words(one.term))}
     snippets = Snippets(analyzer, weights)
     rows = (row for batch in snapshot.row_batches(best, text=True) for row in batch)
@@ -54,7 +54,7 @@ def _hits(stored: Stored, best: Ints, terms: list[WeightedTerm], full: bool) -> 
 
 def place_text(stored: Stored, text: str) -> Placement:
     snapshot = stored.snapshot
-    segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), snapshot.view.analysis.analyzer)
+    segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), snapshot.analyzer)
     labels, scores = nearest_clusters(snapshot.session, stored.row, postings_of(segment), 1)
     if (cluster := labels.item()) == UNASSIGNED:
         return Placement(None, None, 0.0, True)

@@ -23,7 +23,7 @@ def plot(stored: Stored, path: str | os.PathLike[str], by: str | None) -> str:
     if not stored.summary().documents:
         raise InputError(f'The clustering "{stored.row.name}" has no documents left to draw. Fit it again.')
     if by is None:
-        picture = render(partial(draw_map, map_of(stored)), file_format)
+        picture = render(partial(draw_map, map_of(stored.snapshot, stored.row.name)), file_format)
     else:
         picture = render(partial(draw_shares, stored.clusters(0), break_down(stored, by)), file_format)
     try:

@@ -5,56 +5,56 @@ import numpy as np
 from docindex.arrays import Floats, Ints, Mask
 from docindex.clusters.algorithm.centroids import Centroids
 from docindex.clusters.algorithm.phrases import with_phrases
-from docindex.fields import LAST_TERM, field_prefix, values_of
-from docindex.search.where import parse_where
+from docindex.fields import LAST_TERM, field_prefix
+from docindex.search.filters import passing
+from docindex.search.request import Filters
+from docindex.search.where import FieldValues, parse_where
 from docindex.segments.blocks import from_blocks
 from docindex.segments.postings import Postings
-from docindex.segments.segment import NewSegment
+from docindex.segments.segment import NewSegment, NumberedSegment
 from docindex.store import clusters, sources
 from docindex.store.clusters import Assignments, ClusteringRow
-from docindex.store.session import Session
+from docindex.store.database import Session
 
 
 class Newcomers:
     """Documents that were inverted together. Nothing of the other documents is read in order to place them."""
 
-    def __init__(self, session: Session, numbers: Ints, source_ids: Ints, segment: NewSegment) -> None:
-        self._session, self._numbers, self._source_ids = session, numbers, source_ids
-        self._postings = postings_of(segment)
+    def __init__(self, session: Session, documents: NumberedSegment) -> None:
+        self._session, self._numbers, self._source_ids = session, documents.numbers, documents.source_ids
+        self._postings = postings_of(documents.inverted)
+        self._parent_id: int | None = None
 
     def assignments(self, clustering: ClusteringRow, favoured: Ints | None = None) -> Assignments:
         """Of those that pass the clustering's filters."""
-        passing = self._passing(clustering)
-        postings = self._postings if passing.all() else self._postings.where(passing[self._postings.documents])
-        labels, scores = nearest_clusters(self._session, clustering, postings, len(passing), favoured)
-        return Assignments(self._numbers, labels, scores).where(passing)
+        options, self._parent_id = clustering.options, clustering.parent_id
+        within = None if clustering.parent_id is None else options["cluster"]
+        chosen = passing(self, Filters.of(options["where"], options["source"], within))
+        postings = self._postings if chosen.all() else self._postings.where(chosen[self._postings.documents])
+        labels, scores = nearest_clusters(self._session, clustering, postings, len(chosen), favoured)
+        return Assignments(self._numbers, labels, scores).where(chosen)
 
-    def _passing(self, clustering: ClusteringRow) -> Mask:
-        options, passing = clustering.options, np.ones(len(self._numbers), np.bool_)
-        for text in options["where"]:
-            passing &= self._satisfying(text)
-        if options["source"]:
-            names = sources.source_names(self._session)
-            passing &= np.isin(self._source_ids, [id_ for id_, name in names.items() if name in options["source"]])
-        if clustering.parent_id is not None:
-            span = self._numbers.item(0), self._numbers.item(-1)
-            parent = clusters.read_assignments(self._session, clustering.parent_id, *span)
-            passing &= np.isin(self._numbers, parent.numbers[parent.clusters == options["cluster"]])
-        return passing
+    def everything(self) -> Mask:
+        return np.ones(len(self._numbers), np.bool_)
 
-    def _satisfying(self, text: str) -> Mask:
-        comparison = parse_where(text)
-        prefix = field_prefix(comparison.field)
-        postings = self._postings.between(prefix, prefix + LAST_TERM)
-        passing = np.full(len(self._numbers), comparison.negated)
-        satisfied = comparison.matches(values_of(postings.terms)).repeat(postings.document_frequencies)
-        passing[postings.documents[satisfied]] = not comparison.negated
-        return passing
+    def satisfying(self, comparison: str) -> Mask:
+        parsed = parse_where(comparison)
+        prefix = field_prefix(parsed.field)
+        return parsed.documents(FieldValues.of(self._postings.between(prefix, prefix + LAST_TERM)), len(self._numbers))
+
+    def in_sources(self, names: tuple[str, ...]) -> Mask:
+        ids = [id_ for id_, name in sources.source_names(self._session).items() if name in names]
+        return np.isin(self._source_ids, ids)
+
+    def in_cluster(self, clustering: str, cluster: int) -> Mask:
+        assert self._parent_id is not None
+        parent = clusters.read_assignments(self._session, self._parent_id, *self._numbers[[0, -1]].tolist())
+        return np.isin(self._numbers, parent.numbers[parent.clusters == cluster])
 
 
-def place_new_documents(session: Session, numbers: Ints, source_ids: Ints, segment: NewSegment) -> None:
+def place_new_documents(session: Session, added: NumberedSegment) -> None:
     if clusterings := clusters.read_clusterings(session):
-        newcomers = Newcomers(session, numbers, source_ids, segment)
+        newcomers = Newcomers(session, added)
         for clustering in clusterings:
             clusters.write_assignments(session, clustering.id, newcomers.assignments(clustering))
 

@@ -5,7 +5,7 @@ import numpy as np
 from docindex.arrays import Ints, locate
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusterRow
-from docindex.store.session import Session
+from docindex.store.database import Session
 
 
 def hand_on(

@@ -1,1 +1,1 @@
-"""One snapshot of an index, as arrays, and what of it can be kept in memory for the next."""
+"""An open index: snapshots to read it, transactions to change it, and the work on it as a whole."""

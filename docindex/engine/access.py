@@ -4,17 +4,17 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
 
-from docindex.engine.cache import Cache
+from docindex.engine.caches import Cache
 from docindex.engine.merge import Merge
-from docindex.engine.snapshot import Snapshot
+from docindex.engine.settings import Analysis
+from docindex.engine.snapshot import Snapshot, View
 from docindex.engine.transaction import Transaction
-from docindex.engine.view import Analysis, TermList, View
 from docindex.errors import InputError, NoIndexError, StorageError
 from docindex.segments.segment import Segment
 from docindex.store import state
-from docindex.store.database import Database
-from docindex.store.session import OnWait, Session
+from docindex.store.database import Database, OnWait, Session
 
 
 class Access(ABC):
@@ -30,13 +30,13 @@ class Access(ABC):
 
 
 class SharedAccess(Access):
-    """For any number of threads."""
+    """A transaction for each call, for any number of threads."""
 
     def __init__(self, database: Database, analysis: Analysis, cache_bytes: int, on_wait: OnWait | None) -> None:
         self.database = database
         self.on_wait = on_wait
         self._analysis = analysis
-        self._terms: Cache[TermList] = Cache(cache_bytes)
+        self._cache: Cache[Any] = Cache(cache_bytes)
         self._view: View | None = None
         self._writing_threads: set[int] = set()
 
@@ -65,6 +65,19 @@ class SharedAccess(Access):
             transaction.apply(merge)
             return transaction.merge_quickly()
 
+    def optimize(self) -> None:
+        """Merge all segments into one, and give free space back."""
+        # Taking the lock refuses whoever may not write, whom Postgres's VACUUM would pass over in silence.
+        with self.writing() as transaction:
+            inputs = transaction.state.segments
+        if len(inputs) > 1 or any(segment.dead_count for segment in inputs):
+            self.merge(inputs)
+            # Busy writers merge the newest segments all the time, which voids a merge done without the lock.
+            with self.writing() as transaction:
+                if {one.token for one in inputs} & {one.token for one in transaction.state.segments}:
+                    transaction.merge(transaction.state.segments)
+        self.database.start(lambda session: session.reclaim_space(self.on_wait))[0].end()
+
     @contextmanager
     def _locked(self) -> Iterator[Transaction]:
         if (thread := threading.get_ident()) in self._writing_threads:
@@ -73,9 +86,10 @@ class SharedAccess(Access):
         try:
             self._writing_threads.add(thread)
             found = state.read_state(session)
-            transaction = Transaction(session, found, self._analysis_at(session, found), self._terms.limit)
+            transaction = Transaction(session, found, self._analysis_at(session, found), self._cache.limit)
             yield transaction
-            transaction.commit()
+            transaction.write_state()
+            session.commit()
         finally:
             self._writing_threads.discard(thread)
             session.end()
@@ -84,7 +98,7 @@ class SharedAccess(Access):
         view = self._view
         if view is None:
             found = state.to_state(session.begin_read(state.select_state), self.database.name)
-            view = View(found, self._analysis_at(session, found), self._terms)
+            view = View.first(found, self._analysis_at(session, found), self._cache)
         elif session.begin_read(state.select_commit_token) == [(view.commit_token,)]:
             return view
         else:
@@ -127,9 +141,9 @@ class HeldAccess(Access):
             held = self._still_held()
             if not isinstance(held, Transaction):
                 raise InputError("A snapshot cannot be changed. Use `index.transaction()`.")
-            with held.step():
+            with held.whole_or_never():
                 yield held
-            held.merge_quickly()
+                held.merge_quickly()
 
     def _still_held(self) -> Snapshot | Transaction:
         if self._held is None:

@@ -5,28 +5,28 @@ each side is reduced to a checksum for each document, which any wrong term, coun
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from docindex.arrays import Ints, Mask, from_gaps, starts_of
-from docindex.clusters.checking import assignment_problems, clustering_problems
-from docindex.engine.cache import Cache
+from docindex.engine.caches import Cache
 from docindex.engine.names import keys_of
-from docindex.engine.rebuild import Inverted, invert_stored
+from docindex.engine.rebuild import Derived, invert_stored
 from docindex.engine.scan import scan
-from docindex.engine.snapshot import Snapshot
-from docindex.engine.view import View
+from docindex.engine.snapshot import Snapshot, View
 from docindex.errors import DamagedIndexError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.results import Checkup, Progress
 from docindex.segments.blocks import from_blocks
 from docindex.segments.columns import Column, decode
 from docindex.segments.postings import Postings
+from docindex.segments.segment import NumberedSegment
 from docindex.store import segments, state, tables, terms
+from docindex.store.database import Session
 from docindex.store.paging import count_rows
-from docindex.store.session import Session
 
 _PER_DOCUMENT = Column.NORMS, Column.LENGTHS, Column.NORMS_WITH_STOP_WORDS, Column.LENGTHS_WITH_STOP_WORDS
 _BLOCKS_AT_ONCE = 500
@@ -34,19 +34,19 @@ _BLOCKS_AT_ONCE = 500
 Sums = NDArray[np.uint64]
 
 
-def check(opened: Snapshot, progress: Progress | None) -> Checkup:
+def check(opened: Snapshot, derived: Derived, progress: Progress | None) -> Checkup:
     session = opened.session
     found = state.read_state(session)
-    snapshot = Snapshot(session, View(found, opened.view.analysis, Cache(0)))  # Nothing remembered is trusted.
-    analyzer = snapshot.view.analysis.analyzer
+    snapshot = Snapshot(session, View.first(found, opened.analysis, Cache(0)))  # Nothing remembered is trusted.
+    analyzer = snapshot.analyzer
     problems: list[str] = []
     try:
         problems += session.problems()
         problems += _segment_problems(snapshot, found.next_number)
         sums = np.zeros(snapshot.layout.slots, np.uint64)
         problems += _posting_problems(snapshot, sums)
-        problems += clustering_problems(snapshot)
-        problems += _document_problems(snapshot, sums, invert_stored(session, analyzer), progress)
+        problems += derived.problems(snapshot)
+        problems += _document_problems(snapshot, sums, invert_stored(session, analyzer), derived, progress)
     except DamagedIndexError as error:
         problems.append(str(error))
     except (ValueError, IndexError, KeyError) as error:
@@ -74,7 +74,7 @@ def _segment_problems(snapshot: Snapshot, next_number: int) -> Iterator[str]:
 
 
 def _posting_problems(snapshot: Snapshot, sums: Sums) -> Iterator[str]:
-    """Also adds the stored postings to the sums."""
+    """The damage in the stored postings, whose checksums it adds to `sums`."""
     session, term_count = snapshot.session, 0
     for postings in scan(session, snapshot.layout, "", LAST_TERM, positions=True):
         _add_checksums(postings, sums)
@@ -101,7 +101,7 @@ def _directory_problems(session: Session, ids: list[int]) -> Iterator[str]:
 
 
 def _document_problems(
-    snapshot: Snapshot, sums: Sums, loads: Iterable[Inverted], progress: Progress | None
+    snapshot: Snapshot, sums: Sums, loads: Iterable[NumberedSegment], derived: Derived, progress: Progress | None
 ) -> Iterator[str]:
     without_row, done = snapshot.live().copy(), 0
     for load in loads:
@@ -113,26 +113,27 @@ def _document_problems(
             without_row[slots[indexed]] = False
             for what, wrong in _differences(snapshot, sums, load, slots):
                 yield from _describe(snapshot, slots[wrong & indexed], f"{what} that do not agree with their rows")
-        yield from assignment_problems(snapshot, load.numbers, load.source_ids, load.segment)
+        yield from derived.problems_in(snapshot, load)
         done += len(slots)
         if progress:
             progress(done, snapshot.layout.count)
     yield from _describe(snapshot, np.flatnonzero(without_row), "postings but no row")
 
 
-def _differences(snapshot: Snapshot, sums: Sums, load: Inverted, slots: Ints) -> Iterator[tuple[str, Mask]]:
+def _differences(snapshot: Snapshot, sums: Sums, load: NumberedSegment, slots: Ints) -> Iterator[tuple[str, Mask]]:
     """For each thing that is stored about a document, which documents of the load have it wrong."""
-    blocks, expected = load.segment.blocks, np.zeros(len(slots), np.uint64)
+    blocks, expected = load.inverted.blocks, np.zeros(len(slots), np.uint64)
     for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
         _add_checksums(from_blocks(blocks[first : first + _BLOCKS_AT_ONCE]), expected)
     yield "postings", sums[slots] != expected
-    fresh = {column: decode(column, data) for column, data in load.segment.columns.items()}
+    fresh = {column: decode(column, data) for column, data in load.inverted.columns.items()}
     same = [np.isclose(snapshot.column(column)[slots], fresh[column], 1e-6, 0) for column in _PER_DOCUMENT]
     yield "norms or lengths", ~np.all(same, axis=0)
     source_ids = snapshot.source_ids()[slots]
     yield "sources", (source_ids != load.source_ids) | ~np.isin(source_ids, list(snapshot.source_names()))
-    ids = (id_ for _, id_ in keys_of(snapshot, slots.tolist()))
-    yield "ids", np.array([stored != fresh for stored, fresh in zip(ids, load.ids, strict=True)])
+    id_bytes, id_starts = fresh[Column.ID_BYTES].tobytes(), starts_of(fresh[Column.ID_LENGTHS]).tolist()
+    ids = zip(keys_of(snapshot, slots.tolist()), pairwise(id_starts), strict=True)
+    yield "ids", np.array([id_.encode() != id_bytes[start:end] for (_, id_), (start, end) in ids])
 
 
 def _add_checksums(postings: Postings, sums: Sums) -> None:

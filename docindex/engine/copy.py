@@ -1,37 +1,40 @@
-"""Copying an index, row for row, from one snapshot into one transaction."""
+"""Copying an index of any known format, row for row, from one snapshot into one transaction."""
 
 from contextlib import closing, suppress
 
 from docindex.engine.opening import new_tables
 from docindex.errors import InputError, NoIndexError
-from docindex.results import Progress
-from docindex.store import state, tables
+from docindex.results import Copied, Progress
+from docindex.store import schema, state, tables
+from docindex.store.database import Database
 from docindex.store.location import Location, database_at
-from docindex.store.paging import count_rows, table_pages
-from docindex.store.session import Session
+from docindex.store.paging import copy_tables, count_rows
 
 
-def copy(source: Session, destination: Location, progress: Progress | None) -> None:
+def copy(source: Database, destination: Location, progress: Progress | None) -> Copied:
     with closing(database_at(destination)) as database:
         if database.is_temporary:
             raise InputError("A copy in memory would be gone at once. Name a file or a URL.")
         exists = InputError(f"There is an index in {database.name} already. Copy to a new place.")
-        with suppress(NoIndexError):
-            if state.open_index(database)[1]:
-                raise exists
-        with database.being_filled(source.database) as filled, new_tables(filled) as session:
-            if session is None:
-                raise exists
-            _copy_rows(source, session, progress)
+        if _holds_index(database):
+            raise exists
+        if not _holds_index(source):
+            raise NoIndexError(f"There is no index in {source.name}, so there is nothing to copy.")
+        with source.start(lambda session: session.begin_read(state.select_commit_token))[0] as original:
+            revision = schema.require_known(schema.revision_of(original), source.name)
+            with database.destination_for(source) as draft, new_tables(draft, revision) as session:
+                if session is None:
+                    raise exists
+                copy_tables(original, session, progress)
+                settings, count = state.read_in_any_format(session)[1], count_rows(session, tables.documents)
+                assert settings
+                return Copied(database.name, count, settings.analyzer, settings.language, session.bytes_used())
 
 
-def _copy_rows(source: Session, target: Session, progress: Progress | None) -> None:
-    state.write_state(target, state.read_state(source)._replace(commit_token=state.new_token()))
-    copied = [table for table in tables.metadata.sorted_tables if table is not tables.state]
-    done, total = 0, sum(count_rows(source, table) for table in copied) if progress else None
-    for table in copied:
-        for rows in table_pages(source, table):
-            target.insert(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=True)))
-            done += len(rows)
-            if progress:
-                progress(done, total)
+def _holds_index(database: Database) -> bool:
+    with suppress(NoIndexError):
+        session, revision = database.start(schema.revision_of)
+        with session:
+            schema.require_known(revision, database.name)
+            return state.read_in_any_format(session)[1] is not None
+    return False

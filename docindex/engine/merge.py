@@ -13,10 +13,10 @@ from docindex.errors import DamagedIndexError, StorageError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.segments.blocks import Block, to_blocks
 from docindex.segments.columns import Column, decode, encode, keep_live
-from docindex.segments.layout import Layout, dead_places
+from docindex.segments.layout import Layout
 from docindex.segments.segment import Segment
 from docindex.store import segments
-from docindex.store.session import Session
+from docindex.store.database import Session
 
 _MEMORY_BYTES = 64 << 20
 _decode_blocks = msgspec.msgpack.Decoder(list[Block]).decode
@@ -29,7 +29,7 @@ class Merge:
         self.inputs = inputs
         self.size = 0
         self.emptied_terms: list[str] = []
-        """Those that only the dead had."""
+        """The terms that only dead documents had."""
         self._spool = SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
         self._lengths: list[int] = []
         layout = Layout(inputs)
@@ -41,9 +41,7 @@ class Merge:
         parts = [{column: decode(column, stored[segment.id, column]) for column in Column} for segment in inputs]
         gaps = [part[Column.NUMBER_GAPS] for part in parts]
         numbers = layout.numbers(gaps)
-        self._live = layout.live(
-            {one.id: dead_places(one, own) for one, own in zip(inputs, gaps, strict=True) if one.dead_count}
-        )
+        self._live = layout.live(gaps)
         self.numbers: Ints = numbers[self._live]
         self.columns = {name: encode(name, values) for name, values in keep_live(parts, numbers, self._live).items()}
         self._merge_postings(session, layout)
@@ -60,11 +58,11 @@ class Merge:
             yield from _decode_blocks(self._spool.read(length))
 
     def _merge_postings(self, session: Session, layout: Layout) -> None:
-        new_places = starts_of(self._live)
+        new_ordinals = starts_of(self._live)
         for postings in scan(session, layout, "", LAST_TERM, positions=True):
             if layout.count < layout.slots:
                 kept = postings.where(self._live.take(postings.documents))
-                kept.documents = new_places.take(kept.documents)
+                kept.documents = new_ordinals.take(kept.documents)
                 emptied = set(postings.terms).difference(kept.terms)
                 self.emptied_terms += sorted(term for term in emptied if term > FIRST_WORD_TERM)
                 postings = kept

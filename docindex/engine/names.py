@@ -1,12 +1,13 @@
 """Between slots and the names that people know documents by."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import Ints
-from docindex.engine.lookalikes import ending_with, most_alike
+from docindex.arrays import Ints, starts_of
+from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import NotFoundError
 from docindex.formats.limits import MAX_ID_BYTES
@@ -33,28 +34,32 @@ class _Keys(NamedTuple):
 
 
 def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], list[str]]:
-    """Of the documents in these live slots, without reading their rows."""
+    """The ids of the documents in these live slots, and their sources. No row is read."""
     if not slots:
         return [], []
-    data, starts, ends, sources, names = snapshot.view.known.get(_Keys) or snapshot.remember(
-        _Keys, lambda: _load(snapshot)
-    )
+    data, starts, ends, sources, names = _keys(snapshot)
     wanted = np.array(slots)
     ids = [data[start:end].decode() for start, end in zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True)]
     return ids, [names[source] for source in sources[wanted].tolist()]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
-    """The same as pairs of a source and an id."""
+    """The source and id of the document in each of these live slots."""
     ids, sources = ids_and_sources(snapshot, slots)
     return list(zip(sources, ids, strict=True))
 
 
-def _load(snapshot: Snapshot) -> _Keys:
+@per_commit
+def _keys(snapshot: Snapshot) -> _Keys:
     data = b"".join([part.data for part in snapshot.segment_columns(Column.ID_BYTES)])
     bounds = np.zeros(snapshot.layout.slots + 1, np.min_scalar_type(len(data)))
     np.cumsum(snapshot.column(Column.ID_LENGTHS), dtype=bounds.dtype, out=bounds[1:])
     return _Keys(data, bounds[:-1], bounds[1:], snapshot.source_ids(), defaultdict(str, snapshot.source_names()))
+
+
+def find_slots(snapshot: Snapshot, names: Iterable[Name]) -> Ints:
+    """The slot of each named document."""
+    return snapshot.slots_of(np.array([find_document(snapshot, name).number for name in names], np.int64))[0]
 
 
 def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
@@ -62,7 +67,7 @@ def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
     source, name = given if isinstance(given, tuple) else (None, given)
     name = escape(str(name))[: 4 * MAX_ID_BYTES]
     path = name.replace("\\", "/")
-    tails = [path[place + 1 :] for place, character in enumerate(path) if character == "/"]
+    tails = [path[at + 1 :] for at, character in enumerate(path) if character == "/"]
     rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list({name, path, *tails}))
     if source is not None:
         found = [row for row in rows if (row.source, row.id) == (source, name)]
@@ -86,9 +91,41 @@ def _nearest(snapshot: Snapshot, name: str) -> str:
 
     if (source := name.rstrip("/")) in snapshot.source_names().values():
         return f' It is a source: give --source "{source}".'
-    if not (keys := keys_of(snapshot, ending_with(snapshot, f"/{name}")[:_MAX_LISTED].tolist())):
-        alike = keys_of(snapshot, most_alike(snapshot, name, _CANDIDATES).tolist())
+    if not (keys := keys_of(snapshot, _ending_with(snapshot, f"/{name}")[:_MAX_LISTED].tolist())):
+        alike = keys_of(snapshot, _most_alike(snapshot, name, _CANDIDATES).tolist())
         near = process.extract(name, [id_ for _, id_ in alike], scorer=fuzz.ratio, limit=_MAX_NEAR, score_cutoff=40)
-        keys = [alike[place] for _, _, place in near]
+        keys = [alike[at] for _, _, at in near]
     listed = ", ".join(map("/".join, keys))
     return f" Nearest: {listed}." if listed else " `docindex list` shows them."
+
+
+def _ending_with(snapshot: Snapshot, ending: str) -> Ints:
+    """The live slots whose ids end so."""
+    wanted, data = ending.encode(), snapshot.column(Column.ID_BYTES)
+    lengths = snapshot.column(Column.ID_LENGTHS)
+    slots, ends = np.flatnonzero(snapshot.live() & (lengths >= len(wanted))), starts_of(lengths)[1:]
+    for back, byte in enumerate(reversed(wanted), 1):
+        if not len(slots := slots[data[ends[slots] - back] == byte]):
+            break
+    return slots
+
+
+def _most_alike(snapshot: Snapshot, name: str, count: int) -> Ints:
+    """The `count` live slots whose ids share the most pairs of bytes with the name, for their length, ascending."""
+    slots = np.flatnonzero(snapshot.live())
+    if len(slots) <= count:
+        return slots
+    wanted, lengths = name.encode(), snapshot.column(Column.ID_LENGTHS).astype(np.int32)
+    is_wanted = np.zeros(1 << 16, np.uint8)
+    is_wanted[_pairs(wanted)[:-1]] = 1
+    starts = starts_of(lengths)
+    found = is_wanted[_pairs(snapshot.column(Column.ID_BYTES).tobytes())]
+    found[starts[1:] - 1] = 0  # That pair reaches into the next id.
+    shared = np.minimum(np.add.reduceat(found, starts[:-1], dtype=np.int32), len(wanted))
+    shares = (shared / (lengths + len(wanted)))[slots]
+    return slots[np.sort(shares.argpartition(-count)[-count:])]
+
+
+def _pairs(data: bytes) -> Ints:
+    """Each byte and the one after it as one number."""
+    return np.ndarray(len(data), "<u2", data + b"\0\0", strides=(1,))

@@ -1,32 +1,61 @@
-"""Inverting the stored documents again, a load at a time."""
+"""Making everything that is derived from the stored documents again, for `reindex`, `upgrade` and `check`."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Protocol
 
+import msgspec
 import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
-from docindex.arrays import Ints
-from docindex.clusters.texts import invert_rows
-from docindex.ingest.loads import LOAD_BYTES, weight_of
-from docindex.segments.segment import NewSegment
-from docindex.store import documents
-from docindex.store.documents import DocumentRow
-from docindex.store.session import Session
+from docindex.documents import Batch
+from docindex.engine.loads import LOAD_BYTES, weight_of
+from docindex.engine.snapshot import Snapshot
+from docindex.engine.transaction import Transaction
+from docindex.results import Progress
+from docindex.segments.invert import invert
+from docindex.segments.segment import NumberedSegment
+from docindex.store import documents, tables
+from docindex.store.database import Session
+from docindex.store.documents import IndexedParts
+from docindex.store.paging import count_rows
 
 
-class Inverted(NamedTuple):
-    numbers: Ints
-    source_ids: Ints
-    ids: list[str]
-    segment: NewSegment
+class Derived(Protocol):
+    """Data that another package derives from the documents, such as their clusters."""
+
+    def problems(self, snapshot: Snapshot) -> Iterator[str]:
+        """The damage that can be found without the documents' text."""
+
+    def problems_in(self, snapshot: Snapshot, documents: NumberedSegment) -> Iterator[str]:
+        """The damage that concerns these documents, which have been inverted again."""
+
+    def repair(self, session: Session, documents: NumberedSegment) -> None:
+        """Mend that damage. It is called only if the documents' terms are what they were."""
+
+    def finish_rebuild(self, snapshot: Snapshot, has_new_terms: bool) -> None:
+        """Called once every document has its postings again."""
 
 
-def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
-    """All documents in order. Nothing but their rows is read, so this works however damaged the postings are."""
-    load: list[DocumentRow] = []
+def rebuild(transaction: Transaction, analyzer: Analyzer, derived: Derived, progress: Progress | None) -> None:
+    session, earlier = transaction.session, transaction.analysis.settings
+    transaction.drop_postings(analyzer)
+    has_new_terms = transaction.analysis.settings != earlier
+    done, total = 0, count_rows(session, tables.documents)
+    for segment in invert_stored(session, analyzer):
+        transaction.append_segment(segment)
+        if not has_new_terms:
+            derived.repair(session, segment)
+        done += len(segment.numbers)
+        if progress:
+            progress(done, total)
+    derived.finish_rebuild(transaction.snapshot(), has_new_terms)
+
+
+def invert_stored(session: Session, analyzer: Analyzer, after: int = 0) -> Iterator[NumberedSegment]:
+    """The documents with a number above `after`, in order, in bounded memory. No postings are read."""
+    load: list[IndexedParts] = []
     size = 0
-    for rows in documents.all_rows(session):
+    for rows in documents.indexed_parts(session, after):
         load += rows
         size += weight_of([row.text for row in rows]) + sum([len(row.fields) + len(row.id) for row in rows])
         if size >= LOAD_BYTES // 2:  # Rows take more memory than batches do.
@@ -36,6 +65,8 @@ def invert_stored(session: Session, analyzer: Analyzer) -> Iterator[Inverted]:
         yield _invert(load, analyzer)
 
 
-def _invert(rows: list[DocumentRow], analyzer: Analyzer) -> Inverted:
-    numbers, source_ids = np.array([(row.number, row.source_id) for row in rows]).T
-    return Inverted(numbers, source_ids, [row.id for row in rows], invert_rows(rows, analyzer))
+def _invert(rows: list[IndexedParts], analyzer: Analyzer) -> NumberedSegment:
+    numbers, source_ids, ids, titles, fields, texts = map(list, zip(*rows, strict=True))
+    unread: list[str | None] = [None] * len(rows)
+    batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), unread, unread)
+    return NumberedSegment(invert(batch, analyzer), np.array(numbers), np.array(source_ids))

@@ -6,7 +6,7 @@ from docindex.segments.blocks import from_blocks
 from docindex.segments.layout import Layout
 from docindex.segments.postings import Postings, merge
 from docindex.store import segments
-from docindex.store.session import Session
+from docindex.store.database import Session
 
 WINDOW_SIZE = 1_500_000
 """About how many positions are decoded at a time."""

@@ -1,38 +1,62 @@
-"""A view, and the transaction from which whatever it lacks is read."""
+"""The index as of one commit, as arrays with an item for each slot."""
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import Any, Self, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from docindex.arrays import NO_INTS, Ints, Mask, locate
+from docindex.analysis.analyzer import STOP_MARK, Analyzer
+from docindex.arrays import NO_INTS, Ints, Mask, locate, parts_of, starts_of
+from docindex.engine.caches import Cache, Caches, per_commit
 from docindex.engine.scan import scan
-from docindex.engine.view import View
+from docindex.engine.settings import Analysis
 from docindex.errors import DamagedIndexError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.segments.columns import Column, decode, expand_sources
-from docindex.segments.layout import dead_places
+from docindex.segments.layout import Layout
 from docindex.segments.postings import Postings
 from docindex.store import documents, segments, sources, terms
+from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
-from docindex.store.session import Session
-
-T = TypeVar("T")
+from docindex.store.state import State
 
 _ROWS_AT_ONCE = 2_000
 _TOKENS_AT_ONCE = 1_000_000
 
 
-class Snapshot:
-    """Arrays that it returns are shared, and must not be changed. As a context manager, it ends its transaction."""
+class View(NamedTuple):
+    """What this process knows about one commit. All snapshots of that commit share it."""
 
-    __slots__ = ("layout", "session", "view")
+    commit_token: int
+    analysis: Analysis
+    layout: Layout
+    caches: Caches
+
+    @classmethod
+    def first(cls, state: State, analysis: Analysis, cache: Cache[Any]) -> Self:
+        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache))
+
+    def next(self, state: State, analysis: Analysis) -> "View":
+        """The view of another commit, which takes over whatever still holds."""
+        layout = self.layout
+        if state.segments != layout.segments:
+            self.caches.lasting.charge(layout.nbytes)  # The cached term lists keep their layout alive.
+            layout = Layout(state.segments)
+        return View(state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)))
+
+
+class Snapshot:
+    """A view, and a transaction that reads whatever the view lacks. As a context manager, it ends the transaction.
+
+    The arrays that it returns are shared, and must not be changed.
+    """
+
+    __slots__ = ("analysis", "caches", "layout", "session")
 
     def __init__(self, session: Session, view: View) -> None:
         self.session = session
-        self.view = view
-        self.layout = view.layout
+        _, self.analysis, self.layout, self.caches = view
 
     def __enter__(self) -> Self:
         return self
@@ -40,17 +64,13 @@ class Snapshot:
     def __exit__(self, *_: object) -> None:
         self.session.end()
 
-    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """Work something out once for each commit."""
-        known = self.view.known
-        if key not in known:
-            known[key] = work_out()
-        value: T = known[key]
-        return value
+    @property
+    def analyzer(self) -> Analyzer:
+        return self.analysis.analyzer
 
     def segment_columns(self, column: Column) -> list[NDArray[Any]]:
         """The column of each segment."""
-        known, stored = self.view.by_segment, self.layout.segments
+        known, stored = self.caches.of_segments, self.layout.segments
         if missing := [segment for segment in stored if (segment.token, column) not in known]:
             # The gaps are small and nearly always wanted, so they come along and save a round trip.
             names = {column, Column.NUMBER_GAPS}
@@ -60,24 +80,36 @@ class Snapshot:
             known |= {(one.token, name): decode(name, data[one.id, name]) for one in missing for name in names}
         return [known[segment.token, column] for segment in stored]
 
+    @per_commit
     def column(self, column: Column) -> NDArray[Any]:
-        """A value for each slot."""
-        return self.remember(column, lambda: np.concatenate(self.segment_columns(column) or [NO_INTS]))
+        """The column of all segments, end to end."""
+        return np.concatenate(self.segment_columns(column) or [NO_INTS])
 
+    @per_commit
     def numbers(self) -> Ints:
         """Each slot's document number, ascending."""
-        return self.remember("numbers", lambda: self.layout.numbers(self.segment_columns(Column.NUMBER_GAPS)))
+        return self.layout.numbers(self.segment_columns(Column.NUMBER_GAPS))
 
+    @per_commit
     def source_ids(self) -> Ints:
         """Each slot's source."""
-        return self.remember("source ids", lambda: expand_sources(self.column(Column.SOURCES)))
+        return expand_sources(self.column(Column.SOURCES))
 
+    @per_commit
     def source_names(self) -> dict[int, str]:
-        return self.remember("source names", lambda: sources.source_names(self.session))
+        return sources.source_names(self.session)
 
+    @per_commit
+    def source_sizes(self) -> dict[str, int]:
+        """How many documents each source has, by name."""
+        counts = dict(enumerate(np.bincount(self.source_ids()[self.live()]).tolist()))
+        return {name: counts.get(id_, 0) for id_, name in self.source_names().items()}
+
+    @per_commit
     def live(self) -> Mask:
         """Which slots hold a document that has been neither removed nor replaced."""
-        return self.remember("live", self._find_live)
+        has_dead = self.layout.count < self.layout.slots
+        return self.layout.live(self.segment_columns(Column.NUMBER_GAPS) if has_dead else ())
 
     def slots_of(self, numbers: Ints) -> tuple[Ints, Mask]:
         """Each number's slot, and whether it is that of a live document."""
@@ -96,8 +128,7 @@ class Snapshot:
     def row_batches(self, slots: Ints, text: bool = False) -> Iterator[list[DocumentRow]]:
         """Like `rows`, a few megabytes at a time."""
         sizes = self.column(Column.LENGTHS_WITH_STOP_WORDS)[slots].astype(np.int64) + _TOKENS_AT_ONCE // _ROWS_AT_ONCE
-        cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _TOKENS_AT_ONCE)) + 1
-        return (self.rows(part, text) for part in np.split(slots, cuts) if len(part))
+        return (self.rows(slots[start:end], text) for start, end in parts_of(sizes, _TOKENS_AT_ONCE))
 
     def scan(
         self, after: str = FIRST_WORD_TERM, through: str = LAST_TERM, positions: bool = False
@@ -110,6 +141,16 @@ class Snapshot:
         for postings in scan(self.session, self.layout, after, through, positions):
             yield postings if live is None else postings.where(live.take(postings.documents))
 
+    def content_postings(self, chosen: Mask, positions: bool = False) -> Iterator[Postings]:
+        """Like `scan`, without stop words, for the chosen live slots, which are counted anew from 0."""
+        rows = (starts_of(chosen)[:-1]).astype(np.int32)
+        is_all = chosen.sum() == self.layout.count
+        for after, through in (FIRST_WORD_TERM, STOP_MARK), (STOP_MARK + LAST_TERM, LAST_TERM):
+            for postings in self.scan(after, through, positions):
+                part = postings if is_all else postings.where(chosen.take(postings.documents))
+                part.documents = rows.take(part.documents)
+                yield part
+
     def words(self, wanted: list[str]) -> list[str]:
         """A word that people wrote for each term."""
         found = terms.words_of(self.session, wanted) if wanted else {}
@@ -117,11 +158,3 @@ class Snapshot:
 
     def damage(self, cause: str) -> DamagedIndexError:
         return DamagedIndexError(f"{self.session.database.name} is damaged: {cause}. Run `docindex reindex`.")
-
-    def _find_live(self) -> Mask:
-        if self.layout.count == self.layout.slots:
-            return self.layout.live({})
-        pairs = zip(self.layout.segments, self.segment_columns(Column.NUMBER_GAPS), strict=True)
-        return self.layout.live(
-            {segment.id: dead_places(segment, gaps) for segment, gaps in pairs if segment.dead_count}
-        )

@@ -1,15 +1,17 @@
 """Terms' posting lists, from the cache where it has them. After a commit, only the segments that changed are read."""
 
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from docindex.arrays import NO_INTS, Ints, from_gaps, starts_of
+from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.view import TermList
 from docindex.segments.blocks import find
+from docindex.segments.layout import Layout
 from docindex.segments.packing import unpack
 from docindex.store import segments
 
@@ -17,9 +19,29 @@ _TERMS_AT_ONCE = 1_000
 _NO_FREQUENCIES = np.empty(0, np.uint8)
 
 
+@dataclass(slots=True)
+class TermList:
+    """One term's live postings in all segments."""
+
+    layout: Layout
+    slots: Ints
+    """Ascending."""
+    frequencies: Ints
+    positions: Ints | None
+    """For each occurrence, `slot << 32 | position`, ascending. None if positions were not read."""
+    weighted: dict[str, Any] = field(default_factory=dict)
+    """The weights that each ranking has made of the list, which are cached with it."""
+
+    @property
+    def occurrences(self) -> Ints:
+        """The positions of a list that was asked for with them."""
+        assert self.positions is not None
+        return self.positions
+
+
 def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False) -> dict[str, TermList]:
-    """The list of each term. That of a term which no document has is empty."""
-    cache, layout = snapshot.view.terms, snapshot.layout
+    """The list of each term, which is empty if no document has the term."""
+    cache, layout = snapshot.caches.lasting, snapshot.layout
     lists: dict[str, TermList] = {}
     by_segments_held: dict[int, dict[str, TermList | None]] = {}
     for term in terms:
@@ -27,7 +49,7 @@ def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False
         if held is None or (positions and held.positions is None):
             by_segments_held.setdefault(0, {})[term] = None
         elif held.layout is not layout:
-            shared = snapshot.remember(held.layout, partial(layout.shared_with, held.layout))
+            shared = _segments_shared(snapshot, held.layout)
             by_segments_held.setdefault(shared, {})[term] = held
         else:
             lists[term] = held
@@ -46,7 +68,12 @@ def keep(snapshot: Snapshot, term: str, postings: TermList) -> None:
     size += 0 if postings.positions is None else postings.positions.nbytes
     for weighted in list(postings.weighted.values()):
         size += weighted.nbytes
-    snapshot.view.terms.put(term, postings, size)
+    snapshot.caches.lasting.put(term, postings, size)
+
+
+@per_commit
+def _segments_shared(snapshot: Snapshot, earlier: Layout) -> int:
+    return snapshot.layout.shared_with(earlier)
 
 
 def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positions: bool) -> dict[str, TermList]:
@@ -66,7 +93,7 @@ def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positio
 
 
 def _decode(pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool) -> tuple[Ints, Ints, Ints | None]:
-    """From each segment's first slot, document gaps, frequencies and position gaps."""
+    """A term's slots, frequencies and positions, given its first slot and three packed arrays in each segment."""
     if not pieces:
         return NO_INTS, _NO_FREQUENCIES, NO_INTS
     first_slots, gaps, counts, position_gaps = zip(*pieces, strict=True)
@@ -78,7 +105,7 @@ def _decode(pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool) ->
 
 
 def _joined(held: TermList | None, boundary: int, new: TermList) -> TermList:
-    """What was held of the slots before the boundary, then what was read of those after it."""
+    """The cached postings of the slots before the boundary, then the newly read ones of the slots from it on."""
     if held is None or not boundary:
         return new
     end = held.slots.searchsorted(boundary)

@@ -1,1 +1,1 @@
-"""Measuring a ranking against relevance judgements."""
+"""Measuring rankings, neighbours and clusters against known answers."""

@@ -4,11 +4,10 @@ import numpy as np
 
 from docindex.arrays import Ints
 from docindex.clusters.stored import Stored
-from docindex.engine.clusterings import OUTSIDE
+from docindex.engine.membership import OUTSIDE
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.labels import UNLABELLED
-from docindex.search.rankings import Ranking
 from docindex.similarity.answers import nearest_slots
 from docindex.similarity.neighbours import NO_NEIGHBOUR
 
@@ -30,12 +29,12 @@ def cluster_agreement(stored: Stored, classes_by_slot: Ints) -> dict[str, float]
     }
 
 
-def neighbour_accuracy(snapshot: Snapshot, classes: Ints, n: int, ranking: Ranking) -> dict[str, float]:
+def neighbour_accuracy(snapshot: Snapshot, classes: Ints, n: int, rank: str) -> dict[str, float]:
     """Where fewer than n documents share a word with one, the missing neighbours count as wrong."""
     labelled = classes != UNLABELLED
     slots = np.flatnonzero(labelled)
     if not (n := min(n, len(slots) - 1)):
         raise InputError("Measuring neighbours needs two labelled documents or more, and an n of 1 or more.")
-    neighbours = nearest_slots(snapshot, slots, labelled, n, ranking).documents
+    neighbours = nearest_slots(snapshot, slots, labelled, n, rank).documents
     right = (classes[neighbours] == classes[slots, None]) & (neighbours != NO_NEIGHBOUR)
     return {"accuracy": float(right.mean()), "documents": len(slots)}

@@ -56,7 +56,7 @@ def read_qrels(file: File) -> dict[str, dict[str, int]]:
 
 
 def numbered_lines(file: File) -> list[tuple[int, str]]:
-    """Those that are not blank, and at least one."""
+    """The file's lines that are not blank, each with its number. A file without any is an error."""
     try:
         data = Path(file).read_bytes()
     except OSError as error:
@@ -88,18 +88,18 @@ def _topics(text: str, file: File) -> Iterator[tuple[str, str]]:
         yield number[1], " ".join(title[1].split())
 
 
-def _json_query(line: str, place: str) -> tuple[str, str]:
+def _json_query(line: str, line_name: str) -> tuple[str, str]:
     try:
         record = {key.lower(): value for key, value in msgspec.json.decode(line, type=dict[str, object]).items()}
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{place} is not a JSON object: {error}.") from None
+        raise InputError(f"{line_name} is not a JSON object: {error}.") from None
     id_, text = (next((record[key] for key in keys if key in record), None) for keys in (_ID_KEYS, _TEXT_KEYS))
     if id_ is None or not isinstance(text, str):
-        raise InputError(f'{place} needs an "_id" and a "text".')
+        raise InputError(f'{line_name} needs an "_id" and a "text".')
     return str(id_), text
 
 
-def _plain_query(line: str, place: str) -> tuple[str, str]:
+def _plain_query(line: str, line_name: str) -> tuple[str, str]:
     if not (match := _ID_AND_TEXT.fullmatch(line)):
-        raise InputError(f"{place} needs an id and then the query's text.")
+        raise InputError(f"{line_name} needs an id and then the query's text.")
     return (match[1] or match[3]).strip('" '), (match[2] or match[4] or "").strip()

@@ -11,7 +11,7 @@ from docindex.engine.names import keys_of
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.files import File, cells_of, numbered_lines
-from docindex.search.filters import field_values, unknown_field
+from docindex.search.facets import field_values, unknown_field
 
 UNLABELLED = -1
 

@@ -1,18 +1,44 @@
-"""Which queries can be judged, and their mean measures."""
+"""`evaluate ranking`: the measures of each judged query's hits, as trec_eval defines them, and their means."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
-from docindex.evaluation.measures import MEASURES
+from docindex.results import Hit, Progress
+from docindex.search.request import SearchRequest
+from docindex.search.search import search_many
 from docindex.store import documents
 
 Qrels = Mapping[str, Mapping[str, int]]
 
 
-def judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[[str], None]) -> dict[str, str]:
-    """TREC's topics write query 51 as 051, and its judgements do not."""
+DEPTH = 1_000
+"""How many hits of a query are judged, as at TREC."""
+
+MEASURES = ("ndcg@10", "map", "mrr", "recall@100")
+
+
+def evaluate(
+    snapshot: Snapshot,
+    queries: Mapping[str, str],
+    qrels: Qrels,
+    request: SearchRequest,
+    progress: Progress | None,
+    on_note: Callable[[str], None],
+) -> dict[str, float]:
+    judged, measured = _judged_queries(queries, qrels, on_note), []
+    _check_documents(snapshot, {id_: qrels[id_] for id_ in judged}, on_note)
+    for id_, hits in zip(judged, search_many(snapshot, judged.values(), request), strict=True):
+        measured.append(measure(hits, qrels[id_]))
+        if progress:
+            progress(len(measured), len(judged))
+    return {name: fmean(one[name] for one in measured) for name in MEASURES} | {"queries": len(measured)}
+
+
+def _judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[[str], None]) -> dict[str, str]:
+    """The queries that have judgements. TREC's topics write query 51 as 051, and its judgements do not."""
     by_id = {id_.lstrip("0"): text for id_, text in queries.items() if id_ not in qrels} | dict(queries)
     judged = {id_: by_id[id_] for id_ in qrels if id_ in by_id}
     if not judged:
@@ -24,7 +50,7 @@ def judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[[
     return judged
 
 
-def check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], None]) -> None:
+def _check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], None]) -> None:
     """Judgements of some other collection would give a score that looks like that of a bad ranking."""
     relevant = sorted({id_ for grades in qrels.values() for id_, grade in grades.items() if grade > 0})
     stored = documents.in_sources(snapshot.session, list(snapshot.source_names()), relevant)
@@ -38,9 +64,29 @@ def check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], N
         on_note(f"{len(missing):,} of the {len(relevant):,} relevant documents are not in the index.")
 
 
-def means(measured: list[dict[str, float]]) -> dict[str, float]:
-    return {name: fmean(one[name] for one in measured) for name in MEASURES} | {"queries": len(measured)}
-
-
 def _some(ids: Iterable[str]) -> str:
     return ", ".join(f'"{id_}"' for id_, _ in zip(ids, range(3), strict=False)) or "none"
+
+
+def measure(hits: Iterable[Hit], grades: Mapping[str, int]) -> dict[str, float]:
+    """A document is relevant if its grade is above 0, and its grade is its gain."""
+    gains = [max(grades.get(id_, 0), 0) for id_ in _in_trec_order(hits)]
+    ranks = [rank for rank, gain in enumerate(gains, 1) if gain]
+    if not ranks:
+        return dict.fromkeys(MEASURES, 0.0)
+    ideal = sorted((grade for grade in grades.values() if grade > 0), reverse=True)
+    return {
+        "ndcg@10": _discounted(gains[:10]) / _discounted(ideal[:10]),
+        "map": sum(found / rank for found, rank in enumerate(ranks, 1)) / len(ideal),
+        "mrr": 1 / ranks[0],
+        "recall@100": sum(rank <= 100 for rank in ranks) / len(ideal),
+    }
+
+
+def _in_trec_order(hits: Iterable[Hit]) -> list[str]:
+    """Ties go to the greater id, so that the order of adding earns nothing. An id in two sources counts once."""
+    return list(dict.fromkeys(id_ for _, id_ in sorted([(hit.score, hit.id) for hit in hits], reverse=True)))
+
+
+def _discounted(gains: list[int]) -> float:
+    return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(gains, 1))

@@ -6,8 +6,8 @@ import msgspec
 
 from docindex.documents import Batch, Fields
 from docindex.store import documents, sources
+from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
-from docindex.store.session import Session
 
 _encode, _sorted = msgspec.json.Encoder().encode, msgspec.json.Encoder(order="sorted").encode
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
+from docindex.engine.loads import Load
 from docindex.engine.transaction import Transaction
 from docindex.errors import InputError
 from docindex.formats.options import Options
-from docindex.ingest.loads import Load
 from docindex.ingest.places import Given, Place
 from docindex.ingest.planning import Job, name_is_taken
 from docindex.store.sources import StoredSource, read_sources, save_source
@@ -33,8 +33,7 @@ class SourceMemory:
     def save(self, transaction: Transaction, jobs: list[Job]) -> None:
         for job in jobs:
             place, options = self._to_store(job, read_sources(transaction.session).get(job.source))
-            with transaction.step():
-                save_source(transaction.session, job.source, place, options)
+            save_source(transaction.session, job.source, place, options)
             self._latest[job.source] = read_sources(transaction.session)[job.source]
 
     def _is_news(self, job: Job) -> bool:

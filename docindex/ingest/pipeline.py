@@ -8,15 +8,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from docindex.analysis.analyzer import Analyzer
+from docindex.clusters.placement import place_new_documents
 from docindex.documents import Batch, Report
 from docindex.engine.access import Access
+from docindex.engine.loads import Load, as_one, by_source, loads_of, without
 from docindex.engine.transaction import Transaction
 from docindex.ingest.comparing import Change, compare
-from docindex.ingest.loads import Load, as_one, by_source, loads_of, without
 from docindex.segments.invert import invert
 from docindex.segments.segment import NewSegment
 from docindex.store import documents, sources
-from docindex.store.session import Session
+from docindex.store.database import Session
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Pipeline:
 
     def add(self, batches: Iterable[Batch]) -> Report:
         with self.access.reading() as snapshot:
-            analyzer = snapshot.view.analysis.analyzer
+            analyzer = snapshot.analyzer
         jobs = self.jobs or os.cpu_count() or 1
         with ExitStack() as cleanup:
             cleanup.callback(self._cancel)
@@ -67,7 +68,8 @@ class Pipeline:
             if self.before_commit:
                 self.before_commit(transaction, load)
             expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
-            replaced = transaction.add(load, new, analyzer, expect_new)
+            added, replaced = transaction.add(load, new, analyzer, expect_new)
+            place_new_documents(transaction.session, added)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
 

@@ -8,8 +8,8 @@ import msgspec
 
 from docindex.documents import Batch
 from docindex.engine.access import Access
+from docindex.engine.loads import loads_of
 from docindex.ingest.comparing import Change, compare
-from docindex.ingest.loads import loads_of
 
 
 class Rehearsal:

@@ -9,9 +9,25 @@ from docindex.documents import Report
 from docindex.engine.access import Access
 from docindex.engine.names import Name, find_document
 from docindex.engine.snapshot import Snapshot
+from docindex.errors import InputError
 from docindex.ingest.guard import Confirm, guard
 from docindex.search.filters import source_id
 from docindex.store import documents, sources
+
+
+def remove(
+    access: Access, ids: Iterable[Name] | str | None, source: str | None, dry_run: bool, confirm: Confirm
+) -> Report:
+    if ids is None:
+        if source is None:
+            raise InputError("Name the documents or the source to remove.")
+        return remove_source(access, source, dry_run, confirm)
+    names: list[Name] = [ids] if isinstance(ids, str) else list(ids)
+    if source is not None:
+        if any(isinstance(name, tuple) for name in names):
+            raise InputError("Give either pairs of source and id, or ids and a source.")
+        names = [(source, str(name)) for name in names]
+    return remove_named(access, names, dry_run, confirm)
 
 
 def remove_named(access: Access, names: Iterable[Name], dry_run: bool, confirm: Confirm) -> Report:

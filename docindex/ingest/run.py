@@ -169,7 +169,7 @@ class Run:
         report.notes += self._watch.repeats(self._shared)
         if report.added:
             with self.access.reading() as snapshot:
-                report.notes += self._watch.language(snapshot.view.analysis.analyzer)
+                report.notes += self._watch.language(snapshot.analyzer)
         return report
 
     def _own_sources(self) -> list[str]:

@@ -3,10 +3,59 @@
 Lists come shortest first and are always summed in that order, so a score does not depend on what was passed over.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from docindex.arrays import Floats, Ints, Mask, locate
-from docindex.search.impacts import Impacts
+
+_LEADERS = 128
+_SAMPLE = 512
+_HIGH_SHARE = 1 / 24
+
+
+class Impacts:
+    """A term's weight in each document that has it, and the bounds that let a search pass over most of them."""
+
+    def __init__(self, slots: Ints, weights: Floats) -> None:
+        self.slots = slots
+        """Ascending."""
+        self.weights = weights
+        """Positive, in single precision."""
+
+    @property
+    def nbytes(self) -> int:
+        """The memory of the weights and their leaders. The slots belong to the term's list, and are counted there."""
+        return self.weights.nbytes + 12 * min(len(self.slots), _LEADERS)
+
+    def where(self, keep: Mask) -> "Impacts":
+        indices = keep.nonzero()[0]
+        return Impacts(self.slots[indices], self.weights[indices])
+
+    def nth_best(self, n: int, eligible: Mask | None) -> float:
+        """A weight that `n` eligible documents reach. It is 0 if there are not so many among the highest weights."""
+        slots, weights = self._leaders
+        if eligible is not None:
+            weights = weights[eligible[slots]]
+        return weights.item(n - 1) if n <= len(weights) else 0
+
+    @cached_property
+    def high_weight(self) -> float:
+        """A weight that few of the documents are above."""
+        sample = np.sort(self.weights[:: len(self.weights) // _SAMPLE + 1])
+        return sample.item(int(len(sample) * (1 - _HIGH_SHARE)))
+
+    @cached_property
+    def _leaders(self) -> tuple[Ints, Floats]:
+        """The highest weights in descending order, and their slots."""
+        weights = self.weights
+        if len(weights) > _LEADERS:
+            indices = weights.argpartition(-_LEADERS)[-_LEADERS:]
+            indices = indices[weights[indices].argsort()[::-1]]
+        else:
+            indices = weights.argsort()[::-1]
+        return self.slots[indices], weights[indices]
+
 
 WeightedList = tuple[str, float, Impacts]
 """A term, its weight in the query, and its weights in documents."""
@@ -24,7 +73,7 @@ _LOOKUP_COST = 50
 """Finding a document in a long list by bisection takes about as long as reading this many of its postings."""
 
 _idle_accumulators: list[Floats] = []
-"""All zeros. One is put back only once it is clean, so threads and interrupted searches cannot spoil another's."""
+"""Arrays of zeros. A search returns one only once it is clean again, so an interrupted search spoils no other."""
 
 
 def best_of_all(lists: list[WeightedList], slot_count: int, n: int, eligible: Mask | None) -> Ranked:
@@ -53,11 +102,11 @@ def best_of(lists: list[WeightedList], candidates: Ints, n: int) -> Ranked:
         if impacts.slots is candidates:
             scores += impacts.weights * weight
         elif len(impacts.slots) < len(candidates):
-            places, found = locate(candidates, impacts.slots)
-            scores[places[found]] += impacts.weights[found] * weight
+            indices, found = locate(candidates, impacts.slots)
+            scores[indices[found]] += impacts.weights[found] * weight
         else:
-            places, found = locate(impacts.slots, candidates)
-            scores += impacts.weights[places] * weight * found
+            indices, found = locate(impacts.slots, candidates)
+            scores += impacts.weights[indices] * weight * found
     scored = scores.nonzero()[0]
     return _best(candidates[scored], scores[scored], n)
 

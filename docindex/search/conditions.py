@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from docindex.arrays import NO_INTS, Ints, locate, run_starts
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import term_lists
-from docindex.engine.view import TermList
-from docindex.search.prefixes import expand_prefix
+from docindex.engine.term_lists import TermList, term_lists
 from docindex.search.query import All, Condition, Phrase, Prefix
+from docindex.search.vocabulary import expand_prefix
 
 _MERGE_RATIO = 40
 """If one list is longer than this many times the other, bisecting it is faster than merging the two."""
@@ -38,7 +37,7 @@ def lists_for(snapshot: Snapshot, condition: Condition, ranking_terms: list[str]
 
 
 def select(snapshot: Snapshot, condition: Condition, lists: dict[str, TermList]) -> Selection:
-    """`lists` are those of `lists_for`."""
+    """The documents that meet the condition, given the term lists from `lists_for`."""
     if isinstance(condition, Phrase):
         return Selection(_having_phrase(condition, lists))
     if isinstance(condition, Prefix):

@@ -4,9 +4,9 @@ import math
 from collections import Counter, defaultdict
 
 from docindex.analysis.analyzer import STOP_MARK
+from docindex.documents import full_text
 from docindex.results import WeightedTerm
-from docindex.search.searcher import Search
-from docindex.search.weights import impacts_of, weigh
+from docindex.search.scoring import Eligible, WordScorer
 
 DOCUMENTS = 10
 TERMS = 30
@@ -17,29 +17,28 @@ OPENING = 20_000
 """How many characters of a hit stand for it."""
 
 
-def expand(search: Search) -> list[WeightedTerm]:
-    """Change the search's weights, and return the words that were added."""
-    own = {term: weight for term, weight, _ in search.lists}
-    if all(term[0] == STOP_MARK for term in own) or not (centroid := _centroid(search)):
+def expand(scorer: WordScorer, among: Eligible) -> list[WeightedTerm]:
+    """Change the scorer's weights, and return the words that were added."""
+    own = scorer.weights
+    if all(term[0] == STOP_MARK for term in own) or not (centroid := _centroid(scorer, among)):
         return []
     best = sorted(centroid, key=lambda term: (-centroid[term], term))[:TERMS]
     scale = SHARE * sum(own.values()) / sum(centroid[term] for term in best)
     weights = {term: (1 - SHARE) * weight for term, weight in own.items()}
     weights |= {term: weights.get(term, 0) + scale * centroid[term] for term in best}
-    lists = impacts_of(search.snapshot, search.ranking, weights)
-    search.lists = [(term, weights[term], impacts) for _, term, impacts in lists]
+    scorer.reweigh(weights)
     added = [term for term in best if term not in own]
-    return [WeightedTerm(word, weights[term]) for word, term in zip(search.snapshot.words(added), added, strict=True)]
+    return [WeightedTerm(word, weights[term]) for word, term in zip(scorer.snapshot.words(added), added, strict=True)]
 
 
-def _centroid(search: Search) -> dict[str, float]:
-    """Of the hits' unit vectors of log tf times idf. Each counts by its score over its rank."""
-    snapshot = search.snapshot
-    slots, scores = search.best(DOCUMENTS)
-    texts = [f"{row.title or ''}\n{row.text[:OPENING]}" for row in snapshot.rows(slots, text=True)]
-    counts = [Counter(snapshot.view.analysis.analyzer.weighted_terms(text)) for text in texts]
+def _centroid(scorer: WordScorer, among: Eligible) -> dict[str, float]:
+    """The sum of the best hits' unit vectors of log tf times idf, each weighted by its score over its rank."""
+    snapshot = scorer.snapshot
+    slots, scores = scorer.best(DOCUMENTS, among)
+    texts = [full_text(row.title, row.text[:OPENING]) for row in snapshot.rows(slots, text=True)]
+    counts = [Counter(snapshot.analyzer.weighted_terms(text)) for text in texts]
     once = {term: 1 for own in counts for term in own if term[0] != STOP_MARK}
-    idf = {term: weight for term, weight, _ in weigh(snapshot, search.ranking, once)}
+    idf = WordScorer(snapshot, scorer.weighting, once).weights
     centroid: dict[str, float] = defaultdict(float)
     for rank, (own, score) in enumerate(zip(counts, scores, strict=True), 1):
         vector = {term: (1 + math.log(count)) * idf[term] for term, count in own.items() if term in idf}

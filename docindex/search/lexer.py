@@ -73,14 +73,14 @@ def _word(written: str, sign: str, analyzer: Analyzer) -> Token:
 def _whole(kind: str, sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -> Token:
     if len(terms) == 1:
         return Token(kind, sign, terms, Phrase((terms[0],), (0,)))
-    pairs = [] if "".join(words).isascii() else [place for place, word in enumerate(words) if analyzer.is_pair(word)]
+    pairs = [] if "".join(words).isascii() else [at for at, word in enumerate(words) if analyzer.is_pair(word)]
     if not pairs:
         return Token(kind, sign, terms, Phrase(tuple(terms), tuple(range(len(terms)))))
     # The last character of a run is implied by the pair before it.
-    implied = {place + 1 for place in pairs}.difference(pairs)
-    offsets = tuple(place for place in range(len(terms)) if place not in implied)
-    characters = analyzer.terms([words[place][0] for place in pairs])
-    return Token(kind, sign, terms + characters, Phrase(tuple(terms[place] for place in offsets), offsets))
+    implied = {at + 1 for at in pairs}.difference(pairs)
+    offsets = tuple(at for at in range(len(terms)) if at not in implied)
+    characters = analyzer.terms([words[at][0] for at in pairs])
+    return Token(kind, sign, terms + characters, Phrase(tuple(terms[at] for at in offsets), offsets))
 
 
 def _prefix(sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -> Token:
@@ -94,7 +94,7 @@ def _prefix(sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -
 
 
 def _balanced(tokens: list[Token]) -> list[Token]:
-    """Without the parentheses that have no partner or hold nothing."""
+    """The tokens without the parentheses that have no partner or hold nothing."""
     kept: list[Token] = []
     opened: list[tuple[int, int]] = []  # Where each is in `kept`, and the depth of the deepest group closed in it.
     for token in tokens:
@@ -112,18 +112,18 @@ def _balanced(tokens: list[Token]) -> list[Token]:
             if opened:
                 opened[-1] = opened[-1][0], max(opened[-1][1], depth)
             kept.append(token)
-    unclosed = {place for place, _ in opened}
-    return [token for place, token in enumerate(kept) if place not in unclosed]
+    unclosed = {at for at, _ in opened}
+    return [token for at, token in enumerate(kept) if at not in unclosed]
 
 
 def _with_operands(tokens: list[Token], analyzer: Analyzer) -> list[Token]:
-    """Read from the right, so that what follows a keyword is already settled."""
+    """Turn each keyword that lacks an operand into a word. Going from the right settles what follows it first."""
     following = END
-    for place in reversed(range(len(tokens))):
-        kind = tokens[place].kind
+    for at in reversed(range(len(tokens))):
+        kind = tokens[at].kind
         if kind in KEYWORDS:
-            has_left = place > 0 and tokens[place - 1].kind != "("
+            has_left = at > 0 and tokens[at - 1].kind != "("
             if following.kind in (")", "AND", "OR") or not (has_left or kind == "NOT"):
-                tokens[place] = _word(kind, "", analyzer)
-        following = tokens[place]
+                tokens[at] = _word(kind, "", analyzer)
+        following = tokens[at]
     return tokens

@@ -1,4 +1,4 @@
-"""The passage of a document that best shows why it matched."""
+"""The excerpt of a document that best shows why it matched."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK, Analyzer
-from docindex.search.matches import Match, Matcher
+from docindex.search.highlighting import Match, Matcher
 from docindex.search.query import Phrase
 
 WIDTH = 200
@@ -28,7 +28,7 @@ _LONGEST_WORD = 40
 _ROUNDING = 1e-8
 
 
-class _Passage(NamedTuple):
+class _Excerpt(NamedTuple):
     weight: float
     start: int
     end: int
@@ -36,7 +36,7 @@ class _Passage(NamedTuple):
     """Those of its block, some of which may lie outside it."""
 
 
-_NOTHING = _Passage(0.0, 0, 0, [])
+_NOTHING = _Excerpt(0.0, 0, 0, [])
 
 
 class Snippets:
@@ -49,24 +49,24 @@ class Snippets:
         """One line with each match between `**`, and where those are. The title is shown if it alone matches."""
         if title and text.startswith(f"{title}\n"):  # A heading, which is shown as the title already.
             text = text[len(title) :].lstrip()
-        passage = self._best_passage(text)
-        if title and not passage.matches:
+        excerpt = self._best_excerpt(text)
+        if title and not excerpt.matches:
             opening = text[: 2 * WIDTH].strip()
             titled = f"{title} — {opening}" if opening else title
-            if (in_title := self._best_passage(titled)).matches or not opening:
+            if (in_title := self._best_excerpt(titled)).matches or not opening:
                 return _render(titled, in_title)
-        return _render(text, passage)
+        return _render(text, excerpt)
 
-    def _best_passage(self, text: str) -> _Passage:
+    def _best_excerpt(self, text: str) -> _Excerpt:
         if len(text) <= BLOCK:
             return self._heaviest(self._matcher.find(text))
         # Estimates miss a word whose stem starts differently, so the first blocks are the last resort.
         candidates = chain(self._likeliest_block(text), islice(_blocks(text), PATIENCE))
-        passages = (self._in_block(start, block) for start, block in candidates)
-        return next((passage for passage in passages if passage.matches), _NOTHING)
+        excerpts = (self._in_block(start, block) for start, block in candidates)
+        return next((excerpt for excerpt in excerpts if excerpt.matches), _NOTHING)
 
     def _likeliest_block(self, text: str) -> list[tuple[int, str]]:
-        """One, or none if nothing seems to match."""
+        """The block that seems to match best, in a list that is empty if none seems to."""
         likeliest, to_beat, perfect = [], 0.0, sum(self._matcher.weights.values())
         for start, block in _blocks(text):
             weight = self._heaviest(self._matcher.estimate(block, to_beat)).weight
@@ -76,17 +76,17 @@ class Snippets:
                     break
         return likeliest
 
-    def _in_block(self, offset: int, block: str) -> _Passage:
+    def _in_block(self, offset: int, block: str) -> _Excerpt:
         return self._heaviest([(offset + start, offset + end, key) for start, end, key in self._matcher.find(block)])
 
-    def _heaviest(self, matches: list[Match]) -> _Passage:
+    def _heaviest(self, matches: list[Match]) -> _Excerpt:
         """The run of matches within one width whose distinct terms weigh most: the shortest, then the first."""
         if not matches:
             return _NOTHING
         weights = self._matcher.weights
         if matches[-1][1] - matches[0][0] <= WIDTH:
             weight = sum([weights[key] for key in {key for _, _, key in matches}])
-            return _Passage(weight, matches[0][0], matches[-1][1], matches)
+            return _Excerpt(weight, matches[0][0], matches[-1][1], matches)
         inside: Counter[str | Phrase] = Counter()
         best, first, weight = (0.0, 0, 0), 0, 0.0
         for last, (_, end, key) in enumerate(matches):
@@ -98,42 +98,42 @@ class Snippets:
                 weight -= 0 if inside[dropped] else weights[dropped]
                 first += 1
             best = max(best, (round(weight, 9), matches[first][0] - end, -end))
-        return _Passage(best[0], best[1] - best[2], -best[2], matches)
+        return _Excerpt(best[0], best[1] - best[2], -best[2], matches)
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Cut between words, and overlapping so that each passage lies whole in one."""
+    """Each block with its offset. Blocks end between words, and overlap so that any snippet lies whole in one."""
     for step in range(0, len(text), BLOCK):
         start = _word_end(text, step) if step else 0
         yield start, text[start : _word_end(text, step + BLOCK + WIDTH + _LONGEST_WORD)]
 
 
-def _word_end(text: str, place: int) -> int:
+def _word_end(text: str, at: int) -> int:
     """The next space or the end of the text, if either is near."""
-    space = _SPACE.search(text, place, place + _LONGEST_WORD)
-    return space.start() if space else len(text) if len(text) <= place + _LONGEST_WORD else place
+    space = _SPACE.search(text, at, at + _LONGEST_WORD)
+    return space.start() if space else len(text) if len(text) <= at + _LONGEST_WORD else at
 
 
-def _window(text: str, passage: _Passage) -> tuple[int, int]:
-    """The passage with the text around it, a third of that before."""
-    spare = max(WIDTH - (passage.end - passage.start), 0)
-    start = min(passage.start - spare // 3, len(text) - WIDTH)
+def _window(text: str, excerpt: _Excerpt) -> tuple[int, int]:
+    """The excerpt with the text around it, a third of that before."""
+    spare = max(WIDTH - (excerpt.end - excerpt.start), 0)
+    start = min(excerpt.start - spare // 3, len(text) - WIDTH)
     if start > _LONGEST_WORD // 2:
-        start = min(_word_end(text, start), passage.start)
+        start = min(_word_end(text, start), excerpt.start)
     else:
         start = first.start() if (first := _NOT_SPACE.search(text)) else 0
-    return start, _word_end(text, max(passage.end, start + WIDTH))
+    return start, _word_end(text, max(excerpt.end, start + WIDTH))
 
 
-def _render(text: str, passage: _Passage) -> tuple[str, Marks]:
-    start, end = (0, len(text)) if len(text) <= WIDTH else _window(text, passage)
-    cuts = [start, *_edges(text, passage.matches, start, end), end]
-    # No stored text has a BREAK, so it can keep the cuts' places while white space is closed up.
+def _render(text: str, excerpt: _Excerpt) -> tuple[str, Marks]:
+    start, end = (0, len(text)) if len(text) <= WIDTH else _window(text, excerpt)
+    cuts = [start, *_edges(text, excerpt.matches, start, end), end]
+    # No stored text has a BREAK, so it can mark the cuts while white space is closed up.
     line = " ".join(BREAK.join([text[first:last] for first, last in pairwise(cuts)]).split())
     before = "… " if start and _NOT_SPACE.search(text, 0, start) else ""
     pieces = f"{before}{line}{' …' if _NOT_SPACE.search(text, end) else ''}".split(BREAK)
     stars = list(accumulate([len(piece) + 2 for piece in pieces]))  # Where each pair of asterisks ends.
-    return "**".join(pieces), [(stars[place] - 2, stars[place + 1]) for place in range(0, len(pieces) - 1, 2)]
+    return "**".join(pieces), [(stars[at] - 2, stars[at + 1]) for at in range(0, len(pieces) - 1, 2)]
 
 
 def _edges(text: str, matches: list[Match], start: int, end: int) -> list[int]:

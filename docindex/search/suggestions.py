@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
+from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import term_lists
 from docindex.search.lexer import KEYWORDS
@@ -35,8 +36,8 @@ class _Words(NamedTuple):
 
 
 def suggest(snapshot: Snapshot, text: str) -> str | None:
-    """None if there is nothing to correct. All else stays as it was typed."""
-    analyzer, text = snapshot.view.analysis.analyzer, text.replace(BREAK, " ")
+    """The text with its unknown words corrected and all else as it was typed, or None if nothing is corrected."""
+    analyzer, text = snapshot.analyzer, text.replace(BREAK, " ")
     lists = term_lists(snapshot, [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK])
     absent = {term for term, postings in lists.items() if not len(postings.slots)}
     unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
@@ -66,12 +67,12 @@ def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
     from rapidfuzz.process import extract
 
     starts = {word: _starts(snapshot, word) for word in unknown}
-    known = _words_by_start(snapshot, set().union(*starts.values()))
+    known = {start: _words_starting(snapshot, start) for start in set().union(*starts.values())}
     near = [
-        (slips, word, other, known[start].terms[place])
+        (slips, word, other, known[start].terms[at])
         for word in unknown
         for start in starts[word]
-        for other, slips, place in extract(
+        for other, slips, at in extract(
             word, known[start].words, scorer=OSA.distance, score_cutoff=1 if len(word) < 6 else 2, limit=None
         )
         if len(other) >= SHORTEST
@@ -84,15 +85,10 @@ def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
 def _starts(snapshot: Snapshot, word: str) -> set[str]:
     if sum(segment.size for segment in snapshot.layout.segments) <= SMALL_INDEX:
         return {""}
-    return {STOP_MARK, *snapshot.view.analysis.analyzer.fold(word)[:2]}
+    return {STOP_MARK, *snapshot.analyzer.fold(word)[:2]}
 
 
-def _words_by_start(snapshot: Snapshot, starts: set[str]) -> dict[str, _Words]:
-    cache = snapshot.view.masks
-    known = {start: held for start in starts if (held := cache.get((_Words, start))) is not None}
-    if missing := sorted(starts - known.keys()):
-        word_of = terms.words_starting(snapshot.session, missing)
-        for start in missing:
-            own = [term for term in word_of if term.startswith(start)]
-            known[start] = cache.put((_Words, start), _Words(own, [word_of[term] for term in own]), 130 * len(own))
-    return known
+@per_commit_bounded(size_of=lambda found: 130 * len(found.terms))
+def _words_starting(snapshot: Snapshot, start: str) -> _Words:
+    word_of = terms.words_starting(snapshot.session, [start])
+    return _Words(list(word_of), list(word_of.values()))

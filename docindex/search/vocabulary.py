@@ -1,34 +1,63 @@
-"""The terms that live documents have. Stop words are not counted among them."""
+"""The terms that live documents have, stop words aside, and those that `prefix*` stands for."""
+
+import sys
+from string import ascii_lowercase
 
 import numpy as np
 
-from docindex.analysis.analyzer import BREAK
+from docindex.analysis.analyzer import BREAK, STOP_MARK
+from docindex.analysis.english import ENDINGS
 from docindex.arrays import NO_INTS, Ints
-from docindex.engine.matrix import content_postings
+from docindex.engine.caches import per_commit, per_commit_bounded
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import term_lists
-from docindex.search.prefixes import expand_prefix
+from docindex.results import Term
 from docindex.search.query import Prefix
 from docindex.store import terms
 
+_TAILS = sorted({"", *ascii_lowercase, *(ending[start:] for ending in ENDINGS for start in range(len(ending)))})
 
-def document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[str], Ints]:
+
+def commonest_terms(snapshot: Snapshot, n: int | None, prefix: str) -> list[Term]:
+    stems, frequencies = _document_frequencies(snapshot, prefix)
+    order = np.argsort(-frequencies, kind="stable")[:n]
+    chosen = [stems[at] for at in order.tolist()]
+    return list(map(Term, snapshot.words(chosen), chosen, frequencies[order].tolist()))
+
+
+def _document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[str], Ints]:
     """The terms in order, or those that `prefix*` stands for, and how many documents have each."""
     if prefix:
-        analyzer = snapshot.view.analysis.analyzer
+        analyzer = snapshot.analyzer
         words = analyzer.words(prefix.replace(BREAK, " "))
         lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(analyzer.fold(words[0]))) if words else ())
         stems = sorted(term for term, postings in lists.items() if len(postings.slots))
         return stems, np.array([len(lists[term].slots) for term in stems], np.int64)
     stems, frequencies = [], [NO_INTS]
-    for postings in content_postings(snapshot, snapshot.live()):
+    for postings in snapshot.content_postings(snapshot.live()):
         stems += postings.terms
         frequencies.append(postings.document_frequencies)
     return stems, np.concatenate(frequencies)
 
 
+@per_commit
 def count_terms(snapshot: Snapshot) -> int:
     """The `terms` table keeps the terms of the dead until a merge, so it has the answer only when there are none."""
     if snapshot.layout.count == snapshot.layout.slots:
         return terms.count_content_terms(snapshot.session)
-    return len(document_frequencies(snapshot)[0])
+    return len(_document_frequencies(snapshot)[0])
+
+
+@per_commit_bounded(size_of=lambda stems: sum(map(sys.getsizeof, stems)))
+def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
+    """The stems that start with the letters, and those that the stemmer has cut or changed within them.
+
+    `runni*` must find `running`, whose stem is `run`. Finishing the word with likely endings and stemming it finds
+    such stems, and unlike the words in the `terms` table, it does not depend on which document came first.
+    """
+    analyzer = snapshot.analyzer
+    # A word that starts with the stop mark is escaped in its stem.
+    letters = analyzer.stems([prefix.letters])[0] if prefix.letters.startswith(STOP_MARK) else prefix.letters
+    finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
+    starting = terms.words_starting(snapshot.session, [letters])
+    return sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})

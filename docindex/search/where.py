@@ -1,17 +1,18 @@
-"""`--where`: which of a field's values satisfy a comparison."""
+"""`--where`: which documents satisfy a comparison, given a field's values."""
 
 import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from docindex.arrays import Mask
 from docindex.errors import InputError
-from docindex.fields import SPELT_DATE, Value, shorten
+from docindex.fields import SPELT_DATE, Value, shorten, values_of
+from docindex.segments.postings import Postings
 
 _COMPARISON = re.compile(r"([^<>=]*?)(!=|<>|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:(\d{1,400})|(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?)", re.ASCII)
@@ -24,6 +25,18 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+
+
+class FieldValues(NamedTuple):
+    """A field's distinct values, and in the same order the documents that have each."""
+
+    values: list[Value]
+    postings: Postings
+
+    @classmethod
+    def of(cls, postings: Postings) -> Self:
+        """From the postings of all of one field's terms."""
+        return cls(values_of(postings.terms), postings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +53,15 @@ class Comparison:
         if self.operator != "=" and not (self._is_period() or _moment(self.value) or _number(self.value) is not None):
             self._refuse_text_bound(values)
 
-    def matches(self, values: Sequence[Value]) -> Mask:
-        """Whether each value, taken alone, satisfies the operator. The caller applies `negated`, to documents."""
+    def documents(self, field: FieldValues, count: int) -> Mask:
+        """Which of so many documents satisfy it."""
+        mask = np.full(count, self.negated)
+        satisfied = self._matches(field.values).repeat(field.postings.document_frequencies)
+        mask[field.postings.documents[satisfied]] = not self.negated
+        return mask
+
+    def _matches(self, values: Sequence[Value]) -> Mask:
+        """Whether each value, taken alone, satisfies the operator."""
         on_number, on_text = self._number_test(), self._text_test()
         truth = {"true": True, "false": False}.get(self.value.lower()) if self.operator == "=" else None
         verdicts = [

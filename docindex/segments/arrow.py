@@ -20,7 +20,7 @@ def to_numpy(values: pa.Array) -> NDArray[Any]:
 
 
 def from_list(lines: list[str]) -> pa.StringArray:
-    """Strings without line feeds."""
+    """The array of these strings, none of which has a line feed."""
     data = "\n".join(lines).encode()
     whole = pa.Array.from_buffers(
         pa.large_string(), 1, [None, pa.py_buffer(starts_of([len(data)])), pa.py_buffer(data)]
@@ -29,7 +29,7 @@ def from_list(lines: list[str]) -> pa.StringArray:
 
 
 def codes_of(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
-    """For each value its place among the distinct values, and those, in order of appearance."""
+    """The distinct values in order of appearance, and before them each value's index among them."""
     encoded = pa.chunked_array(chunks).dictionary_encode().chunks
     if not encoded:
         return np.empty(0, np.int32), chunks[0]

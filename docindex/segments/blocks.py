@@ -68,8 +68,8 @@ def find(term: str, terms: str, ends: bytes) -> tuple[int, int] | None:
     at = terms.find(f"\n{term}\n")
     if at < 0:
         return None
-    place, all_ends = terms.count("\n", 0, at), unpack(ends)
-    return all_ends.item(place - 1) if place else 0, all_ends.item(place)
+    number, all_ends = terms.count("\n", 0, at), unpack(ends)
+    return all_ends.item(number - 1) if number else 0, all_ends.item(number)
 
 
 def _cut(term_bytes: Ints) -> Ints:

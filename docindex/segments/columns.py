@@ -65,7 +65,7 @@ def sum_by_document(postings: Postings, values: Floats, sums: Floats) -> Floats:
 
 
 def without_and_with_stop_words(sums: Floats) -> tuple[Floats, Floats]:
-    """From `sum_by_document`. Even without stop words, they count for a document that has nothing else."""
+    """The two totals of `sum_by_document`'s rows. A document that has only stop words counts them in both."""
     return np.where(sums[0] > 0, sums[0], sums[1]), sums[0] + sums[1]
 
 

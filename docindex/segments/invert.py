@@ -37,11 +37,11 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
 
 
 def _word_postings(tokens: Tokens, texts_per_document: int) -> Iterator[Postings]:
-    """In the order of their terms, in windows that are small enough to stay in the processor's cache."""
+    """The postings in the order of their terms, in windows small enough to stay in the processor's cache."""
     occurrences = _sort_by_term(tokens)
     term_starts = occurrences.searchsorted(np.arange(len(tokens.terms) + 1) << 32)
-    places = occurrences.view("<i4")[::2]
-    breaks = places[: term_starts[1]]
+    offsets = occurrences.view("<i4")[::2]
+    breaks = offsets[: term_starts[1]]
     document_starts = breaks[::texts_per_document]
     sizes = np.diff(document_starts, append=len(tokens.stream))
     document_at = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
@@ -53,17 +53,17 @@ def _word_postings(tokens: Tokens, texts_per_document: int) -> Iterator[Postings
 
     terms, term_starts = tokens.terms[1:], term_starts[1:]
     for first, end in parts_of(lengths_of(term_starts), _WINDOW_SIZE):
-        own = places[term_starts[first] : term_starts[end]].astype(np.intp)
+        own = offsets[term_starts[first] : term_starts[end]].astype(np.intp)
         starts = term_starts[first : end + 1] - term_starts[first]
         documents = document_at.take(own)
         yield _group(terms[first:end], starts, documents, own - origins.take(documents))
 
 
 def _sort_by_term(tokens: Tokens) -> Ints:
-    """For each token, `term << 32 | place`, ascending: one integer sort orders them by term and then by place."""
+    """For each token, `term << 32 | offset`, with its offset in the stream. One integer sort is the whole inversion."""
     count = len(tokens.stream)
     halves = np.empty((count + len(tokens.extra_terms), 2), "<i4")
-    halves[:count, 0], halves[count:, 0] = np.arange(count, dtype=np.int32), tokens.extra_places
+    halves[:count, 0], halves[count:, 0] = np.arange(count, dtype=np.int32), tokens.extra_offsets
     halves[:count, 1], halves[count:, 1] = tokens.stream, tokens.extra_terms
     occurrences = halves.view("<i8").ravel()
     occurrences.sort()

@@ -1,6 +1,6 @@
 """Slots: the documents of some segments, dead ones too, counted from 0 in the order they were added."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -35,18 +35,19 @@ class Layout:
         numbers[self.starts[:-1]] = [first - last for first, last in zip(firsts, lasts, strict=False)]
         return np.cumsum(numbers, out=numbers)
 
-    def live(self, dead_places: Mapping[int, Ints]) -> Mask:
-        """From the places of the dead in each segment that has any, by its id."""
+    def live(self, gaps: Sequence[Ints]) -> Mask:
+        """Which slots are alive, from each segment's column of gaps. Those are needed only if any slot is dead."""
         live = np.ones(self.slots, np.bool_)
-        for segment, places in dead_places.items():
-            live[self.start_of[segment] :][places] = False
+        for segment, start, own_gaps in zip(self.segments, self.starts, gaps, strict=False):
+            if segment.dead_count:
+                live[start:][_dead_ordinals(segment, own_gaps)] = False
         return live
 
     def shared_with(self, earlier: "Layout") -> int:
         """How many leading segments are as they were, but for further deaths. Their slots mean the same in both."""
-        for place, (old, new) in enumerate(zip(earlier.segments, self.segments, strict=False)):
+        for at, (old, new) in enumerate(zip(earlier.segments, self.segments, strict=False)):
             if old.token != new.token or not _has_all_dead(new, old):
-                return place
+                return at
         return min(len(earlier.segments), len(self.segments))
 
     def continuing(self, earlier: "Layout") -> set[int]:
@@ -55,7 +56,7 @@ class Layout:
         return {new.token for new in self.segments if new.token in old and _has_all_dead(new, old[new.token])}
 
 
-def dead_places(segment: Segment, gaps: Ints) -> Ints:
+def _dead_ordinals(segment: Segment, gaps: Ints) -> Ints:
     """Where the dead are in a segment with this column of gaps."""
     dead = segment.dead_numbers() - segment.first_number
     has_no_holes = segment.last_number - segment.first_number + 1 == segment.documents
@@ -63,5 +64,5 @@ def dead_places(segment: Segment, gaps: Ints) -> Ints:
 
 
 def _has_all_dead(new: Segment, old: Segment) -> bool:
-    """Not so after a restore, or for a snapshot that is older than the cache."""
+    """Whether all that was dead in `old` is dead in `new`. After a restore, or in an older snapshot, it is not."""
     return old.dead == new.dead or bool(locate(new.dead_numbers(), old.dead_numbers())[1].all())

@@ -27,9 +27,9 @@ def choose_merge(segments: Sequence[Segment]) -> slice | None:
             # No segment may make up over three shares of the result, so every rewrite moves a posting well up in size.
             if (top := max(run)) <= largest and fan_in * top <= 3 * sum(run):
                 return slice(end - fan_in, end)
-    for place, segment in enumerate(segments):
+    for at, segment in enumerate(segments):
         if segment.dead_count > MAX_DEAD_SHARE * segment.documents:
-            return slice(place, place + 1)
+            return slice(at, at + 1)
     return _stranded(sizes)
 
 

@@ -19,7 +19,7 @@ class Postings:
     starts: Ints
     """Term `t` owns the postings from `starts[t]` up to `starts[t + 1]`."""
     documents: Ints
-    """For each posting, its document's place in a segment or view. Ascending within a term."""
+    """For each posting, its document's ordinal in a segment, or its slot in a snapshot. Ascending within a term."""
     frequencies: Ints
     position_gaps: Ints | None
     """For each posting in turn, `frequency` gaps between the term's positions. None if positions were not read."""

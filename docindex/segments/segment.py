@@ -22,6 +22,15 @@ class NewSegment(NamedTuple):
     """Each document's fields as JSON."""
 
 
+class NumberedSegment(NamedTuple):
+    """A new segment whose documents have rows."""
+
+    inverted: NewSegment
+    numbers: Ints
+    """Ascending."""
+    source_ids: Ints
+
+
 class Segment(NamedTuple):
     """A stored segment. Segments never overlap in document numbers, so their order is that of their documents."""
 
@@ -41,7 +50,7 @@ class Segment(NamedTuple):
         return self.first_number + np.cumsum(unpack(self.dead), dtype=np.int64)
 
     def with_dead(self, numbers: Ints) -> "Segment":
-        """The same segment, with those of the numbers that are in its range dead too."""
+        """The segment with these documents dead too. Numbers outside its range are ignored."""
         own = numbers[(self.first_number <= numbers) & (numbers <= self.last_number)]
         if not len(own):
             return self

@@ -13,9 +13,8 @@ from docindex.engine.names import ids_and_sources, keys_of
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.results import Hit
-from docindex.search.query import Query
-from docindex.search.rankings import Ranking, ranking_named
-from docindex.search.searcher import Search
+from docindex.search.search import like_document
+from docindex.search.weighting import Weighting, weighting_of
 from docindex.segments.columns import Column
 from docindex.similarity.duplicates import duplicate_groups
 from docindex.similarity.matrices import TermCounts
@@ -26,20 +25,20 @@ _FEW = 100
 """Searching for so many documents one by one takes less time than making the matrix."""
 
 
-def nearest_slots(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> Nearest:
+def nearest_slots(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, rank: str) -> Nearest:
     """For each asked slot, what `similar` finds among the chosen ones."""
-    n = min(n, int(chosen.sum()))
+    n, ranking = min(n, int(chosen.sum())), weighting_of(rank)
     if len(asked) < _FEW:
         found, left = Nearest.of_none(len(asked), n), np.ones(len(asked), np.bool_)
     else:
         found, left = _multiply(snapshot, asked, chosen, n, ranking)
     for row in np.flatnonzero(left).tolist():
-        slots, weights = _search(snapshot, asked.item(row), chosen, n, ranking)
+        slots, weights = like_document(snapshot, asked.item(row), rank, chosen).best(n)
         found.documents[row, : len(slots)], found.scores[row, : len(slots)] = slots, weights
     return found
 
 
-def _multiply(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> tuple[Nearest, Mask]:
+def _multiply(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Weighting) -> tuple[Nearest, Mask]:
     """Also says which are left to do: those that are compared by stop words, for which the matrix has no columns."""
     counts, live, candidates = TermCounts.of_content(snapshot), snapshot.live(), np.flatnonzero(chosen)
     queries = counts.as_queries(ranking)[(live.cumsum() - 1)[asked]]
@@ -49,8 +48,8 @@ def _multiply(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ra
     return Nearest(np.append(candidates, NO_NEIGHBOUR)[rows], scores), _has_only_stop_words(snapshot, queries, asked)
 
 
-def neighbours_of(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Ranking) -> list[Neighbours]:
-    slots, scores = nearest_slots(snapshot, asked, chosen, n, ranking)
+def neighbours_of(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, rank: str) -> list[Neighbours]:
+    slots, scores = nearest_slots(snapshot, asked, chosen, n, rank)
     is_hit = slots != NO_NEIGHBOUR
     named, places = np.unique(np.append(slots[is_hit], asked), return_inverse=True)
     ids, sources = (np.array(names, object)[places].tolist() for names in ids_and_sources(snapshot, named.tolist()))
@@ -64,7 +63,7 @@ def duplicates_among(snapshot: Snapshot, chosen: Mask, threshold: float) -> list
         raise InputError(
             f"The threshold is {threshold!r}. It is a cosine: choose one above 0 and up to 1, such as 0.9."
         )
-    tfidf, rows, slots = ranking_named("tfidf"), np.flatnonzero(chosen[snapshot.live()]), np.flatnonzero(chosen)
+    tfidf, rows, slots = weighting_of("tfidf"), np.flatnonzero(chosen[snapshot.live()]), np.flatnonzero(chosen)
     vectors = TermCounts.of_content(snapshot).as_queries(tfidf)[rows]
     groups = [slots[group] for group in duplicate_groups(vectors, threshold)]
     if (bare := _has_only_stop_words(snapshot, vectors, slots)).sum() > 1:
@@ -76,9 +75,10 @@ def duplicates_among(snapshot: Snapshot, chosen: Mask, threshold: float) -> list
 
 
 def matrix_of(
-    snapshot: Snapshot, chosen: Mask, ranking: Ranking, ngrams: int, limits: Limits
+    snapshot: Snapshot, chosen: Mask, rank: str, ngrams: int, min_df: float, max_df: float
 ) -> tuple[csr_matrix, list[tuple[str, str]], list[str]]:
-    low, high = limits.checked_bounds(snapshot.layout.count)
+    ranking = weighting_of(rank)
+    low, high = Limits.of(min_df, max_df).checked_bounds(snapshot.layout.count)
     counts = TermCounts.of_content(snapshot, check_ngrams(ngrams))
     counts = counts.with_columns((low <= counts.document_frequencies) & (counts.document_frequencies <= high))
     matrix = counts.matrix if ranking.name == "counts" else counts.as_documents(ranking)
@@ -91,10 +91,3 @@ def matrix_of(
 def _has_only_stop_words(snapshot: Snapshot, vectors: Matrix, slots: Ints) -> Mask:
     bare: Mask = (np.diff(vectors.indptr) == 0) & (snapshot.column(Column.LENGTHS)[slots] > 0)
     return bare
-
-
-def _search(snapshot: Snapshot, slot: int, chosen: Mask, n: int, ranking: Ranking) -> tuple[list[int], list[float]]:
-    [row], others = snapshot.rows([slot], text=True), chosen.copy()
-    others[slot] = False
-    query = Query(snapshot.view.analysis.analyzer.weighted_terms(f"{row.title or ''}\n{row.text}"))
-    return Search(snapshot, query, ranking, others).best(n)

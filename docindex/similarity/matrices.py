@@ -10,10 +10,9 @@ from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Ints, Mask
 from docindex.clusters.algorithm.phrases import with_phrases
 from docindex.clusters.algorithm.rows import Matrix, row_numbers, unit_rows, with_values
-from docindex.engine.matrix import content_postings
 from docindex.engine.snapshot import Snapshot
 from docindex.fields import LAST_TERM
-from docindex.search.rankings import Counts, Ranking
+from docindex.search.weighting import Counts, Weighting
 from docindex.segments.postings import Postings, concatenate
 
 
@@ -29,7 +28,7 @@ class TermCounts:
     @classmethod
     def of_content(cls, snapshot: Snapshot, ngrams: int = 1) -> Self:
         """A column for each term but stop words, and then for each phrase."""
-        postings = concatenate(list(content_postings(snapshot, snapshot.live(), ngrams > 1)) or [Postings.empty()])
+        postings = concatenate(list(snapshot.content_postings(snapshot.live(), ngrams > 1)) or [Postings.empty()])
         return cls._of(snapshot, with_phrases(postings, ngrams) if ngrams > 1 else postings)
 
     @classmethod
@@ -48,7 +47,7 @@ class TermCounts:
         terms = [self.terms[column] for column in np.flatnonzero(kept).tolist()]
         return type(self)(self.snapshot, self.matrix[:, kept], terms, self.document_frequencies[kept])
 
-    def as_queries(self, ranking: Ranking) -> Matrix:
+    def as_queries(self, ranking: Weighting) -> Matrix:
         # Every ranking's weight is a factor for the count times a factor for the term, and few of either differ.
         documents, weigh = self.snapshot.layout.count, ranking.query_weight
         frequencies, places = np.unique(self.document_frequencies, return_inverse=True)
@@ -60,7 +59,7 @@ class TermCounts:
         weighted = with_values(self.matrix, by_count.take(counts) * by_term.take(self.matrix.indices))
         return unit_rows(weighted) if ranking.is_cosine else weighted
 
-    def as_documents(self, ranking: Ranking) -> Matrix:
+    def as_documents(self, ranking: Weighting) -> Matrix:
         if isinstance(ranking, Counts):  # These weigh both sides alike. The others' document weights have no idf.
             return self.as_queries(ranking)
         if not self.matrix.nnz:

@@ -1,74 +1,109 @@
-"""A database, and the connections to it that are not in use."""
+"""A database and the sessions on it. `sqlite` and `postgres` fill in what differs between the two."""
 
 import os
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from sqlalchemy import Dialect
+from sqlalchemy import Connection, Executable, QueuePool, Table, create_engine
+from sqlalchemy.exc import DBAPIError
 
-from docindex.errors import DocindexError, IncompatibleIndexError, InputError, UnavailableError
-from docindex.store.session import Session
-from docindex.store.statements import Statement
+from docindex.errors import (
+    DamagedIndexError,
+    DocindexError,
+    IncompatibleIndexError,
+    InputError,
+    StorageError,
+    UnavailableError,
+)
+from docindex.store.statements import Prepared
 
 T = TypeVar("T")
+
+Row = tuple[Any, ...]
+Parameters = dict[str, Any] | Sequence[Any]
+OnWait = Callable[[str], None]
+"""Is given a message when a change has to wait for another writer."""
 
 
 class MissingTableError(IncompatibleIndexError):
     """A statement named a table or column that the database does not have."""
 
 
+class ConstraintError(DamagedIndexError):
+    """A row would have repeated another's key."""
+
+
+class Compiled(NamedTuple):
+    sql: str
+    constants: dict[str, Any]
+    """The values that stand in the statement itself, as parameters."""
+    is_write: bool
+
+
 class Database(ABC):
-    """Shared by threads. SQLAlchemy's pool is not used: a checkout from it takes a third of a warm query's time."""
+    """An engine with its pool of connections. Threads share it."""
 
     driver_error: ClassVar[type[Exception]]
-    engine_url: ClassVar[str]
     shares_tables: ClassVar[bool]
     """Whether other programs' tables may be expected beside the index."""
 
-    def __init__(self, name: str, dialect: Dialect, schema: str | None = None) -> None:
+    def __init__(self, name: str, driver_url: str, schema: str | None = None, **engine_options: Any) -> None:
         self.name = name
         """Fit to print: it has no password."""
-        self.dialect = dialect
         self.schema = schema
         self.path: str | None = None
         """The file that holds the index, if one does."""
-        self.is_temporary = False
-        self.idle: list[Session] = []
-        self.closed = False
-        self._compiled: dict[Statement, tuple[str, dict[str, Any]]] = {}
+        self.is_temporary = self.was_written = self.closed = False
+        # Initialising the dialect takes as many round trips as a whole query, and only migrations need it.
+        pooling: dict[str, Any] = {"poolclass": QueuePool, "pool_size": 0, "pool_use_lifo": True, "_initialize": False}
+        self.engine = create_engine(driver_url, creator=self._connect, **pooling, **engine_options)
+        if schema:
+            self.engine.update_execution_options(schema_translate_map={None: schema})
+        self._spare: list[Session] = []
+        """One session stays checked out between calls, since a checkout takes half of a warm query's time."""
+        self._compiled: dict[Prepared, Compiled] = {}
         _open_databases.add(self)
 
-    def compile(self, statement: Statement) -> tuple[str, dict[str, Any]]:
-        """The SQL, and the constants in it as parameters."""
-        if statement not in self._compiled:
-            in_schema: dict[str, Any] = {"schema_translate_map": {None: self.schema}, "render_schema_translate": True}
-            compiled = statement().compile(dialect=self.dialect, **(in_schema if self.schema else {}))
-            constants = {name: value for name, value in (compiled.params or {}).items() if value is not None}
-            self._compiled[statement] = str(compiled), constants
-        return self._compiled[statement]
+    def session(self) -> "Session":
+        """A session outside any transaction. The caller must end it."""
+        return self.start(lambda session: None)[0]
 
-    def start(self, begin: Callable[[Session], T]) -> tuple[Session, T]:
-        """A session on which `begin` has run. The caller must `end` it."""
+    def start(self, begin: Callable[["Session"], T]) -> tuple["Session", T]:
+        """A session on which `begin` has run, and its result. The caller must end the session."""
         if self.closed:
             raise InputError(f"The index {self.name} has been closed.")
         while True:
-            try:
-                session, was_idle = self.idle.pop(), True
-            except IndexError:
-                session, was_idle = self.connect(), False
+            session, was_idle = self._check_out()
             if was_idle and not session.is_current():
-                session.connection.close()
+                session.discard()
                 continue
             try:
                 return session, begin(session)
             except BaseException as error:
-                session.connection.close()
+                session.discard()
                 # A server that restarted has dropped its connections, and nothing was done on this one yet.
                 if not (was_idle and isinstance(error, UnavailableError)):
                     raise
+
+    def check_in(self, session: "Session") -> None:
+        if self.closed:
+            session.discard()
+        elif self._spare:
+            session.connection.close()
+        else:
+            self._spare.append(session)
+
+    def compile(self, statement: Prepared) -> Compiled:
+        if statement not in self._compiled:
+            in_schema: dict[str, Any] = {"schema_translate_map": {None: self.schema}, "render_schema_translate": True}
+            built = statement.build()
+            compiled = built.compile(self.engine, **(in_schema if self.schema else {}))
+            constants = {name: value for name, value in (compiled.params or {}).items() if value is not None}
+            self._compiled[statement] = Compiled(str(compiled), constants, built.is_dml)
+        return self._compiled[statement]
 
     def close(self) -> None:
         self.closed = True
@@ -78,25 +113,188 @@ class Database(ABC):
         """Close the connections that are not in use."""
         with suppress(IndexError):  # Another thread may take the last one.
             while True:
-                self.idle.pop().connection.close()
+                self._spare.pop().connection.close()
+        self.engine.pool.dispose()
 
-    def being_filled(self, source: "Database") -> AbstractContextManager["Database"]:
-        """Where to write a copy of the source in one transaction, so that a failure leaves nothing here."""
+    def create(self) -> None:  # noqa: B027
+        """Make whatever must exist before anyone can connect."""
+
+    def destination_for(self, source: "Database") -> AbstractContextManager["Database"]:
+        """Where to write a copy of `source` in one transaction, so that a failure leaves nothing here."""
         return nullcontext(self)
 
     @abstractmethod
-    def connect(self, create: bool = False) -> Session: ...
+    def explain(self, error: BaseException) -> DocindexError:
+        """The driver's error as one of ours."""
 
     @abstractmethod
-    def explain(self, error: Exception) -> DocindexError:
-        """The driver's error as ours."""
+    def _connect(self) -> Any:
+        """A new connection of the driver, which begins no transaction by itself."""
+
+    @abstractmethod
+    def _new_session(self, connection: Connection) -> "Session": ...
+
+    def _check_out(self) -> tuple["Session", bool]:
+        """A session, and whether its connection has been used before."""
+        try:
+            return self._spare.pop(), True
+        except IndexError:
+            pass
+        connection = self.engine.connect()
+        if was_idle := Session in connection.info:
+            connection.info[Session].connection = connection
+        else:
+            connection.info[Session] = self._new_session(connection)
+        return connection.info[Session], was_idle
+
+
+class Session(ABC):
+    """One connection, used by one thread for one transaction at a time. As a context manager, it ends afterwards."""
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.database = database
+        self.connection = connection
+        self.driver: Any = connection.connection.driver_connection
+        self.writes = 0
+        """How many statements that change rows have been started."""
+        self._failed = False
+        """After an error the database may have undone part of the transaction, so nothing more may be done in it."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def run(self, statement: Executable | Prepared, **parameters: Any) -> list[Row]:
+        """Run the statement, and return its rows if it has any. Lists are for `each` and `listed`."""
+        if parameters:
+            self._encode_lists(parameters)
+        if isinstance(statement, Prepared):
+            sql, constants, is_write = self.database.compile(statement)
+            self.writes += is_write
+            return self._guarded(self._on_cursor, sql, constants | parameters if constants else parameters)
+        self.writes += statement.is_dml
+        return self._guarded(self._on_connection, statement, parameters)
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        """Run SQL in this database's own dialect."""
+        return self._guarded(self._on_cursor, sql, parameters)
+
+    def insert(self, table: Table, columns: Mapping[str, Sequence[Any]], *, skip_existing: bool = False) -> None:
+        """Insert any number of rows the database's quickest way, given each column's values. JSON is given as text."""
+        # Binding NULLs is slow, and leaving a column out says the same.
+        if given := {name: values for name, values in columns.items() if not _all_none(values)}:
+            self.writes += 1
+            self._guarded(self._insert, table, given, skip_existing)
+
+    def attempt(self, work: Callable[[], None]) -> bool:
+        """Do the work. If it would repeat a key, undo it and return False."""
+        savepoint = self._guarded(self.connection.begin_nested)
+        try:
+            work()
+        except ConstraintError:
+            self._failed = False
+            self._guarded(savepoint.rollback)
+            return False
+        self._guarded(savepoint.commit)
+        return True
+
+    def commit(self) -> None:
+        self._guarded(self.connection.commit)
+
+    def end(self) -> None:
+        """Undo whatever was not committed, and give the connection back."""
+        is_reusable = False
+        try:
+            is_reusable = not self._failed and self._roll_back()
+        except (self.database.driver_error, DBAPIError):
+            pass  # Closing the connection ends its transaction too.
+        finally:
+            self.database.check_in(self) if is_reusable else self.discard()
+
+    def discard(self) -> None:
+        self.connection.invalidate()
+        self.connection.close()
+
+    def is_current(self) -> bool:
+        """Whether this idle connection still leads to the database."""
+        return True
+
+    def _guarded(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Do something on the connection, with the driver's errors as ours."""
+        if self._failed:
+            raise StorageError(f"An earlier error ended this transaction on {self.database.name}. Run it again.")
+        while True:
+            try:
+                return work(*arguments)
+            except (self.database.driver_error, DBAPIError) as error:
+                cause = getattr(error, "orig", error)
+                if not self._wait_out(cause):
+                    self._failed = True
+                    raise self.database.explain(cause) from None
+
+    def _on_connection(self, statement: Executable, parameters: dict[str, Any]) -> list[Row]:
+        result = self.connection.execute(statement, parameters)
+        return list(map(tuple, result)) if result.returns_rows else []
+
+    def _roll_back(self) -> bool:
+        """Returns whether the connection can be used again."""
+        if self.connection.invalidated:  # SQLAlchemy closes one that Ctrl-C has interrupted.
+            return False
+        # A snapshot begins on the driver's cursor, so SQLAlchemy may not know of it.
+        (self.connection if self.connection.in_transaction() else self.driver).rollback()
+        return True
+
+    def _wait_out(self, error: BaseException) -> bool:
+        """If the error only means "not now", wait a little and return True."""
+        return False
+
+    def _encode_lists(self, parameters: dict[str, Any]) -> None:  # noqa: B027
+        """Put each list in the form that this database's `Each` reads."""
+
+    @abstractmethod
+    def begin_read(self, statement: Prepared) -> list[Row]:
+        """Start a snapshot with a statement that has no parameters."""
+
+    @abstractmethod
+    def begin_write(self, on_wait: OnWait | None) -> None:
+        """Start a transaction that holds the index's write lock, waiting for it as long as it takes."""
+
+    @abstractmethod
+    def begin_migration(self, on_wait: OnWait | None) -> None:
+        """Start a transaction in which tables may be created, and which no other writer runs beside."""
+
+    @abstractmethod
+    def table_names(self) -> set[str]: ...
+
+    @abstractmethod
+    def bytes_used(self) -> int: ...
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """The damage that the database finds in its own structures."""
+
+    @abstractmethod
+    def reclaim_space(self, on_wait: OnWait | None) -> None:
+        """Give the room of deleted rows back. Not within a transaction."""
+
+    @abstractmethod
+    def _on_cursor(self, sql: str, parameters: Parameters) -> list[Row]: ...
+
+    @abstractmethod
+    def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None: ...
+
+
+def _all_none(values: Sequence[Any]) -> bool:
+    return not values or (values[0] is None and values.count(None) == len(values))
 
 
 _open_databases: weakref.WeakSet[Database] = weakref.WeakSet()
 
 
 def files_in_use() -> set[str]:
-    """Those of the indexes that this process has open, which nothing else in it may open.
+    """The files of the indexes that this process has open, with their logs. Nothing else in it may open them.
 
     Closing any descriptor of a file drops all of a process's POSIX locks on it. The next program to close the index
     would then take itself for the last, and delete the log that later commits go to.

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ClauseElement, Select, Text, bindparam, delete, select, update
+from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, bindparam, cast, delete, select, update
 
 from docindex.documents import Batch
+from docindex.store import clusters
+from docindex.store.database import Session
 from docindex.store.paging import pages
-from docindex.store.session import Session
-from docindex.store.statements import listed
-from docindex.store.tables import cluster_assignments, clusterings, documents, sources
+from docindex.store.statements import Prepared, listed
+from docindex.store.tables import documents, sources
+
+_column = documents.c
 
 
 class DocumentRow(NamedTuple):
@@ -26,100 +29,77 @@ class DocumentRow(NamedTuple):
     """Empty if it was not read."""
 
 
-def _select() -> Select[*tuple[Any, ...]]:
-    number, source_id, *others, _ = documents.c
-    name = select(sources.c.name).where(sources.c.id == source_id).scalar_subquery()
-    return select(number, source_id, name, *others)
+class IndexedParts(NamedTuple):
+    """What a document's postings are made from. An upgrade reads these before it alters the table."""
+
+    number: int
+    source_id: int
+    id: str
+    title: str | None
+    fields: str
+    text: str
 
 
-def _select_numbers() -> Select[*tuple[Any, ...]]:
-    return _select().where(documents.c.number.in_(listed("numbers", BigInteger)))
+def _rows() -> Select[*tuple[Any, ...]]:
+    name = select(sources.c.name).where(sources.c.id == _column.source_id).scalar_subquery()
+    details = _column.id, _column.digest, _column.title, _column.link, cast(_column.fields, Text)
+    return select(_column.number, _column.source_id, name, *details)
 
 
-def _select_numbers_with_text() -> ClauseElement:
-    return _select_numbers().add_columns(documents.c.text)
+def _has_number() -> ColumnElement[bool]:
+    return _column.number.in_(listed("numbers", BigInteger))
 
 
-def _select_ids_with_text() -> ClauseElement:
-    wanted = documents.c.source_id == bindparam("source"), documents.c.id.in_(listed("ids", Text))
-    return _select().add_columns(documents.c.text).where(*wanted)
+def _has_id() -> ColumnElement[bool]:
+    return (_column.source_id == bindparam("source")) & _column.id.in_(listed("ids", Text))
 
 
-def _select_named() -> ClauseElement:
-    wanted = documents.c.source_id.in_(listed("sources", BigInteger)), documents.c.id.in_(listed("ids", Text))
-    return _select().where(*wanted)
+_select_by_number = Prepared(lambda: _rows().where(_has_number()))
+_select_by_number_with_text = Prepared(lambda: _rows().add_columns(_column.text).where(_has_number()))
+_select_by_id = Prepared(lambda: _rows().add_columns(_column.text).where(_has_id()))
+_select_numbers = Prepared(lambda: select(_column.number).where(_has_id()))
+_select_any = Prepared(lambda: select(select(_column.id).where(_column.source_id == bindparam("source")).exists()))
+_delete = Prepared(lambda: delete(documents).where(_has_number()))
 
 
-def _select_after() -> ClauseElement:
-    later = documents.c.number > bindparam("after")
-    return _select().add_columns(documents.c.text).where(later).order_by(documents.c.number).limit(bindparam("limit"))
+@Prepared
+def _select_in_sources() -> ClauseElement:
+    return _rows().where(_column.source_id.in_(listed("sources", BigInteger)), _column.id.in_(listed("ids", Text)))
 
 
-def _select_digests() -> Select[*tuple[Any, ...]]:
-    return select(documents.c.id, documents.c.digest).where(documents.c.source_id == bindparam("source"))
-
-
-def _select_digests_of_ids() -> ClauseElement:
-    return _select_digests().where(documents.c.id.in_(listed("ids", Text)))
-
-
-def _select_any() -> ClauseElement:
-    return select(select(documents.c.id).where(documents.c.source_id == bindparam("source")).exists())
-
-
-def _select_numbers_of_ids() -> ClauseElement:
-    wanted = documents.c.source_id == bindparam("source"), documents.c.id.in_(listed("ids", Text))
-    return select(documents.c.number).where(*wanted)
-
-
-def _select_numbers_of_source() -> ClauseElement:
-    return select(documents.c.number).where(documents.c.source_id == bindparam("source"))
-
-
-def _select_clusterings() -> ClauseElement:
-    return select(clusterings.c.id)
-
-
+@Prepared
 def _update_digest() -> ClauseElement:
-    return update(documents).values(digest=bindparam("new_digest")).where(documents.c.number == bindparam("document"))
-
-
-def _delete() -> ClauseElement:
-    return delete(documents).where(documents.c.number.in_(listed("numbers", BigInteger)))
-
-
-def _delete_assignments() -> ClauseElement:
-    return delete(cluster_assignments).where(
-        cluster_assignments.c.clustering_id == bindparam("clustering"),
-        cluster_assignments.c.document_number.in_(listed("numbers", BigInteger)),
-    )
+    return update(documents).values(digest=bindparam("new_digest")).where(_column.number == bindparam("document"))
 
 
 def by_number(session: Session, numbers: list[int], text: bool = False) -> dict[int, DocumentRow]:
-    rows = session.run(_select_numbers_with_text if text else _select_numbers, numbers=numbers)
+    rows = session.run(_select_by_number_with_text if text else _select_by_number, numbers=numbers)
     return {row[0]: DocumentRow(*row) for row in rows}
 
 
 def by_id(session: Session, source: int, ids: list[str]) -> dict[str, DocumentRow]:
-    """With their text."""
-    return {row[3]: DocumentRow(*row) for row in session.run(_select_ids_with_text, source=source, ids=ids)}
+    """The documents of a source that have these ids, with their text."""
+    return {row[3]: DocumentRow(*row) for row in session.run(_select_by_id, source=source, ids=ids)}
 
 
 def in_sources(session: Session, source_ids: list[int], ids: list[str]) -> list[DocumentRow]:
-    return [DocumentRow(*row) for row in session.run(_select_named, sources=source_ids, ids=ids)]
+    """The documents that have any of the ids in any of the sources, without their text."""
+    return [DocumentRow(*row) for row in session.run(_select_in_sources, sources=source_ids, ids=ids)]
 
 
-def all_rows(session: Session) -> Iterator[list[DocumentRow]]:
-    """Every document with its text, in order, a few megabytes at a time."""
-    for rows in pages(lambda last, limit: session.run(_select_after, after=last[0] if last else 0, limit=limit)):
-        yield list(map(DocumentRow._make, rows))
+def indexed_parts(session: Session, after: int = 0) -> Iterator[list[IndexedParts]]:
+    """Read the documents with a number above `after`, in order, a few megabytes at a time."""
+    parts = _column.number, _column.source_id, _column.id, _column.title, cast(_column.fields, Text), _column.text
+    for rows in pages(session, select(*parts), [_column.number], (after,)):
+        yield list(map(IndexedParts._make, rows))
 
 
 def digests_of(session: Session, source: int, ids: list[str] | None = None) -> dict[str, str | None]:
-    """Those of these distinct ids that the source has, or all its ids, each with its digest."""
+    """The digest of each of these distinct ids that the source has, or of all its ids."""
+    digests = select(_column.id, _column.digest)
     if ids is None:
-        return dict(session.run(_select_digests, source=source))
-    return dict(session.run(_select_digests_of_ids, source=source, ids=ids))
+        return dict(session.run(digests.where(_column.source_id == source)))
+    return dict(session.run(digests.where(_has_id()), source=source, ids=ids))
 
 
 def has_documents(session: Session, source: int) -> bool:
@@ -127,10 +107,10 @@ def has_documents(session: Session, source: int) -> bool:
 
 
 def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> list[int]:
-    """Of those of these distinct ids that the source has, or of all its documents."""
+    """The number of each of these distinct ids that the source has, or of all its documents."""
     if ids is None:
-        return [number for (number,) in session.run(_select_numbers_of_source, source=source)]
-    return [number for (number,) in session.run(_select_numbers_of_ids, source=source, ids=ids)]
+        return [number for (number,) in session.run(select(_column.number).where(_column.source_id == source))]
+    return [number for (number,) in session.run(_select_numbers, source=source, ids=ids)]
 
 
 def set_digest(session: Session, number: int, digest: str | None) -> None:
@@ -144,7 +124,7 @@ def insert_documents(session: Session, numbers: Sequence[int], source: int, batc
 
 
 def delete_documents(session: Session, numbers: list[int]) -> None:
-    """They leave their clusters too."""
+    """Delete the documents' rows, and their assignments to clusters."""
     session.run(_delete, numbers=numbers)
-    for (clustering,) in session.run(_select_clusterings):
-        session.run(_delete_assignments, clustering=clustering, numbers=numbers)
+    for clustering in clusters.read_clusterings(session):
+        clusters.delete_assignments(session, clustering.id, numbers)

@@ -13,11 +13,13 @@ Location = str | os.PathLike[str]
 
 # Also what was surely meant as a URL, and so may hold a password that must not become a file's name.
 _LIKE_A_URL = re.compile(r"\s*([a-z][\w+.:-]+://|postgres(ql)?[:+]|(host|dbname|user|password)=)", re.IGNORECASE)
+_SEVERAL_HOSTS = re.compile(r"^(\w[\w+]*://(?:[^@/]*@)?)([^@/?,]+(?:,[^@/?,]+)+)(/[^@?]*)?(?:\?|$)")
+_HOST_AND_PORT = re.compile(r"\[?(.*?)\]?(?::(\d+))?")
 _EXPECTED = "Give a file's path, or a URL such as postgresql://user@host/database, with special characters %-encoded."
 
 
 def database_at(location: Location) -> Database:
-    """Nothing is opened or created yet."""
+    """The database at a path or URL. Nothing is opened or created yet."""
     text = os.fspath(location)
     if not text.strip():
         raise InputError(f"The index's location is empty. {_EXPECTED}")
@@ -41,9 +43,18 @@ def database_at(location: Location) -> Database:
 def _parse(text: str) -> URL:
     """The errors repeat nothing of the URL, since there is no telling which part of a broken one is the password."""
     try:
-        url = make_url(text)
+        url = make_url(_SEVERAL_HOSTS.sub(_hosts_as_parameters, text))
     except (ArgumentError, ValueError):
         url = None
     if url is None or (url.host and "@" in f"{url.host}{url.database}"):
         raise InputError(f"The index's URL cannot be read. {_EXPECTED}")
     return url
+
+
+def _hosts_as_parameters(url: re.Match[str]) -> str:
+    """libpq takes `a:5432,b:5433` instead of one host, and SQLAlchemy reads that only from parameters."""
+    parsed = [match.groups("") for one in url[2].split(",") if (match := _HOST_AND_PORT.fullmatch(one))]
+    hosts, ports = map(",".join, zip(*parsed, strict=True))
+    if ":" in hosts and "[" not in url[2]:
+        raise ValueError("a port is not a number")
+    return f"{url[1]}{url[3] or '/'}?host={hosts}&port={ports}&"

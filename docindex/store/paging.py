@@ -1,49 +1,44 @@
-"""Reading a whole table in bounded memory, by key, since a server-side cursor differs between the two drivers."""
+"""Reading and copying whole tables in bounded memory, by key, since server-side cursors differ between the drivers."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from sqlalchemy import ClauseElement, Table, bindparam, func, select, tuple_
+from sqlalchemy import JSON, ColumnElement, MetaData, Select, Table, Text, cast, func, select, tuple_
 
-from docindex.store.session import Row, Session
-from docindex.store.statements import Statement
+from docindex.results import Progress
+from docindex.store import tables
+from docindex.store.database import Row, Session
 
 _PAGE_BYTES = 4_000_000
 _MAX_ROWS = 4_096
 
 
-def pages(read: Callable[[Row | None, int], list[Row]]) -> Iterator[list[Row]]:
-    """`read` is given the last row so far and how many more to return. Pages grow for as long as rows are small."""
-    last, limit = None, 4
-    while rows := read(last, limit):
-        yield rows
-        size = 1 + sum([len(value) for row in rows for value in row if type(value) in (str, bytes)])
-        last, limit = rows[-1], max(1, min(2 * limit, _MAX_ROWS, len(rows) * _PAGE_BYTES // size))
-
-
-def table_pages(session: Session, table: Table) -> Iterator[list[Row]]:
-    """Every row. A table's key is its first columns; one without a key is small."""
-    first_page, later_page, _ = _statements(table)
-    if not table.primary_key.columns:
-        return iter([session.run(table.select)])
-
-    def read(last: Row | None, limit: int) -> list[Row]:
-        key = {f"key{place}": value for place, value in enumerate((last or ())[: len(table.primary_key.columns)])}
-        return session.run(later_page if last else first_page, limit=limit, **key)
-
-    return pages(read)
+def pages(
+    session: Session, rows: Select[*tuple[Any, ...]], key: Sequence[ColumnElement[Any]], after: Row = ()
+) -> Iterator[list[Row]]:
+    """The rows after a value of the key, which is their first columns. Pages grow for as long as rows are small."""
+    ordered, limit = rows.order_by(*key), 4
+    while page := session.run((ordered.where(tuple_(*key) > tuple_(*after)) if after else ordered).limit(limit)):
+        yield page
+        size = 1 + sum([len(value) for row in page for value in row if type(value) in (str, bytes)])
+        limit = max(1, min(2 * limit, _MAX_ROWS, len(page) * _PAGE_BYTES // size))
+        after = page[-1][: len(key)]
 
 
 def count_rows(session: Session, table: Table) -> int:
-    return int(session.run(_statements(table)[2])[0][0])
+    return int(session.run(select(func.count()).select_from(table))[0][0])
 
 
-@cache
-def _statements(table: Table) -> tuple[Statement, Statement, Statement]:
-    key = list(table.primary_key.columns)
-    page = select(table).order_by(*key).limit(bindparam("limit"))
-
-    def later_page() -> ClauseElement:
-        return page.where(tuple_(*key) > tuple_(*(bindparam(f"key{place}") for place in range(len(key)))))
-
-    return lambda: page, later_page, lambda: select(func.count()).select_from(table)
+def copy_tables(source: Session, target: Session, progress: Progress | None) -> None:
+    """Fill the target's new tables, which are of the source's format, whichever that is."""
+    reflected = MetaData()
+    reflected.reflect(target.connection, only=lambda name, _: name in tables.metadata.tables)
+    target.run(tables.state.delete())
+    done, total = 0, sum(count_rows(source, table) for table in reflected.sorted_tables) if progress else None
+    for table in reflected.sorted_tables:
+        whole = select(*(cast(column, Text) if isinstance(column.type, JSON) else column for column in table.c))
+        for rows in pages(source, whole, list(table.primary_key)) if table.primary_key else [source.run(whole)]:
+            target.insert(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=False)))
+            done += len(rows)
+            if progress:
+                progress(done, total)

@@ -1,33 +1,29 @@
-"""Recognising an index, and creating or upgrading its tables. Only the latter imports Alembic."""
+"""Recognising an index's format, and running the migrations. Only the latter imports Alembic."""
 
+import re
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, StaticPool, create_engine, select
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from docindex.errors import IncompatibleIndexError, NoIndexError
-from docindex.store.database import Database
-from docindex.store.location import Location, database_at
-from docindex.store.session import OnWait, Session
+from docindex.store.database import Database, OnWait, Session
 from docindex.store.tables import REVISION, alembic_version, metadata
 
-_REVISION_PREFIX = "docindex_"
+_OUR_REVISION = re.compile(r"docindex_(\d*)")
 _one_at_a_time = threading.Lock()  # Alembic keeps the running migration in global variables.
-
-
-def _revision() -> ClauseElement:
-    return select(alembic_version.c.version_num)
 
 
 def revision_of(session: Session) -> str | None:
     """The index's format, or None if there is room for a new index. Another program's tables are an error."""
     database, names = session.database, session.table_names()
     if alembic_version.name in names:
-        for (revision,) in session.run(_revision):
-            if revision.startswith(_REVISION_PREFIX):
+        for (revision,) in session.run(select(alembic_version)):
+            if _OUR_REVISION.match(revision):
                 return str(revision)
     if foreign := sorted(names & {alembic_version.name, *metadata.tables} if database.shares_tables else names):
         advice = "Add ?schema=docindex to the URL." if database.shares_tables else "Choose another file."
@@ -37,52 +33,70 @@ def revision_of(session: Session) -> str | None:
     return None
 
 
-def refuse_unknown(revision: str | None, name: str) -> None:
-    """Only this format and earlier ones pass."""
+def require_known(revision: str | None, name: str) -> str:
+    """The revision, if it is of this format or an earlier one."""
     if revision is None:
         elsewhere = " If it has a schema, name that with ?schema=NAME." * ("://" in name and "schema=" not in name)
         raise NoIndexError(f"There is no index in {name}. Create one with `docindex add PATH`.{elsewhere}")
-    number = revision.removeprefix(_REVISION_PREFIX)
-    if not number.isdecimal() or int(number) > int(REVISION.removeprefix(_REVISION_PREFIX)):
-        raise IncompatibleIndexError(f"{name} was written by a newer docindex (format {number}). Install that release.")
+    if not 0 < _format_of(revision) <= _format_of(REVISION):
+        newer = revision.removeprefix("docindex_")
+        raise IncompatibleIndexError(f"{name} was written by a newer docindex (format {newer}). Install that release.")
+    return revision
 
 
 def require_current(revision: str | None, name: str) -> None:
     if revision != REVISION:
-        refuse_unknown(revision, name)
+        require_known(revision, name)
         raise IncompatibleIndexError(f"{name} has an older format. Run `docindex upgrade`.")
 
 
 @contextmanager
-def migrating(database: Database, on_wait: OnWait | None = None) -> Iterator[tuple[Session, Connection]]:
-    """One transaction in which tables may be made, both as a session and as the connection that Alembic needs."""
-    session = database.connect(create=True)
-    with closing(session.connection):
+def migrating(database: Database, on_wait: OnWait | None = None) -> Iterator[Session]:
+    """One transaction in which tables may be made or changed. It is committed if the block ends well."""
+
+    def begin(session: Session) -> None:
         revision_of(session)  # Taking the lock changes a SQLite file's header, so another program's is refused first.
-        engine = create_engine(database.engine_url, creator=lambda: session.connection, poolclass=StaticPool)
+        session.connection.rollback()
+        session.begin_migration(on_wait)
+
+    database.create()
+    with database.start(begin)[0] as session:
         try:
-            with engine.connect() as connection, connection.begin():
-                session.begin_migration(on_wait)
-                yield session, connection
-                session.commit()
+            session.connection.dialect.initialize(session.connection)
+            yield session
         except DBAPIError as error:
-            raise database.explain(error.orig if isinstance(error.orig, Exception) else error) from None
+            raise database.explain(error.orig or error) from None
+        session.commit()
 
 
-def migrate(connection: Connection) -> None:
+def alembic_options(session: Session, after_step: Callable[[str], None] = lambda revision: None) -> dict[str, Any]:
+    """What migrations/env.py configures Alembic with. `after_step` is told each revision that has been reached."""
+
+    def is_ours(name: str | None, kind: str, _: object) -> bool:
+        return kind != "table" or name in metadata.tables or not session.database.shares_tables
+
+    return {
+        "connection": session.connection,
+        "target_metadata": metadata,
+        "include_name": is_ours,
+        "on_version_apply": lambda step, **_: after_step(step.up_revision_id),
+    }
+
+
+def migrate(options: dict[str, Any], revision: str = "head") -> None:
+    """Run the migrations up to that revision, given `alembic_options`."""
     from alembic import command
     from alembic.config import Config
 
     package = Path(__file__).parents[1]
     installed = package / "migrations"  # The wheel has them inside the package, and a checkout beside it.
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"options": options})
     folder = installed if installed.is_dir() else package.parent / "migrations"
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
     with _one_at_a_time:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
 
 
-@contextmanager
-def connect_for_alembic(location: Location) -> Iterator[Connection]:
-    with closing(database_at(location)) as database, migrating(database) as (_, connection):
-        yield connection
+def _format_of(revision: str) -> int:
+    match = _OUR_REVISION.match(revision)
+    return int(match[1] or 0) if match else 0

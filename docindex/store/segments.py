@@ -9,6 +9,7 @@ from sqlalchemy import (
     ClauseElement,
     ColumnElement,
     Select,
+    Table,
     Text,
     bindparam,
     delete,
@@ -21,8 +22,8 @@ from sqlalchemy import (
 from docindex.segments.blocks import Block
 from docindex.segments.columns import Column
 from docindex.segments.segment import Segment
-from docindex.store.session import Row, Session
-from docindex.store.statements import each, listed
+from docindex.store.database import Row, Session
+from docindex.store.statements import Prepared, each, listed
 from docindex.store.tables import postings, segment_columns, segments
 
 _BLOCKS_PER_INSERT = 2048
@@ -36,26 +37,14 @@ def _block_holding(segment: ColumnElement[int], term: ColumnElement[str]) -> Col
     return found.correlate_except(blocks).scalar_subquery()
 
 
-def _select_for_terms() -> Select[*tuple[Any, ...]]:
+def _for_terms() -> Select[*tuple[Any, ...]]:
     segment, term = each("segments", BigInteger), each("terms", Text)
     holds = (postings.c.segment_id == segment) & (postings.c.last_term == _block_holding(segment, term))
     # The outer join fixes the order of the loops. Left to itself, SQLite tries each term against every block.
     return select(term, segment, *_LISTS).select_from(segment.table.join(term.table, true()).outerjoin(postings, holds))
 
 
-def _select_for_terms_with_positions() -> ClauseElement:
-    return _select_for_terms().add_columns(postings.c.position_gaps)
-
-
-def _select_term_names() -> ClauseElement:
-    segment, term = each("segments", BigInteger), each("terms", Text)
-    pairs = segment.table.join(term.table, true())
-    keys = select(segment, _block_holding(segment, term).label("key")).select_from(pairs).distinct().subquery()
-    has_key = (postings.c.segment_id == keys.c.value) & (postings.c.last_term == keys.c.key)
-    return select(func.coalesce(postings.c.terms, "")).select_from(keys.outerjoin(postings, has_key))
-
-
-def _select_range() -> Select[*tuple[Any, ...]]:
+def _in_range() -> Select[*tuple[Any, ...]]:
     segment, through = each("segments", BigInteger), bindparam("through", type_=Text)
     return select(segment, postings.c.last_term, postings.c.size, *_LISTS).where(
         postings.c.segment_id == segment,
@@ -64,51 +53,26 @@ def _select_range() -> Select[*tuple[Any, ...]]:
     )
 
 
-def _select_range_with_positions() -> ClauseElement:
-    return _select_range().add_columns(postings.c.position_gaps)
+def _in_segments(table: Table) -> ColumnElement[bool]:
+    return table.c[0].in_(listed("segments", BigInteger))
 
 
-def _select_sizes() -> ClauseElement:
-    return select(postings.c.last_term, postings.c.size).where(
-        postings.c.segment_id.in_(listed("segments", BigInteger)),
-        postings.c.last_term > bindparam("after"),
-        postings.c.last_term <= bindparam("through"),
-    )
+_select_for_terms = Prepared(_for_terms)
+_select_for_terms_with_positions = Prepared(lambda: _for_terms().add_columns(postings.c.position_gaps))
+_select_range = Prepared(_in_range)
+_select_range_with_positions = Prepared(lambda: _in_range().add_columns(postings.c.position_gaps))
 
 
-def _select_block_terms() -> ClauseElement:
-    return select(postings.c.last_term, postings.c.terms).where(postings.c.segment_id == bindparam("segment"))
-
-
+@Prepared
 def _select_columns() -> ClauseElement:
-    return select(segment_columns).where(
-        segment_columns.c.segment_id.in_(listed("segments", BigInteger)),
-        segment_columns.c.name.in_(listed("names", Text)),
-    )
+    is_wanted = segment_columns.c.name.in_(listed("names", Text))
+    return select(segment_columns).where(_in_segments(segment_columns), is_wanted)
 
 
+@Prepared
 def _update_dead() -> ClauseElement:
     segment = update(segments).where(segments.c.id == bindparam("segment"))
     return segment.values(dead_count=bindparam("count"), dead=bindparam("numbers"))
-
-
-def _delete_segments() -> ClauseElement:
-    return delete(segments).where(segments.c.id.in_(listed("segments", BigInteger)))
-
-
-def _delete_columns() -> ClauseElement:
-    return delete(segment_columns).where(segment_columns.c.segment_id.in_(listed("segments", BigInteger)))
-
-
-def _delete_postings() -> ClauseElement:
-    return delete(postings).where(postings.c.segment_id.in_(listed("segments", BigInteger)))
-
-
-_delete_all_postings, _delete_all_columns, _delete_all_segments = (
-    postings.delete,
-    segment_columns.delete,
-    segments.delete,
-)
 
 
 def blocks_for_terms(session: Session, ids: list[int], terms: list[str], positions: bool = False) -> list[Row]:
@@ -118,9 +82,14 @@ def blocks_for_terms(session: Session, ids: list[int], terms: list[str], positio
 
 
 def terms_without_postings(session: Session, ids: list[int], terms: list[str]) -> list[str]:
-    """Those of the terms that none of the segments has."""
+    """The terms among these that none of the segments has."""
+    segment, term = each("segments", BigInteger), each("terms", Text)
+    pairs = segment.table.join(term.table, true())
+    keys = select(segment, _block_holding(segment, term).label("key")).select_from(pairs).distinct().subquery()
+    has_key = (postings.c.segment_id == keys.c.value) & (postings.c.last_term == keys.c.key)
+    blocks = select(func.coalesce(postings.c.terms, "")).select_from(keys.outerjoin(postings, has_key))
     missing = set(terms)
-    for (names,) in session.run(_select_term_names, segments=ids, terms=terms):
+    for (names,) in session.run(blocks, segments=ids, terms=terms):
         missing.difference_update(names.split("\n"))
     return sorted(missing)
 
@@ -138,12 +107,14 @@ def blocks_between(
 
 def block_sizes(session: Session, ids: list[int], after: str, through: str) -> list[tuple[str, int]]:
     """The last term and size of the segments' blocks, in the order of those terms."""
-    return sorted(session.run(_select_sizes, segments=ids, after=after, through=through))
+    key = postings.c.last_term
+    sizes = select(key, postings.c.size).where(_in_segments(postings), key > after, key <= through)
+    return sorted(session.run(sizes, segments=ids))
 
 
 def block_terms(session: Session, segment: int) -> list[tuple[str, str]]:
     """The last term and all the terms of each of the segment's blocks, in order."""
-    return sorted(session.run(_select_block_terms, segment=segment))
+    return sorted(session.run(select(postings.c.last_term, postings.c.terms).where(postings.c.segment_id == segment)))
 
 
 def read_columns(session: Session, ids: list[int], names: Iterable[Column]) -> dict[tuple[int, Column], bytes]:
@@ -166,11 +137,11 @@ def write_dead(session: Session, segment: Segment) -> None:
 
 
 def delete_segments(session: Session, gone: Sequence[Segment]) -> None:
-    for statement in _delete_postings, _delete_columns, _delete_segments:
-        session.run(statement, segments=[segment.id for segment in gone])
+    for table in postings, segment_columns, segments:
+        session.run(delete(table).where(_in_segments(table)), segments=[segment.id for segment in gone])
 
 
 def delete_all_segments(session: Session) -> None:
     """Stray rows too. TRUNCATE would be faster, but would break other readers' snapshots."""
-    for statement in _delete_all_postings, _delete_all_columns, _delete_all_segments:
-        session.run(statement)
+    for table in postings, segment_columns, segments:
+        session.run(delete(table))

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+from sqlalchemy import Connection
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -20,10 +20,9 @@ from docindex.errors import (
     NoIndexError,
     StorageError,
 )
-from docindex.store.database import Database, MissingTableError
-from docindex.store.files import create_like, publish, refuse_network_file_system, size_of, stray_log
-from docindex.store.session import ConstraintError
-from docindex.store.sqlite_session import DraftSession, ReadOnlySession, SqliteSession
+from docindex.store.database import ConstraintError, Database, MissingTableError
+from docindex.store.sqlite_files import changed_at, create_like, publish, refuse_network_file_system, size_of, stray_log
+from docindex.store.sqlite_session import BUSY_SECONDS, DraftSession, FileConnection, ReadOnlySession, SqliteSession
 from docindex.store.statements import Each
 
 
@@ -34,40 +33,29 @@ def _compile_each(element: Each, compiler: SQLCompiler, **options: Any) -> str:
 
 class Sqlite(Database):
     driver_error = sqlite3.Error
-    engine_url = "sqlite://"
     shares_tables = False
     path: str
 
     def __init__(self, path: str) -> None:
-        super().__init__(path, SQLiteDialect_pysqlite(paramstyle="named"))
+        super().__init__(path, "sqlite://", paramstyle="named")
         # A true in-memory database has one connection, so it could offer neither snapshots nor threads.
         self._folder = tempfile.TemporaryDirectory(prefix="docindex-") if path == ":memory:" else None
-        self.was_written = False
         self.is_temporary = self._folder is not None
         self.path = os.path.realpath(f"{self._folder.name}/memory.db" if self._folder else os.path.expanduser(path))
 
-    def connect(self, create: bool = False) -> SqliteSession:
+    def create(self) -> None:
         folder = os.path.dirname(self.path)
-        if os.path.isdir(self.path):
-            raise InputError(f"{self.name} is a folder. Name the index's file, such as docindex.db.")
-        if size_of(self.path) == 1:  # SQLite would take it for empty, and write over it.
-            raise self._not_a_database()
         has_log = size_of(f"{self.path}-wal")  # Looked for first, since a new index has its file before its log.
         if not os.path.exists(self.path):
-            if not create:
-                way_out = "Create one with `docindex add PATH` (in Python, create=True)."
-                raise NoIndexError(f"There is no index at {self.name}. {way_out}")
             if not os.path.isdir(folder):
                 raise InputError(f"Cannot create {self.name}: there is no folder {folder}.")
             if has_log:
                 raise stray_log(self.path)
             refuse_network_file_system(self.path)
-        elif not (os.access(self.path, os.W_OK) and os.access(folder, os.W_OK)):
-            return ReadOnlySession(self)
-        return SqliteSession(self, "mode=rwc" if create else "mode=rw")
+            self._open("mode=rwc").close()
 
     @contextmanager
-    def being_filled(self, source: Database) -> Iterator["Sqlite"]:
+    def destination_for(self, source: Database) -> Iterator["Sqlite"]:
         """A file beside this one, which takes its name when it is whole."""
         if size_of(self.path):
             yield self
@@ -94,7 +82,7 @@ class Sqlite(Database):
         if self._folder:
             self._folder.cleanup()
 
-    def explain(self, error: Exception) -> DocindexError:
+    def explain(self, error: BaseException) -> DocindexError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
             case sqlite3.SQLITE_NOTADB:
                 return self._not_a_database()
@@ -110,10 +98,40 @@ class Sqlite(Database):
                 )
         return StorageError(f"Cannot use {self.name}: {error}. Check the permissions of the file and its folder.")
 
+    def _connect(self) -> FileConnection:
+        if os.path.isdir(self.path):
+            raise InputError(f"{self.name} is a folder. Name the index's file, such as docindex.db.")
+        if size_of(self.path) == 1:  # SQLite would take it for empty, and write over it.
+            raise self._not_a_database()
+        if not os.path.exists(self.path):
+            way_out = "Create one with `docindex add PATH` (in Python, create=True)."
+            raise NoIndexError(f"There is no index at {self.name}. {way_out}")
+        if os.access(self.path, os.W_OK) and os.access(os.path.dirname(self.path), os.W_OK):
+            return self._open("mode=rw")
+        is_unlocked, last_change = not os.path.exists(f"{self.path}-wal"), changed_at(self.path)
+        connection = self._open("mode=ro&immutable=1" if is_unlocked else "mode=ro")
+        connection.is_read_only, connection.is_unlocked, connection.changed_at = True, is_unlocked, last_change
+        return connection
+
+    def _open(self, options: str) -> FileConnection:
+        address = f"{Path(self.path).as_uri()}?{options}"
+        try:
+            connection = FileConnection(
+                address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+        connection.path = self.path
+        return connection
+
+    def _new_session(self, connection: Connection) -> SqliteSession:
+        is_read_only = cast(FileConnection, connection.connection.driver_connection).is_read_only
+        return (ReadOnlySession if is_read_only else SqliteSession)(self, connection)
+
     def _not_a_database(self) -> DocindexError:
         return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
 
 
 class _Draft(Sqlite):
-    def connect(self, create: bool = False) -> SqliteSession:
-        return DraftSession(self, "mode=rw")
+    def _new_session(self, connection: Connection) -> SqliteSession:
+        return DraftSession(self, connection)

@@ -3,62 +3,68 @@
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Table
+from sqlalchemy import Connection, Table
 
 from docindex.errors import ConflictError, StorageError
-from docindex.store.files import changed_at, identity_of, refuse_network_file_system, size_of
-from docindex.store.session import OnWait, Row, Session
-from docindex.store.statements import Statement
+from docindex.store.database import Database, OnWait, Parameters, Row, Session
+from docindex.store.sqlite_files import changed_at, identity_of, refuse_network_file_system, size_of
+from docindex.store.statements import Prepared
 
-if TYPE_CHECKING:
-    from docindex.store.sqlite import Sqlite
+T = TypeVar("T")
 
 _PAGE_BYTES = 16_384
 _CACHE_KIB = 64 << 10  # Ids come in any order, so a bulk insert slows down once their index does not fit.
 _LOG_BYTES = 4 << 20
 """A longer write-ahead log is folded into the file."""
 
-_BUSY_SECONDS = 0.05  # Ctrl-C is not noticed while SQLite waits, so it waits briefly and is asked again.
+BUSY_SECONDS = 0.05  # Ctrl-C is not noticed while SQLite waits, so it waits briefly and is asked again.
 _QUIET_SECONDS = 1
 _ROWS_PER_INSERT = 2048, 256, 16, 1  # Few sizes, so that each statement is prepared once.
 _encode = msgspec.json.Encoder().encode
 
 
-class SqliteSession(Session):
-    database: "Sqlite"
+class FileConnection(sqlite3.Connection):
+    """Knows how its file was opened."""
 
-    def __init__(self, database: "Sqlite", options: str) -> None:
-        address = f"{Path(database.path).as_uri()}?{options}"
-        try:
-            connection = sqlite3.connect(
-                address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-            )
-        except sqlite3.Error as error:
-            raise database.explain(error) from None
+    path: str
+    is_read_only = False
+    is_unlocked = False
+    """Whether the file is read as if it could not change."""
+    changed_at: int | None = None
+    """When the file had last been written, as of just before it was opened."""
+
+
+class SqliteSession(Session):
+    driver: FileConnection
+
+    def __init__(self, database: Database, connection: Connection) -> None:
         super().__init__(database, connection)
-        self._cursor = connection.cursor()
-        self.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
-        self._file = identity_of(database.path)
-        self._has_written = False
+        self._cursor = self.driver.cursor()
+        self._path = self.driver.path
+        self._file = identity_of(self._path)
+        self._is_ready_to_write = False
         self._long_logs = 0
+        """How many writes in a row have found the log too long."""
         self._on_wait: OnWait | None = None
+        self._quiet_until = 0.0
+        self._cursor.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
 
     def is_current(self) -> bool:
-        return identity_of(self.database.path) == self._file
+        return identity_of(self._path) == self._file
 
-    def begin_read(self, statement: Statement) -> list[Row]:
+    def begin_read(self, statement: Prepared) -> list[Row]:
         self._cursor.execute("BEGIN")
         return self.run(statement)
 
     def begin_write(self, on_wait: OnWait | None) -> None:
         self._prepare_to_write(on_wait)
+        self.connection.begin()
         self.execute("BEGIN IMMEDIATE")
-        self._long_logs = self._long_logs + 1 if size_of(f"{self.database.path}-wal") > _LOG_BYTES else 0
+        self._long_logs = self._long_logs + 1 if size_of(f"{self._path}-wal") > _LOG_BYTES else 0
         if self._long_logs:
             self._checkpoint()
             self.execute("BEGIN IMMEDIATE")
@@ -93,19 +99,19 @@ class SqliteSession(Session):
         self._checkpoint()
 
     def _prepare_to_write(self, on_wait: OnWait | None) -> None:
-        self._on_wait = on_wait
-        if not self._has_written:
-            refuse_network_file_system(self.database.path)
+        self._on_wait, self._quiet_until = on_wait, time.monotonic() + _QUIET_SECONDS
+        if not self._is_ready_to_write:
+            refuse_network_file_system(self._path)
             self.execute("PRAGMA journal_mode = WAL")
             self.execute(f"PRAGMA synchronous = {'OFF' if self.database.is_temporary else 'FULL'}")
             self.execute("PRAGMA wal_autocheckpoint = 0")
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             self.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             self._drop_statistics()
-            self._has_written = self.database.was_written = True
+            self._is_ready_to_write = self.database.was_written = True
 
     def _drop_statistics(self) -> None:
-        """Those of someone's ANALYZE are never renewed, and would have a grown table scanned as if it were small."""
+        """Statistics left by someone's ANALYZE are never renewed, so a grown table would be scanned as if small."""
         if "sqlite_stat1" in self.table_names():
             self.execute("DROP TABLE IF EXISTS sqlite_stat1")
             self.execute("PRAGMA writable_schema = RESET")  # This connection forgets them too.
@@ -117,40 +123,36 @@ class SqliteSession(Session):
         lock while another one does the checkpoint.
         """
         # Readers that always overlap keep the log growing. Pausing for them, ever more rarely, breaks their chain.
-        pause = _BUSY_SECONDS if self._long_logs >= 8 and self._long_logs.bit_count() == 1 else 0
-        other, _ = self.database.start(lambda session: time.sleep(pause))
-        try:
+        pause = BUSY_SECONDS if self._long_logs >= 8 and self._long_logs.bit_count() == 1 else 0
+        with self.database.session() as other:
+            time.sleep(pause)
             other.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        finally:
-            other.end()
         time.sleep(pause)
         self.execute("ROLLBACK")
 
-    def _execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any]) -> list[Row]:
-        if isinstance(parameters, dict):
-            for name, value in parameters.items():
-                if type(value) is list:
-                    parameters[name] = _encode(value).decode()
-        tell_at = None
-        while True:
-            try:
-                rows: list[Row] = self._cursor.execute(sql, parameters).fetchall()
-                return rows
-            except sqlite3.OperationalError as error:
-                # Every write begins with the lock, so a busy statement has done nothing, and can be tried again.
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
-                    raise
-            tell_at = tell_at or time.monotonic() + _QUIET_SECONDS
-            if self._on_wait and time.monotonic() > tell_at:
-                self._on_wait(f"Waiting for another writer to finish with {self.database.name}")
-                self._on_wait = None
-            time.sleep(0.001)
+    def _encode_lists(self, parameters: dict[str, Any]) -> None:
+        for name, value in parameters.items():
+            if type(value) is list:
+                parameters[name] = _encode(value).decode()
+
+    def _on_cursor(self, sql: str, parameters: Parameters) -> list[Row]:
+        return self._cursor.execute(sql, parameters).fetchall()
+
+    def _wait_out(self, error: BaseException) -> bool:
+        """Every write begins with the lock, so a busy statement has done nothing, and can be tried again."""
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
+            return False
+        if self._on_wait and time.monotonic() > self._quiet_until:
+            self._on_wait(f"Waiting for another writer to finish with {self.database.name}")
+            self._on_wait = None
+        time.sleep(0.001)
+        return True
 
     def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
         width, count = len(columns), len(next(iter(columns.values())))
         values: list[Any] = [None] * (width * count)
-        for place, column in enumerate(columns.values()):
-            values[place::width] = column
+        for at, column in enumerate(columns.values()):
+            values[at::width] = column
         # OR FAIL spares SQLite a journal for each statement. After an error the whole transaction is undone anyway.
         start = f"INSERT OR {'IGNORE' if skip_existing else 'FAIL'} INTO {table.name} ({', '.join(columns)}) VALUES "
         row, done = f"({','.join('?' * width)})", 0
@@ -163,8 +165,7 @@ class SqliteSession(Session):
 
     def _roll_back(self) -> bool:
         self._on_wait = None
-        self.connection.rollback()
-        return not self.database.closed
+        return super()._roll_back()
 
 
 class DraftSession(SqliteSession):
@@ -190,24 +191,21 @@ class ReadOnlySession(SqliteSession):
     read without locks, and a read during which the owner changed it is refused.
     """
 
-    def __init__(self, database: "Sqlite") -> None:
-        self._unlocked = not os.path.exists(f"{database.path}-wal")
-        self._changed_at = changed_at(database.path)
-        super().__init__(database, "mode=ro&immutable=1" if self._unlocked else "mode=ro")
-
     def is_current(self) -> bool:
-        path = self.database.path
-        return super().is_current() and changed_at(path) == self._changed_at and not os.path.exists(f"{path}-wal")
+        return super().is_current() and not (self._has_changed() or os.path.exists(f"{self._path}-wal"))
+
+    def _has_changed(self) -> bool:
+        return changed_at(self._path) != self.driver.changed_at
 
     def _prepare_to_write(self, on_wait: OnWait | None) -> None:
         raise StorageError(f"Cannot change {self.database.name}: you may not write to the file or to its folder.")
 
-    def _execute(self, sql: str, parameters: dict[str, Any] | Sequence[Any]) -> list[Row]:
+    def _guarded(self, work: Callable[..., T], *arguments: Any) -> T:
         try:
-            return super()._execute(sql, parameters)
+            return super()._guarded(work, *arguments)
         finally:
-            if self._unlocked and changed_at(self.database.path) != self._changed_at:
+            if self.driver.is_unlocked and self._has_changed():
                 raise ConflictError(f"{self.database.name} was changed while it was being read. Run it again.")
 
     def _roll_back(self) -> bool:
-        return self._unlocked and super()._roll_back()
+        return self.driver.is_unlocked and super()._roll_back()

@@ -3,13 +3,13 @@
 import os
 from typing import NamedTuple
 
-from sqlalchemy import ClauseElement, bindparam, delete, literal_column, select, true, update
+from sqlalchemy import ClauseElement, bindparam, delete, insert, select, true, update
 
 from docindex.errors import DamagedIndexError
 from docindex.segments.segment import Segment
 from docindex.store import schema
-from docindex.store.database import Database, MissingTableError
-from docindex.store.session import Row, Session
+from docindex.store.database import Database, MissingTableError, Row, Session
+from docindex.store.statements import Prepared
 from docindex.store.tables import REVISION, alembic_version, segments, settings, state
 
 
@@ -35,26 +35,20 @@ def new_token() -> int:
     return int.from_bytes(os.urandom(8)) >> 1
 
 
+@Prepared
 def select_commit_token() -> ClauseElement:
     return select(state.c.commit_token)
 
 
+@Prepared
 def select_state() -> ClauseElement:
     rows = state.join(alembic_version, true()).outerjoin(segments, true())
     return select(alembic_version, state, segments).select_from(rows).order_by(segments.c.first_number)
 
 
-def _select_settings() -> ClauseElement:
-    rows = state.join(alembic_version, true()).outerjoin(settings, true())
-    return select(alembic_version, state.c.settings_token, settings).select_from(rows).limit(literal_column("1"))
-
-
+@Prepared
 def _update_state() -> ClauseElement:
     return update(state).values({column: bindparam(f"new_{column.name}") for column in state.c})
-
-
-def _delete_settings() -> ClauseElement:
-    return delete(settings)
 
 
 def to_state(rows: list[Row], name: str) -> State:
@@ -69,27 +63,31 @@ def read_state(session: Session) -> State:
     return to_state(session.run(select_state), session.database.name)
 
 
-def write_state(session: Session, new: State) -> None:
-    """Segments are written as they change."""
-    session.run(
-        _update_state,
-        new_commit_token=new.commit_token,
-        new_settings_token=new.settings_token,
-        new_next_number=new.next_number,
-    )
+def write_state(session: Session, settings_token: int, next_number: int) -> None:
+    """With a new commit token. Segments are written as they change."""
+    tokens = {"new_commit_token": new_token(), "new_settings_token": settings_token}
+    session.run(_update_state, **tokens, new_next_number=next_number)
 
 
 def read_settings(session: Session) -> tuple[int, Settings | None]:
-    """The settings and their token. Tables that `alembic upgrade` made by itself have no settings yet."""
-    revision, token, *values = _first(session.run(_select_settings), session.database.name)
+    """The settings' token, and the settings. Tables that `alembic upgrade` made by itself have none yet."""
+    rows = state.join(alembic_version, true()).outerjoin(settings, true())
+    found = session.run(select(alembic_version, state.c.settings_token, settings).select_from(rows))
+    revision, token, *values = _first(found, session.database.name)
     if revision != REVISION:
         schema.require_current(schema.revision_of(session), session.database.name)
     return token, None if values[0] is None else Settings._make(values)
 
 
+def read_in_any_format(session: Session) -> tuple[State, Settings | None]:
+    """What an upgrade needs, which every format has: the state without its segments, and the settings."""
+    counters = _first(session.run(select(state)), session.database.name)
+    return State._make((*counters, ())), next(map(Settings._make, session.run(select(settings))), None)
+
+
 def write_settings(session: Session, new: Settings) -> None:
-    session.run(_delete_settings)
-    session.insert(settings, {name: [value] for name, value in new._asdict().items()})
+    session.run(delete(settings))
+    session.run(insert(settings).values(new._asdict()))
 
 
 def open_index(database: Database) -> tuple[int, Settings | None]:
@@ -98,11 +96,9 @@ def open_index(database: Database) -> tuple[int, Settings | None]:
         session, found = database.start(read_settings)
     except MissingTableError:
         session, revision = database.start(schema.revision_of)
-        try:
+        with session:
             schema.require_current(revision, database.name)
             return read_settings(session)  # Another process has just created it.
-        finally:
-            session.end()
     session.end()
     return found
 

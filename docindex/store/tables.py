@@ -9,8 +9,11 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Column, Double, Integer, LargeBinary, MetaData, Table, Text, UniqueConstraint
 from sqlalchemy.types import TypeEngine
 
-REVISION = "docindex_1"
+REVISION = "docindex_2"
 """The migration that these definitions describe, which is the version of the stored format."""
+
+EXPANDED = f"{REVISION}_expand"
+"""The migration before it, which adds tables and alters none. An upgrade rebuilds the postings between the two."""
 
 metadata = MetaData()
 
@@ -50,7 +53,7 @@ sources = Table(
     metadata,
     _key("id", Integer),
     _required("name", _Key),
-    Column("place", JSON),
+    Column("place", JSON(none_as_null=True)),
     _required("options", JSON),
     UniqueConstraint("name", name="sources_by_name"),
 )

@@ -4,51 +4,29 @@ from sqlalchemy import ClauseElement, Text, bindparam, delete, func, select
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.fields import LAST_TERM
-from docindex.store.session import Session
-from docindex.store.statements import each, listed
+from docindex.store.database import Session
+from docindex.store.statements import Prepared, each, listed
 from docindex.store.tables import terms
 
 
-def _select_words() -> ClauseElement:
-    return select(terms).where(terms.c.term.in_(listed("terms", Text)))
+def words_of(session: Session, wanted: list[str]) -> dict[str, str]:
+    return dict(session.run(select(terms).where(terms.c.term.in_(listed("terms", Text))), terms=wanted))
 
 
-def _select_range() -> ClauseElement:
-    return select(terms).where(terms.c.term > bindparam("after"), terms.c.term <= bindparam("through"))
-
-
-def _select_alike() -> ClauseElement:
+@Prepared
+def _select_starting() -> ClauseElement:
     start = each("starts", Text)
     return select(terms).where(terms.c.term.between(start, start.concat(bindparam("last", type_=Text))))
 
 
-def _count_content() -> ClauseElement:
-    return select(func.count()).where((terms.c.term < STOP_MARK) | (terms.c.term > STOP_MARK + LAST_TERM))
-
-
-def _delete() -> ClauseElement:
-    return delete(terms).where(terms.c.term.in_(listed("terms", Text)))
-
-
-def _delete_all() -> ClauseElement:
-    return delete(terms)
-
-
-def words_of(session: Session, wanted: list[str]) -> dict[str, str]:
-    return dict(session.run(_select_words, terms=wanted))
-
-
-def words_between(session: Session, after: str, through: str) -> dict[str, str]:
-    return dict(session.run(_select_range, after=after, through=through))
-
-
 def words_starting(session: Session, starts: list[str]) -> dict[str, str]:
     """The terms that start in one of these ways, with their words."""
-    return dict(session.run(_select_alike, starts=starts, last=LAST_TERM))
+    return dict(session.run(_select_starting, starts=starts, last=LAST_TERM))
 
 
 def count_content_terms(session: Session) -> int:
-    return int(session.run(_count_content)[0][0])
+    is_content = (terms.c.term < STOP_MARK) | (terms.c.term > STOP_MARK + LAST_TERM)
+    return int(session.run(select(func.count()).where(is_content))[0][0])
 
 
 def add_terms(session: Session, new: list[str], words: list[str]) -> None:
@@ -57,8 +35,8 @@ def add_terms(session: Session, new: list[str], words: list[str]) -> None:
 
 
 def delete_terms(session: Session, gone: list[str]) -> None:
-    session.run(_delete, terms=gone)
+    session.run(delete(terms).where(terms.c.term.in_(listed("terms", Text))), terms=gone)
 
 
 def delete_all_terms(session: Session) -> None:
-    session.run(_delete_all)
+    session.run(delete(terms))

@@ -7,8 +7,9 @@ from pydantic import Field
 from docindex.clusters.results import Cluster, Clustering
 from docindex.index import Index
 from docindex.results import Stats
+from docindex.search.request import Rank
 from docindex.web.answers import Answer, Entry, Excerpt, ExplainedMatch, Health, Match, Theme, as_match
-from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters, Rank
+from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
 
 MAX_CHARACTERS = 1_000_000
 MAX_FACET_VALUES = 1_000

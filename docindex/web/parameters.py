@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_origin
+from typing import Annotated, Any, Self, get_origin
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from docindex.api.base import FilterOptions
 from docindex.errors import InputError
+from docindex.search.request import FilterOptions
 
 MAX_RESULTS = 1_000
 MAX_DEPTH = 10_000
@@ -17,7 +17,6 @@ MAX_PARAMETERS = 100
 
 Count = Annotated[int, Field(ge=0, le=MAX_RESULTS)]
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
-Rank = Literal["cosine", "tfidf", "counts", "bm25"]
 
 
 class Parameters(BaseModel):

@@ -5,17 +5,16 @@ import gzip
 import pytest
 
 from docindex import Document, Index, upgrade
-from docindex.store.tables import REVISION
 from tests.reference import RANKS, Reference, assert_best
 from tests.sql import execute
 from tests.store.saved.freeze import FOLDER, OTHERS, REMOVED, REPLACEMENT, TEA, write_files
 
-FORMATS = range(1, int(REVISION.removeprefix("docindex_")) + 1)
+FORMATS = sorted(path.name.removesuffix(".db.gz") for path in FOLDER.glob("*.db.gz"))
 
 
 @pytest.fixture(params=FORMATS)
 def saved(request, backend, tmp_path):
-    stem = f"docindex_{request.param}"
+    stem = request.param
     if backend == "sqlite":
         (location := tmp_path / "docindex.db").write_bytes(gzip.decompress((FOLDER / f"{stem}.db.gz").read_bytes()))
     else:

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from docindex import Document, InputError
-from docindex.ingest import loads
-from docindex.store.session import Session
+from docindex.engine import loads
+from docindex.store.database import Session
 from tests.reference import Reference, assert_best
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from docindex import Document, InputError
-from docindex.ingest import loads
+from docindex.engine import loads
 from tests.ingest.files import counts, found, jsonl, numbered, texts, write
 
 

@@ -13,8 +13,8 @@ import pytest
 from distributed import Client, get_task_stream
 
 from docindex import workers
+from docindex.engine import loads
 from docindex.errors import UnavailableError
-from docindex.ingest import loads
 from tests.ingest.files import jsonl, write
 from tests.servers import HOST, free_port
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from docindex.search import accumulate
-from docindex.search.accumulate import best_of, best_of_all
-from docindex.search.impacts import Impacts
+from docindex.search.accumulate import Impacts, best_of, best_of_all
 
 SLOTS = 30_000
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from docindex import Document
 from docindex.analysis.languages import make_analyzer
-from docindex.search.matches import Matcher
+from docindex.search.highlighting import Matcher
 from docindex.search.snippets import WIDTH
 
 FILLER = "Nothing much happens in this sentence. "

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from docindex.analysis.languages import make_analyzer
 from docindex.documents import Batch
-from docindex.segments import blocks, pieces, tokens
+from docindex.segments import blocks, tokens
 from docindex.segments import invert as inverting
 from docindex.segments.blocks import BLOCK_BYTES, from_blocks
 from docindex.segments.invert import invert
@@ -50,7 +50,7 @@ def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(name, docum
     analyzer = make_analyzer(name)
     with (
         patch.object(inverting, "_WINDOW_SIZE", 5),
-        patch.object(pieces, "_CHUNK_CHARACTERS", 20),
+        patch.object(tokens, "_CHUNK_CHARACTERS", 20),
         patch.object(tokens, "_PIECES_AT_ONCE", 7),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):

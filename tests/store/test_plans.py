@@ -12,7 +12,8 @@ import pytest
 
 from docindex import Document, Index
 from docindex.segments import blocks
-from docindex.store.session import Session
+from docindex.store.database import Session
+from docindex.store.statements import Prepared
 from docindex.store.tables import metadata
 from tests.sql import execute
 
@@ -22,16 +23,16 @@ STEPS_PER_ROW = 10
 EXPLAINING = "min_duration = 0", "analyze = on", "buffers = on", "timing = off", "format = json", "level = notice"
 
 # Like the counts, this is meant to read many rows for the sake of a few.
-WHOLE = "_select_alike"
+WHOLE = "BETWEEN anon_1.value"
 
 
 def on_sqlite(session, run):
     steps = []
-    session.connection.set_progress_handler(lambda: steps.append(None), STEPS_PER_ROW)
-    changes = session.connection.total_changes
+    session.driver.set_progress_handler(lambda: steps.append(None), STEPS_PER_ROW)
+    changes = session.driver.total_changes
     rows = run()
-    session.connection.set_progress_handler(None, 0)
-    return rows, len(steps), session.connection.total_changes - changes
+    session.driver.set_progress_handler(None, 0)
+    return rows, len(steps), session.driver.total_changes - changes
 
 
 def on_postgres(session, run):
@@ -42,10 +43,10 @@ def on_postgres(session, run):
 
     plans = []
     session.execute("LOAD 'auto_explain'" + "".join(f"; SET auto_explain.log_{option}" for option in EXPLAINING))
-    session.connection.add_notice_handler(note)
+    session.driver.add_notice_handler(note)
     rows = run()
     session.execute("SET auto_explain.log_min_duration = -1")  # The report comes when the next statement starts.
-    session.connection.remove_notice_handler(note)
+    session.driver.remove_notice_handler(note)
     plan = plans[-1]
     changes = plan["Plans"][-1]["Actual Rows"] if plan["Node Type"] == "ModifyTable" else 0
     return rows, rows_handled(plan) + plan["Shared Hit Blocks"] + plan["Shared Read Blocks"], changes
@@ -64,10 +65,11 @@ def meter(monkeypatch):
         items = math.prod(len(value) for value in parameters.values() if type(value) is list)
         measure = on_sqlite if session.database.path else on_postgres
         rows, work, changes = measure(session, partial(unmetered, session, statement, **parameters))
-        sql, name = session.database.compile(statement)[0], statement.__name__
-        is_whole = name == WHOLE or "count(" in sql
+        built = statement.build() if isinstance(statement, Prepared) else statement
+        sql = " ".join(str(built.compile(session.database.engine)).split())
+        is_whole = WHOLE in sql or "count(" in sql
         if work > SLACK + WORK_PER_ITEM * (items + len(rows) + changes + is_whole * DOCUMENTS):
-            wasteful[f"{statement.__module__}.{name}"] = f"{work} for {items} items and {len(rows) + changes} rows"
+            wasteful[sql] = f"{work} for {items} items and {len(rows) + changes} rows"
         return rows
 
     monkeypatch.setattr(Session, "run", metered)

@@ -1,8 +1,8 @@
 """The methods of the Python API that front ends are built on."""
 
 from docindex import Document
-from docindex.api.exploring import MAX_COUNTED_VALUES, Field
-from docindex.results import ValueCount
+from docindex.results import Field, ValueCount
+from docindex.search.facets import MAX_COUNTED_VALUES
 
 
 def test_fields_are_those_of_live_documents_across_commits(index):

@@ -4,6 +4,7 @@ import re
 
 from fastapi import Response
 
+from docindex.documents import full_text
 from docindex.errors import NotFoundError
 from docindex.index import Index, Reader
 from docindex.results import Hit, StoredDocument
@@ -60,5 +61,5 @@ def _page_start(text: str, number: int) -> int:
 
 def _similar(reader: Reader, document: StoredDocument, part: str) -> list[Hit]:
     """To the page that is shown, so that a view of a huge document does not analyse all of it."""
-    hits = reader.similar(None, _NEIGHBOURS + 1, text=f"{document.title or ''}\n{part}", full=True)
+    hits = reader.similar(None, _NEIGHBOURS + 1, text=full_text(document.title, part), full=True)
     return [hit for hit in hits if (hit.source, hit.id) != (document.source, document.id)][:_NEIGHBOURS]

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from docindex.api.exploring import Field
 from docindex.clusters.results import Cluster
 from docindex.fields import MAX_LENGTH
-from docindex.results import ValueCount
+from docindex.results import Field, ValueCount
 from docindex.web.pages.state import SearchState
 from docindex.web.rendering import spelt
 

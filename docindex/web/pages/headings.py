@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from docindex.api.exploring import Parts
 from docindex.index import Reader
-from docindex.results import Hit, StoredDocument
+from docindex.results import Hit, Parts, StoredDocument
 from docindex.web.rendering import clip
 
 MAX_HEADING = 140

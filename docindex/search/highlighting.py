@@ -1,12 +1,18 @@
-"""Where a query's terms are in a text as it was written. The analyser has the last word on each."""
+"""Where a query's terms are in a text as it was written.
+
+A term's needle is the letters that all its words start with. Searching for needles is quicker than analysing the whole
+text, and the analyser then confirms each word that they find.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from operator import itemgetter
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
+from docindex.results import Parts
 from docindex.search.query import Phrase
 
 MAX_NEEDLES = 32
@@ -22,7 +28,7 @@ _PIECE = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
 _UNUSUAL = re.compile("[^\0-\x7f\xa0¶§©®«»‐-•…←-⇿─-╿]")
 """What may be part of a word beyond ASCII, or change its length when folded."""
 
-_place = itemgetter(0, 1)
+_span = itemgetter(0, 1)
 
 
 class Matcher:
@@ -46,7 +52,18 @@ class Matcher:
         found: list[Match] = [(start, end, term) for start, end, term, _ in tokens if term in self.weights]
         # A lone character of a longer word is noise, unless there is nothing better to show.
         found = [match for match in found if match[2] not in self._in_pairs] or found
-        return sorted([*found, *self._phrases_in(tokens)], key=_place)
+        return sorted([*found, *self._phrases_in(tokens)], key=_span)
+
+    def parts(self, text: str) -> Parts:
+        """The text in pieces. Matches that overlap, or have only a space between them, become one."""
+        cuts = [0]
+        for start, end, _ in self.find(text) if self.weights else ():
+            if len(cuts) > 1 and text[cuts[-1] : start] in ("", " "):
+                cuts[-1] = max(cuts[-1], end)
+            else:
+                cuts += start, end
+        pieces = (text[start:end] for start, end in pairwise([*cuts, len(text)]))
+        return [(piece, number % 2 == 1) for number, piece in enumerate(pieces) if piece]
 
     def estimate(self, text: str, to_beat: float) -> list[Match]:
         """Roughly what `find` would find, and where. Nothing if that cannot weigh more than `to_beat`."""
@@ -54,14 +71,14 @@ class Matcher:
         phrases = [(*match.span(), phrase) for phrase, pattern in self._patterns if (match := pattern.search(folded))]
         if not phrases and sum([self.weights[term] for term, needle in self._needles if needle in folded]) <= to_beat:
             return []
-        return sorted([*self._by_needles(folded), *phrases], key=_place)
+        return sorted([*self._by_needles(folded), *phrases], key=_span)
 
     @cached_property
     def _patterns(self) -> list[tuple[Phrase, re.Pattern[str]]]:
         return [(phrase, re.compile(_pattern(phrase))) for phrase in self._phrases]
 
     def _by_needles(self, folded: str) -> list[Match]:
-        """In English, needles find every match."""
+        """The matches that needles find, which in English are all."""
         found: list[Match] = []
         for term, needle in self._needles:
             start = folded.find(needle)
@@ -111,7 +128,7 @@ class Matcher:
 
 @lru_cache(10_000)
 def _first_word(analyzer: Analyzer, piece: str) -> tuple[int, str]:
-    """Its length and its term."""
+    """The length and the term of the piece's first word."""
     word = (analyzer.words(piece) or [piece])[0]
     return len(word), analyzer.terms([word])[0]
 
@@ -125,9 +142,9 @@ def _needle(term: str) -> str:
 def _pattern(phrase: Phrase) -> str:
     """Roughly what a phrase looks like in folded text. Successive pairs of characters overlap."""
     parts = [re.escape(_needle(phrase.terms[0]))]
-    for place, term in enumerate(phrase.terms[1:], 1):
-        if is_unspaced(phrase.terms[place - 1]) and len(phrase.terms[place - 1]) == 2:
-            overlaps = phrase.offsets[place] == phrase.offsets[place - 1] + 1
+    for at, term in enumerate(phrase.terms[1:], 1):
+        if is_unspaced(phrase.terms[at - 1]) and len(phrase.terms[at - 1]) == 2:
+            overlaps = phrase.offsets[at] == phrase.offsets[at - 1] + 1
             parts.append(re.escape(term[1:]) if overlaps else r"\W*" + re.escape(_needle(term)))
         else:
             parts.append(r"(?:[^\W_]|'){0,20}+[\W_]*+" + re.escape(_needle(term)))

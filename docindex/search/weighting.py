@@ -1,4 +1,4 @@
-"""The four rankings. A score is the sum, over the query's terms, of a query weight times a document weight."""
+"""The weightings of words. A score is the sum, over a query's terms, of a query weight times a document weight."""
 
 import math
 from abc import ABC, abstractmethod
@@ -7,12 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from docindex.arrays import Floats, Ints
+from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import InputError
+from docindex.search.request import check_rank
 from docindex.segments.columns import Column, log_weights, sum_by_document, without_and_with_stop_words
 
 
-class Ranking(ABC):
+class Weighting(ABC):
     name: ClassVar[str]
     is_cosine: ClassVar[bool] = True
     """Whether the query's weights are divided by their Euclidean length."""
@@ -29,7 +30,7 @@ class Ranking(ABC):
         """
 
 
-class Cosine(Ranking):
+class Cosine(Weighting):
     """SMART lnc.ltc. With idf on the query's side alone, a document's norm is fixed when it is added."""
 
     name = "cosine"
@@ -44,7 +45,7 @@ class Cosine(Ranking):
         return weights
 
 
-class Counts(Ranking):
+class Counts(Weighting):
     """The cosine of raw counts, as scikit-learn's `CountVectorizer` gives them."""
 
     name = "counts"
@@ -56,19 +57,8 @@ class Counts(Ranking):
         return count * float(self.idf(frequency, documents))
 
     def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
-        norms = snapshot.remember(self, lambda: self._norms(snapshot))[is_stop_word]
+        norms = _norms(snapshot, self)[is_stop_word]
         return counts / norms.take(slots) * self.idf(len(slots), snapshot.layout.count)
-
-    def _norms(self, snapshot: Snapshot) -> tuple[Floats, Floats]:
-        """These are not stored, so they take one pass over the index after each commit."""
-        squares = np.zeros((2, snapshot.layout.slots))
-        for postings in snapshot.scan():
-            frequencies = postings.document_frequencies
-            weights = np.repeat(self.idf(frequencies, snapshot.layout.count), frequencies)
-            weights *= postings.frequencies
-            sum_by_document(postings, np.square(weights, out=weights), squares)
-        without, with_stop_words = without_and_with_stop_words(squares)
-        return np.sqrt(without), np.sqrt(with_stop_words)
 
 
 class TfIdf(Counts):
@@ -80,7 +70,7 @@ class TfIdf(Counts):
         return 1 + np.log((documents + 1) / np.add(frequencies, 1.0))
 
 
-class Bm25(Ranking):
+class Bm25(Weighting):
     name = "bm25"
     is_cosine = False
     K1, B = 1.2, 0.75
@@ -91,15 +81,31 @@ class Bm25(Ranking):
     def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
         column = Column.LENGTHS_WITH_STOP_WORDS if is_stop_word else Column.LENGTHS
         lengths = snapshot.column(column)
-        mean = snapshot.remember((self, column), lambda: float(lengths.mean(where=snapshot.live())))
+        mean = _mean_length(snapshot, column)
         saturation = self.K1 * (1 - self.B + self.B / mean * lengths.take(slots))
         return counts * (self.K1 + 1) / (counts + saturation)  # type: ignore[no-any-return]
 
 
-RANKINGS: dict[str, Ranking] = {kind.name: kind() for kind in (Cosine, TfIdf, Counts, Bm25)}
+_WEIGHTINGS: dict[str, Weighting] = {kind.name: kind() for kind in (Cosine, TfIdf, Counts, Bm25)}
 
 
-def ranking_named(name: str) -> Ranking:
-    if name not in RANKINGS:
-        raise InputError(f'There is no ranking "{name}". Choose from {", ".join(RANKINGS)}.')
-    return RANKINGS[name]
+def weighting_of(rank: str) -> Weighting:
+    return _WEIGHTINGS[check_rank(rank)]
+
+
+@per_commit
+def _norms(snapshot: Snapshot, weighting: Counts) -> tuple[Floats, Floats]:
+    """Without and with stop words. They depend on idf, so they take one pass over the index after each commit."""
+    squares = np.zeros((2, snapshot.layout.slots))
+    for postings in snapshot.scan():
+        frequencies = postings.document_frequencies
+        weights = np.repeat(weighting.idf(frequencies, snapshot.layout.count), frequencies)
+        weights *= postings.frequencies
+        sum_by_document(postings, np.square(weights, out=weights), squares)
+    without, with_stop_words = without_and_with_stop_words(squares)
+    return np.sqrt(without), np.sqrt(with_stop_words)
+
+
+@per_commit
+def _mean_length(snapshot: Snapshot, column: Column) -> float:
+    return float(snapshot.column(column).mean(where=snapshot.live()))

@@ -41,7 +41,7 @@ def loads_of(batches: Iterable[Batch]) -> Iterator[tuple[Load, bool]]:
 
 
 def weight_of(texts: list[str]) -> int:
-    """As how many bytes of English they count. Chinese, at three bytes a character, has two terms for each of them."""
+    """The bytes of English that take as much memory to invert. Chinese has three bytes and two terms a character."""
     sample = "".join([text[:_SAMPLE] for text in texts[:: len(texts) // _SAMPLE + 1]])
     extra_bytes = len(sample.encode()) / len(sample) - 1 if sample else 0
     return round(sum(map(len, texts)) * (1 + 3 * extra_bytes**2))
@@ -55,29 +55,29 @@ def as_one(load: Load) -> Batch:
 
 
 def by_source(load: Load) -> list[tuple[Sequence[int], Batch]]:
-    """One batch for each source, however often the sources take turns, and its documents' places in the load."""
+    """One batch for each source, however often the sources take turns, and its documents' ordinals in the load."""
     if len(load) <= 1:
         return [(range(len(batch)), batch) for batch in load]
-    places: defaultdict[str, list[int]] = defaultdict(list)
-    for place, source in enumerate(batch.source for batch in load for _ in batch.ids):
-        places[source].append(place)
+    ordinals: defaultdict[str, list[int]] = defaultdict(list)
+    for at, source in enumerate(batch.source for batch in load for _ in batch.ids):
+        ordinals[source].append(at)
     whole = as_one(load)
-    return [(own, replace(whole.take(own), source=source)) for source, own in places.items()]
+    return [(own, replace(whole.take(own), source=source)) for source, own in ordinals.items()]
 
 
-def without(load: Load, places: set[int]) -> Load:
-    """The documents at all other places."""
-    if not places:
+def without(load: Load, ordinals: set[int]) -> Load:
+    """The load without the documents that have these ordinals in it."""
+    if not ordinals:
         return load
-    kept, place = [], count()
+    kept, at = [], count()
     for batch in load:
-        if rows := [row for row in range(len(batch)) if next(place) not in places]:
+        if rows := [row for row in range(len(batch)) if next(at) not in ordinals]:
             kept.append(batch.take(rows))
     return kept
 
 
 def _without_repeats(load: Load) -> Load:
-    """The last document with each id."""
+    """The load with only the last document of each id."""
     seen: dict[str, set[str]] = {}
     kept = []
     for batch in reversed(load):

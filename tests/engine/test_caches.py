@@ -3,7 +3,7 @@ import tracemalloc
 from functools import partial
 
 from docindex import Document, Index
-from docindex.engine.cache import Cache
+from docindex.engine.caches import Cache
 from docindex.store import segments
 
 

@@ -10,7 +10,7 @@ _NETWORK_FILE_SYSTEMS |= {"fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s
 
 
 def identity_of(path: str) -> int | None:
-    """Changes when the file is deleted or replaced, as long as the old one is held open."""
+    """A number that changes when the file is deleted or replaced, as long as the old one is held open."""
     try:
         return os.stat(path).st_ino
     except OSError:
@@ -38,7 +38,7 @@ def create_like(path: str, original: str | None) -> None:
 
 
 def stray_log(path: str) -> StorageError:
-    """SQLite would take the log for that of the new file."""
+    """The error for a log without its index, which SQLite would take for the log of a new file of that name."""
     return StorageError(
         f"An index that was moved or deleted while it was open has left {path}-wal and {path}-shm behind. "
         "Move or delete them too, and run it again."

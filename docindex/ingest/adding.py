@@ -1,0 +1,180 @@
+"""The ways into a run: paths, or records in Python."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any, TypedDict, Unpack
+
+from docindex.documents import Document, Report
+from docindex.engine.access import Access
+from docindex.errors import InputError
+from docindex.formats.objects import batches_of, clean_source
+from docindex.formats.records.mapping import check_template
+from docindex.formats.values import clean_fields, escape
+from docindex.ingest.folders import FolderInput
+from docindex.ingest.gone import Stored
+from docindex.ingest.guard import Confirm
+from docindex.ingest.inputs import RecordFile, RecordObjects
+from docindex.ingest.memory import SourceMemory
+from docindex.ingest.places import Given
+from docindex.ingest.planning import Job, Planner
+from docindex.ingest.run import Manner, Run, nothing_done
+from docindex.results import Progress
+from docindex.search.request import check_count
+from docindex.store.database import files_in_use
+from docindex.store.documents import digests_of
+from docindex.store.sources import StoredSource, read_sources
+
+_FEW_FILES = 1000
+"""For up to this many, looking each up is quicker than reading the digests of a large source."""
+
+
+Path = str | os.PathLike[str]
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read records and files. A source remembers them, and one that is left out or None stays as it was."""
+
+    id: str | None
+    """The column of ids. With "", the id is a hash of the record."""
+    title: str | None
+    text: str | Iterable[str] | None
+    """The columns to search, joined in this order."""
+    fields: Mapping[str, Any] | None
+    """Given to every document."""
+    dates: str | Iterable[str] | Mapping[str, str | None] | None
+    """The columns that hold dates, perhaps each with its `strptime` format."""
+    link: str | None
+    """A template such as "https://wiki.example/{id}"."""
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    """Patterns as .gitignore has them."""
+    encoding: str | None
+    max_size: int | None
+    """Of one document, in bytes."""
+
+
+class RunOptions(ReadOptions, total=False):
+    dry_run: bool
+    """Report what would change, and change nothing."""
+    jobs: int | None
+    """How many tasks may run at once. By default, one for each core."""
+    executor: Executor | None
+    """Where to extract and invert, such as a Dask client's `get_executor(pure=False)`."""
+    progress: Progress | None
+
+
+def add_documents(access: Access, documents: Iterable[Document], jobs: int | None, executor: Executor | None) -> Report:
+    from docindex.ingest.pipeline import Pipeline
+
+    return Pipeline(access, executor=executor, jobs=_check_jobs(jobs)).add(batches_of(documents))
+
+
+def add_records(access: Access, records: Any, source: str, options: RunOptions) -> Report:
+    return from_objects(access, records, read_options(options), source, _manner(options, True, removes=False))
+
+
+def add_paths(
+    access: Access,
+    paths: Iterable[Path] | Path | None,
+    source: str | None,
+    take_over: bool,
+    confirm: Confirm,
+    options: RunOptions,
+    removes: bool,
+) -> Report:
+    named = None if paths is None and removes else _as_list(paths)
+    return from_paths(access, named, read_options(options), source, take_over, _manner(options, confirm, removes))
+
+
+def from_paths(
+    access: Access, paths: Sequence[str] | None, given: Given, source: str | None, take_over: bool, manner: Manner
+) -> Report:
+    """With no paths, from every source on this machine."""
+    with access.reading() as snapshot:
+        known = read_sources(snapshot.session)
+        planner = Planner(known, given, source, take_over, lambda name: digests_of(snapshot.session, known[name].id))
+        jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=manner.removes)
+        # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
+        shrinking = {job.source for job in jobs if manner.removes and (job.starts or job.is_named)} & known.keys()
+        stored = {name: digests_of(snapshot.session, known[name].id) for name in shrinking}
+    folders = [FolderInput(job, planner.owners, files_in_use()) for job in jobs if job.starts]
+    for folder in folders:
+        folder.stored = stored.get(folder.job.source) or _stored_for(folder, access, known)
+        if "link" in given and not folder.record_files:
+            check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
+    files = [RecordFile(job) for job in jobs if not job.starts]
+    report = Run(access, manner, folders, files, stored, SourceMemory([*folders, *files], known)).perform()
+    if paths is None and source is None:
+        report.notes += planner.left_alone()
+    if report.added and not manner.removes:
+        report.notes += _changes_of_id(jobs, known)
+    return report
+
+
+def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
+    for job in jobs:
+        is_known = job.place and job.is_home and job.source in known
+        if is_known and known[job.source].options.get("id") != job.options.get("id"):
+            yield escape(f"{job.label}: its records stay under any earlier ids too; to remove those, sync it by name")
+
+
+def from_objects(access: Access, data: Any, given: Given, source: str, manner: Manner) -> Report:
+    records = RecordObjects(Job(clean_source(source), None, given, "the records", is_home=False), data)
+    return Run(access, manner, [], [records], {}, SourceMemory([], {})).perform()
+
+
+def check_paths(paths: Sequence[str], source: str | None = None, **options: Unpack[ReadOptions]) -> None:
+    """Raise the errors that need no index to be seen, so that none is created in vain."""
+    jobs, report = Planner({}, read_options(options), source, False).plan(paths, known_only=False), Report()
+    is_one_record_file = len(jobs) == 1 and jobs[0].place and not jobs[0].starts
+    if is_one_record_file and RecordFile(jobs[0]).first_batch(report) is None and report.failed:
+        raise nothing_done(report)
+
+
+def _stored_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Stored:
+    if folder.job.source not in known:
+        return {}
+    files = folder.listing.files
+    ids = list(map(escape, files)) if len(files) <= _FEW_FILES and not folder.record_files else None
+    with access.reading() as snapshot:
+        return digests_of(snapshot.session, known[folder.job.source].id, ids)
+
+
+def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that were given, in the form in which they are stored."""
+    if unknown := options.keys() - RunOptions.__optional_keys__:
+        raise TypeError(f"There is no option {min(unknown)!r}.")
+    given = {name: options[name] for name in ReadOptions.__optional_keys__ if options.get(name) is not None}
+    names = dict.fromkeys(["text", "include", "exclude"], _as_names)
+    cleaners: dict[str, Any] = {"id": str, "title": str, "fields": clean_fields, "dates": _as_dates, **names}
+    return {name: cleaners[name](value) if name in cleaners else value for name, value in given.items()}
+
+
+def _as_names(names: Any) -> list[str]:
+    """A frame's columns may be named by numbers."""
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return list(filter(None, map(str, [names] if is_one else names)))
+
+
+def _as_dates(dates: Any) -> dict[str, str | None]:
+    if isinstance(dates, Mapping):
+        return {str(name): form for name, form in dates.items()}
+    return dict.fromkeys(_as_names(dates))
+
+
+def _manner(options: RunOptions, confirm: Confirm, removes: bool) -> Manner:
+    jobs = _check_jobs(options.get("jobs"))
+    return Manner(
+        removes, options.get("dry_run", False), confirm, jobs, options.get("executor"), options.get("progress")
+    )
+
+
+def _as_list(values: Any) -> list[str]:
+    return [os.fspath(value) for value in ([values] if isinstance(values, str | os.PathLike) else values)]
+
+
+def _check_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and not check_count("jobs", jobs):
+        raise InputError("jobs must be 1 or more.")
+    return jobs

@@ -1,0 +1,137 @@
+"""What a search is asked for beside its words. Every front end builds this one value."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Self, TypedDict, get_args
+
+from msgspec import Struct
+
+from docindex.errors import InputError
+
+DEFAULT_CLUSTERING = "default"
+
+Rank = Literal["cosine", "tfidf", "counts", "bm25"]
+Names = str | Sequence[str] | None
+
+
+class FilterOptions(TypedDict, total=False):
+    where: Names
+    source: Names
+    cluster: int | None
+    clustering: str
+
+
+class Filters(NamedTuple):
+    """A document passes if it meets every comparison, is in one of the sources, and is in the cluster."""
+
+    where: tuple[str, ...] = ()
+    source: tuple[str, ...] = ()
+    cluster: int | None = None
+    clustering: str = DEFAULT_CLUSTERING
+
+    @classmethod
+    def of(
+        cls,
+        where: Names = None,
+        source: Names = None,
+        cluster: int | None = None,
+        clustering: str = DEFAULT_CLUSTERING,
+        **unknown: object,
+    ) -> Self:
+        """From `FilterOptions`."""
+        if unknown:
+            raise TypeError(f"There is no option {min(unknown)!r}. To filter on a field, give where='field=value'.")
+        if isinstance(where, dict):
+            raise InputError("where takes comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
+        if isinstance(cluster, list | set):
+            raise InputError("cluster takes the number of one cluster.")
+        return cls(as_tuple(where), as_tuple(source), cluster, clustering)
+
+
+class SearchRequest(Struct, kw_only=True):
+    """How to search, and what to return. `Index.query` takes the same as keywords."""
+
+    n: int = 10
+    offset: int = 0
+    """How many of the best hits to skip."""
+    rank: Rank = "cosine"
+    match_all: bool = False
+    """Require every word."""
+    plain: bool = False
+    """Take the text as words, with no operators."""
+    details: bool = False
+    """Add each hit's title, snippet, link and fields."""
+    full: bool = False
+    """Add those, and its text."""
+    explain: bool = False
+    """Split each score by word."""
+    expand: bool = False
+    """Add words from the best hits, and ask again."""
+    count: bool = False
+    facets: Names = None
+    """Count all matches by their values of these fields."""
+    suggest: bool = False
+    """Correct the spelling of words that no document has."""
+    where: Names = None
+    source: Names = None
+    cluster: int | None = None
+    clustering: str = DEFAULT_CLUSTERING
+
+    def __post_init__(self) -> None:
+        self.n, self.offset = check_count("n", self.n), check_count("offset", self.offset)
+        check_rank(self.rank)
+
+    @classmethod
+    def of(cls, n: int, options: Mapping[str, Any]) -> Self:
+        """From a method's `SearchOptions`."""
+        try:
+            return cls(n=n, **options)
+        except TypeError:
+            Filters.of(**{name: options[name] for name in options.keys() - set(cls.__struct_fields__)})  # Says why.
+            raise
+
+    @property
+    def filters(self) -> Filters | None:
+        """None if every document passes."""
+        if self.where is None and self.source is None and self.cluster is None:
+            return None
+        filters = Filters.of(self.where, self.source, self.cluster, self.clustering)
+        return filters if filters.where or filters.source or filters.cluster is not None else None
+
+
+class SearchOptions(FilterOptions, total=False):
+    """The fields of `SearchRequest`, for type checkers to check keywords against."""
+
+    offset: int
+    rank: Rank
+    match_all: bool
+    plain: bool
+    details: bool
+    full: bool
+    explain: bool
+    expand: bool
+    count: bool
+    facets: Names
+    suggest: bool
+
+
+_RANKS = get_args(Rank)
+
+
+def check_rank(rank: str) -> str:
+    if rank not in _RANKS:
+        raise InputError(f'There is no ranking "{rank}". Choose from {", ".join(_RANKS)}.')
+    return rank
+
+
+def check_count(name: str, value: int) -> int:
+    try:
+        if (count := operator.index(value)) >= 0:
+            return count
+    except TypeError:
+        pass
+    raise InputError(f"{name} must be a whole number of 0 or more, not {value!r}.")
+
+
+def as_tuple(names: Names) -> tuple[str, ...]:
+    return () if names is None else (names,) if isinstance(names, str) else tuple(names)

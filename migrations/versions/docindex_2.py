@@ -1,0 +1,14 @@
+"""Format 2, second half: the changes to existing tables. Postgres's readers wait for these, so none touches rows."""
+
+from alembic import op
+
+revision = "docindex_2"
+down_revision = "docindex_2_expand"
+
+
+def upgrade() -> None:
+    if op.get_context().dialect.name == "postgresql":
+        # Every reader starts at `state`, so locking it first lets those that are under way finish.
+        # A table with no key needs a replica identity, or a publication of all tables forbids changing its rows.
+        for table in "state", "settings":
+            op.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")
