@@ -15,10 +15,10 @@ from docindex.ingest.folders import FolderInput
 from docindex.ingest.gone import Stored
 from docindex.ingest.guard import Confirm
 from docindex.ingest.inputs import RecordFile, RecordObjects
-from docindex.ingest.memory import SourceMemory
-from docindex.ingest.places import Given
+from docindex.ingest.memory import SourceSaver
+from docindex.ingest.places import OptionValues
 from docindex.ingest.planning import Job, Planner
-from docindex.ingest.run import Manner, Run, nothing_done
+from docindex.ingest.run import Run, RunSettings, nothing_done
 from docindex.results import Progress
 from docindex.search.request import check_count
 from docindex.store.database import files_in_use
@@ -41,7 +41,7 @@ class ReadOptions(TypedDict, total=False):
     text: str | Iterable[str] | None
     """The columns to search, joined in this order."""
     fields: Mapping[str, Any] | None
-    """Given to every document."""
+    """OptionValues to every document."""
     dates: str | Iterable[str] | Mapping[str, str | None] | None
     """The columns that hold dates, perhaps each with its `strptime` format."""
     link: str | None
@@ -67,11 +67,16 @@ class RunOptions(ReadOptions, total=False):
 def add_documents(access: Access, documents: Iterable[Document], jobs: int | None, executor: Executor | None) -> Report:
     from docindex.ingest.pipeline import Pipeline
 
-    return Pipeline(access, executor=executor, jobs=_check_jobs(jobs)).add(batches_of(documents))
+    pipeline = Pipeline(access, executor=executor, jobs=_check_jobs(jobs))
+    for inverted in pipeline.inverted(batches_of(documents)):
+        with access.writing() as transaction:
+            pipeline.store(transaction, inverted)
+        del inverted  # The next load is read while this name would still hold the last.
+    return pipeline.report
 
 
 def add_records(access: Access, records: Any, source: str, options: RunOptions) -> Report:
-    return from_objects(access, records, read_options(options), source, _manner(options, True, removes=False))
+    return from_objects(access, records, read_options(options), source, _settings(options, True, removes=False))
 
 
 def add_paths(
@@ -84,19 +89,24 @@ def add_paths(
     removes: bool,
 ) -> Report:
     named = None if paths is None and removes else _as_list(paths)
-    return from_paths(access, named, read_options(options), source, take_over, _manner(options, confirm, removes))
+    return from_paths(access, named, read_options(options), source, take_over, _settings(options, confirm, removes))
 
 
 def from_paths(
-    access: Access, paths: Sequence[str] | None, given: Given, source: str | None, take_over: bool, manner: Manner
+    access: Access,
+    paths: Sequence[str] | None,
+    given: OptionValues,
+    source: str | None,
+    take_over: bool,
+    settings: RunSettings,
 ) -> Report:
     """With no paths, from every source on this machine."""
     with access.reading() as snapshot:
         known = read_sources(snapshot.session)
         planner = Planner(known, given, source, take_over, lambda name: digests_of(snapshot.session, known[name].id))
-        jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=manner.removes)
+        jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=settings.removes)
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
-        shrinking = {job.source for job in jobs if manner.removes and (job.starts or job.is_named)} & known.keys()
+        shrinking = {job.source for job in jobs if settings.removes and (job.starts or job.is_named)} & known.keys()
         stored = {name: digests_of(snapshot.session, known[name].id) for name in shrinking}
     folders = [FolderInput(job, planner.owners, files_in_use()) for job in jobs if job.starts]
     for folder in folders:
@@ -104,24 +114,24 @@ def from_paths(
         if "link" in given and not folder.record_files:
             check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
     files = [RecordFile(job) for job in jobs if not job.starts]
-    report = Run(access, manner, folders, files, stored, SourceMemory([*folders, *files], known)).perform()
+    report = Run(access, settings, folders, files, stored, SourceSaver([*folders, *files], known)).perform()
     if paths is None and source is None:
         report.notes += planner.left_alone()
-    if report.added and not manner.removes:
+    if report.added and not settings.removes:
         report.notes += _changes_of_id(jobs, known)
     return report
 
 
 def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
     for job in jobs:
-        is_known = job.place and job.is_home and job.source in known
+        is_known = job.place and job.is_own_place and job.source in known
         if is_known and known[job.source].options.get("id") != job.options.get("id"):
             yield escape(f"{job.label}: its records stay under any earlier ids too; to remove those, sync it by name")
 
 
-def from_objects(access: Access, data: Any, given: Given, source: str, manner: Manner) -> Report:
-    records = RecordObjects(Job(clean_source(source), None, given, "the records", is_home=False), data)
-    return Run(access, manner, [], [records], {}, SourceMemory([], {})).perform()
+def from_objects(access: Access, data: Any, given: OptionValues, source: str, settings: RunSettings) -> Report:
+    records = RecordObjects(Job(clean_source(source), None, given, "the records", is_own_place=False), data)
+    return Run(access, settings, [], [records], {}, SourceSaver([], {})).perform()
 
 
 def check_paths(paths: Sequence[str], source: str | None = None, **options: Unpack[ReadOptions]) -> None:
@@ -163,9 +173,9 @@ def _as_dates(dates: Any) -> dict[str, str | None]:
     return dict.fromkeys(_as_names(dates))
 
 
-def _manner(options: RunOptions, confirm: Confirm, removes: bool) -> Manner:
+def _settings(options: RunOptions, confirm: Confirm, removes: bool) -> RunSettings:
     jobs = _check_jobs(options.get("jobs"))
-    return Manner(
+    return RunSettings(
         removes, options.get("dry_run", False), confirm, jobs, options.get("executor"), options.get("progress")
     )
 

@@ -44,9 +44,9 @@ def of_record_in_file(path: str, source: str) -> str | None:
     return None if split_name(name)[0] == source else _IN_NAMED_FILE + xxhash.xxh32_hexdigest(os.fsencode(name))
 
 
-def marked(digest: str, is_home: bool, stored: str | None) -> str:
+def marked(digest: str, is_own_place: bool, stored: str | None) -> str:
     """The digest to store in place of `stored`."""
-    return digest if is_home or (stored and not is_from_elsewhere(stored)) else digest + _FROM_ELSEWHERE
+    return digest if is_own_place or (stored and not is_from_elsewhere(stored)) else digest + _FROM_ELSEWHERE
 
 
 def is_from_elsewhere(digest: str | None) -> bool:

@@ -1,14 +1,14 @@
 """Files' bytes to their content, several at once. This is the other work that `--jobs` and `--scheduler` spread."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 from docindex.errors import InputError
 from docindex.formats.files import Content, read_content
 from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
+from docindex.workers import ordered_map
 
 _TASK_BYTES, _TASK_FILES = MEGABYTE // 2, 200
 _WAITING_BYTES = 128 * MEGABYTE
@@ -17,7 +17,7 @@ Outcome = Content | InputError
 
 
 class File(NamedTuple):
-    """It carries its bytes, so that a worker needs no access to the folder."""
+    """A file to extract. It carries its bytes, so that a worker needs no access to the folder."""
 
     path: str
     data: bytes
@@ -26,23 +26,14 @@ class File(NamedTuple):
 
 
 def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterator[tuple[File, Outcome]]:
-    """In order, reading only a little ahead."""
-    pending: deque[tuple[list[File], int, Future[list[Outcome]]]] = deque()
+    """Each file with its content or its error, in order. Only a few files are read ahead."""
 
-    def oldest() -> Iterator[tuple[File, Outcome]]:
-        task, _, future = pending.popleft()
-        return zip(task, future.result(), strict=True)
+    def share(task: list[File]) -> float:
+        """How much of the room for waiting tasks, or for their bytes, this task takes."""
+        return max(1 / (4 * jobs), sum([len(file.data) for file in task]) / _WAITING_BYTES)
 
-    try:
-        for task, size in _tasks(files):
-            pending.append((task, size, executor.submit(extract, task)))
-            while len(pending) > 4 * jobs or sum(size for _, size, _ in pending) > _WAITING_BYTES:
-                yield from oldest()
-        while pending:
-            yield from oldest()
-    finally:
-        for *_, future in pending:
-            future.cancel()
+    for task, outcomes in ordered_map(executor, extract, _tasks(files), 1, share):
+        yield from zip(task, outcomes, strict=True)
 
 
 def extract(files: list[File]) -> list[Outcome]:
@@ -56,13 +47,13 @@ def _outcome(file: File) -> Outcome:
         return type(error)(str(error))  # Without its traceback, which holds the file.
 
 
-def _tasks(files: Iterable[File]) -> Iterator[tuple[list[File], int]]:
+def _tasks(files: Iterable[File]) -> Iterator[list[File]]:
     task, size = [], 0
     for file in files:
         task.append(file)
         size += len(file.data)
         if size >= _TASK_BYTES or len(task) >= _TASK_FILES:
-            yield task, size
+            yield task
             task, size = [], 0
     if task:
-        yield task, size
+        yield task

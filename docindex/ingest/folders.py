@@ -119,7 +119,7 @@ class FolderInput:
         except (InputError, OSError) as error:
             _report(error, self._log(path, report))
             return None
-        digest = digests.marked(digests.of_file(data, seed), self.job.is_home, stored)
+        digest = digests.marked(digests.of_file(data, seed), self.job.is_own_place, stored)
         report.unchanged += digest == stored
         return None if digest == stored else File(path, data, options, digest)
 
@@ -137,7 +137,9 @@ class FolderInput:
         digest = digests.of_record_in_folder(escape(path))
         with open(self._root + path, "rb") as stream:
             for batch in read_records(stream, self.job.source, self._options_of(path), log, within=escape(path)):
-                batch.digests = [digests.marked(digest, self.job.is_home, self.stored.get(id_)) for id_ in batch.ids]
+                batch.digests = [
+                    digests.marked(digest, self.job.is_own_place, self.stored.get(id_)) for id_ in batch.ids
+                ]
                 yield batch
 
     def _gives_records(self, path: str) -> bool:

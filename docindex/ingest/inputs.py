@@ -78,7 +78,7 @@ class RecordFile(Records):
 
     def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
         """A bare `sync` passes over an unchanged file, whose records may have been replaced by newer ones since."""
-        if self.job.place and self.job.is_home:
+        if self.job.place and self.job.is_own_place:
             with suppress(OSError):  # Reading reports it.
                 self._content = digests.of_record_file(self.job.place.path, Options(**self.job.options))
         if self.job.is_named or not self._last_read or self._last_read.digest != self._content:

@@ -8,7 +8,7 @@ from docindex.engine.loads import Load
 from docindex.engine.transaction import Transaction
 from docindex.errors import InputError
 from docindex.formats.options import Options
-from docindex.ingest.places import Given, Place
+from docindex.ingest.places import OptionValues, Place
 from docindex.ingest.planning import Job, name_is_taken
 from docindex.store.sources import StoredSource, read_sources, save_source
 
@@ -18,7 +18,7 @@ class _Input(Protocol):
     is_export: bool
 
 
-class SourceMemory:
+class SourceSaver:
     def __init__(self, inputs: Iterable[_Input], planned_on: Mapping[str, StoredSource]) -> None:
         self._inputs, self._planned_on = list(inputs), planned_on
         self._latest = dict(planned_on)
@@ -28,7 +28,7 @@ class SourceMemory:
         self.save(transaction, self.unsaved(one for one in self._inputs if one.job.source in names))
 
     def unsaved(self, inputs: Iterable[_Input]) -> list[Job]:
-        return [one.job for one in inputs if one.job.is_home and not one.is_export and self._is_news(one.job)]
+        return [one.job for one in inputs if one.job.is_own_place and not one.is_export and self._is_news(one.job)]
 
     def save(self, transaction: Transaction, jobs: list[Job]) -> None:
         for job in jobs:
@@ -40,7 +40,7 @@ class SourceMemory:
         known = self._latest.get(job.source)
         return known is None or self._to_store(job, known) != (known.place, known.options)
 
-    def _to_store(self, job: Job, now: StoredSource | None) -> tuple[dict[str, Any] | None, Given]:
+    def _to_store(self, job: Job, now: StoredSource | None) -> tuple[dict[str, Any] | None, OptionValues]:
         """Another writer may have stored the source since the job was planned."""
         before = self._planned_on.get(job.source)
         place, current = job.place, Place.from_json(now.place) if now and now.place else None

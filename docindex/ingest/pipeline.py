@@ -1,11 +1,12 @@
-"""Adding a stream of batches: while one load is committed, the next is inverted."""
+"""Turning batches into loads that are ready to commit. While the caller commits one load, the next is inverted."""
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.clusters.placement import place_new_documents
@@ -13,11 +14,15 @@ from docindex.documents import Batch, Report
 from docindex.engine.access import Access
 from docindex.engine.loads import Load, as_one, by_source, loads_of, without
 from docindex.engine.transaction import Transaction
-from docindex.ingest.comparing import Change, compare
+from docindex.ingest.changes import Change, compare
 from docindex.segments.invert import invert
 from docindex.segments.segment import NewSegment
 from docindex.store import documents, sources
 from docindex.store.database import Session
+from docindex.workers import ordered_map
+
+Inverted = tuple[Load, NewSegment, Analyzer]
+"""A load, its postings, and the analyser that made them."""
 
 
 @dataclass
@@ -26,66 +31,63 @@ class Pipeline:
 
     access: Access
     report: Report = field(default_factory=Report)
-    """Counts what has been committed so far."""
     executor: Executor | None = None
     """Where to invert. By default in one thread: a second would mostly wait for the interpreter's lock."""
     jobs: int | None = None
     """How many loads `executor` may invert at once."""
-    before_commit: Callable[[Transaction, Load], None] | None = None
-    _pending: deque[tuple[Load, "Future[NewSegment]"]] = field(default_factory=deque)
+    _pending: deque[Load] = field(default_factory=deque)
+    """The loads that are being inverted, oldest first."""
     _was_empty: dict[str, bool] = field(default_factory=dict)
 
-    def add(self, batches: Iterable[Batch]) -> Report:
+    def inverted(self, batches: Iterable[Batch]) -> Iterator[Inverted]:
+        """The loads in order. The caller must `store` and commit each before it asks for the next."""
         with self.access.reading() as snapshot:
             analyzer = snapshot.analyzer
-        jobs = self.jobs or os.cpu_count() or 1
-        with ExitStack() as cleanup:
-            cleanup.callback(self._cancel)
-            executor = self.executor
-            for whole_load, is_last in loads_of(batches):
-                if not (load := self._changed(whole_load)):
-                    continue
-                if executor is None and is_last:
-                    self._commit(load, invert(as_one(load), analyzer), analyzer)
-                    continue
-                if executor is None:
-                    executor, jobs = ThreadPoolExecutor(1), 1
-                    cleanup.callback(executor.shutdown, wait=False)
-                self._pending.append((load, executor.submit(invert, as_one(load), analyzer)))
-                # One commit at most, since workers would be left idle during a second.
-                if len(self._pending) > jobs or self._pending[0][1].done():
-                    self._commit_oldest(analyzer)
-            while self._pending:
-                self._commit_oldest(analyzer)
-        return self.report
+        loads = ((load, is_last) for whole, is_last in loads_of(batches) if (load := self._changed(whole)))
+        first, is_only = next(loads, ([], True))
+        if first and is_only and self.executor is None:
+            yield first, invert(as_one(first), analyzer), analyzer
+        elif first:
+            in_order = chain(iter([first]), (load for load, _ in loads))
+            del first  # It is large, and must not outlive its commit.
+            yield from self._inverted_ahead(in_order, analyzer)
 
-    def _commit_oldest(self, analyzer: Analyzer) -> None:
-        load, inverting = self._pending.popleft()
-        self._commit(load, inverting.result(), analyzer)
-
-    def _commit(self, load: Load, new: NewSegment, analyzer: Analyzer) -> None:
-        with self.access.writing() as transaction:
-            if self.before_commit:
-                self.before_commit(transaction, load)
-            expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
-            added, replaced = transaction.add(load, new, analyzer, expect_new)
-            place_new_documents(transaction.session, added)
+    def store(self, transaction: Transaction, inverted: Inverted) -> None:
+        load = inverted[0]
+        expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
+        added, replaced = transaction.add(*inverted, expect_new)
+        place_new_documents(transaction.session, added)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
 
+    def _inverted_ahead(self, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
+        executor = self.executor or ThreadPoolExecutor(1)
+        ahead = self.jobs or os.cpu_count() or 1 if self.executor else 1
+        try:
+            for _, segment in ordered_map(executor, partial(invert, analyzer=analyzer), map(self._task, loads), ahead):
+                yield self._pending.popleft(), segment, analyzer
+                del _, segment
+        finally:
+            if self.executor is None:
+                executor.shutdown(wait=False)
+
+    def _task(self, load: Load) -> Batch:
+        self._pending.append(load)
+        return as_one(load)
+
     def _changed(self, load: Load) -> Load:
-        """Without the documents that are stored as they are, which need at most their new digest."""
+        """The load without the documents that are stored as they are, which need at most their new digest."""
         unchanged: set[int] = set()
         digests: dict[int, str | None] = {}
         with self.access.reading() as snapshot:
             comparable = [part for part in by_source(load) if not self._began_empty(snapshot.session, part[1].source)]
             pending = self._pending_ids() if comparable else {}
-            for places, batch in comparable:
+            for ordinals, batch in comparable:
                 changes, stored = compare(snapshot.session, batch)
                 coming = pending.get(batch.source, ())  # A stored document that is about to be replaced is no guide.
-                for place, change, id_, digest in zip(places, changes, batch.ids, batch.digests, strict=True):
+                for ordinal, change, id_, digest in zip(ordinals, changes, batch.ids, batch.digests, strict=True):
                     if change is Change.NONE and id_ not in coming:
-                        unchanged.add(place)
+                        unchanged.add(ordinal)
                         if stored[id_].digest != digest:
                             digests[stored[id_].number] = digest
         self._store_digests(digests)
@@ -101,9 +103,8 @@ class Pipeline:
 
     def _pending_ids(self) -> dict[str, set[str]]:
         ids = defaultdict[str, set[str]](set)
-        for load, _ in self._pending:
-            for batch in load:
-                ids[batch.source].update(batch.ids)
+        for batch in chain.from_iterable(self._pending):
+            ids[batch.source].update(batch.ids)
         return ids
 
     def _store_digests(self, digests: dict[int, str | None]) -> None:
@@ -111,7 +112,3 @@ class Pipeline:
             with self.access.writing() as transaction:
                 for number, digest in digests.items():
                     documents.set_digest(transaction.session, number, digest)
-
-    def _cancel(self) -> None:
-        while self._pending:
-            self._pending.pop()[1].cancel()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from docindex.formats.values import escape, unescape
 
-Given = dict[str, Any]
+OptionValues = dict[str, Any]
 """Those of the `Options` that were given, by name."""
 
 WHOLE = ""
@@ -25,13 +25,13 @@ class Place:
     machine: str
     path: str
     """Of a folder or of a record file, with links resolved."""
-    paths: dict[str, Given] = field(default_factory=dict)
+    paths: dict[str, OptionValues] = field(default_factory=dict)
     """The paths in a folder that were given, each with the options it has beyond the source's. Empty for records."""
     last_read: Reading | None = None
     """Of a record file, if its last run got to the end."""
 
     @classmethod
-    def here(cls, path: str, paths: dict[str, Given] | None = None) -> Self:
+    def here(cls, path: str, paths: dict[str, OptionValues] | None = None) -> Self:
         return cls(socket.gethostname(), path, paths or {})
 
     @classmethod
@@ -62,7 +62,7 @@ class Place:
     def relative(self, path: str) -> str:
         return path[len(self.path) :].replace(os.sep, "/").lstrip("/")
 
-    def with_paths(self, paths: dict[str, Given]) -> Self:
+    def with_paths(self, paths: dict[str, OptionValues]) -> Self:
         merged = self.paths | {path: self.paths.get(path, {}) | options for path, options in paths.items()}
         if WHOLE in merged:
             merged = {path: options for path, options in merged.items() if options or path == WHOLE}

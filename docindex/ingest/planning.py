@@ -12,7 +12,7 @@ from docindex.formats.objects import clean_source
 from docindex.formats.options import Options
 from docindex.formats.records import RECORD_SUFFIXES
 from docindex.formats.values import escape
-from docindex.ingest.places import WHOLE, Given, Place
+from docindex.ingest.places import WHOLE, OptionValues, Place
 from docindex.store.database import files_in_use
 from docindex.store.sources import StoredSource
 
@@ -26,10 +26,10 @@ class Job:
     source: str
     place: Place | None
     """None for a stream or an export."""
-    options: Given
+    options: OptionValues
     label: str
     """The path as the user would write it."""
-    is_home: bool = True
+    is_own_place: bool = True
     """Whether the source is to remember this place and these options."""
     starts: dict[str, bool] = field(default_factory=dict)
     """The paths to walk in a folder, each with whether the user named it. Empty for records."""
@@ -41,7 +41,7 @@ class Planner:
     def __init__(
         self,
         stored: Mapping[str, StoredSource],
-        given: Given,
+        given: OptionValues,
         source: str | None,
         take_over: bool,
         ids_of: Callable[[str], Iterable[str]] = lambda _: (),
@@ -138,7 +138,7 @@ class Planner:
                 raise InputError(name_is_taken(name, known, label))
             if known and (start != WHOLE or self._is_part_of_copy(name, known, path)):
                 place, start = _within_copy_of(known, path)
-            return self._schedule(name, place, start, label, self._given, True, is_home=False)
+            return self._schedule(name, place, start, label, self._given, True, is_own_place=False)
         self.owners[place.join(start)] = name
         return self._schedule(name, place, start, label, self._given, True)
 
@@ -154,25 +154,32 @@ class Planner:
     def _is_unplanned(self, name: str) -> bool:
         return all(job.source != name for job in self._jobs.values())
 
-    def _revisit(self, name: str, claim: str, given: Given) -> None:
+    def _revisit(self, name: str, claim: str, given: OptionValues) -> None:
         place = self._places[name]
         assert place
         if claim.startswith(place.path):  # Unless the source was just taken over.
             self._schedule(name, place, place.relative(claim), _shortest(claim), given, False)
 
     def _schedule(
-        self, name: str, place: Place, start: str, label: str, given: Given, is_named: bool, is_home: bool = True
+        self,
+        name: str,
+        place: Place,
+        start: str,
+        label: str,
+        given: OptionValues,
+        is_named: bool,
+        is_own_place: bool = True,
     ) -> Job:
         """Options given with a path inside a folder are that path's; others are the source's."""
         root = label if start == WHOLE else _shortest(place.path)
-        new = Job(name, place, self._options.get(name, {}), root, is_home, {}, is_named, bool(self._source))
+        new = Job(name, place, self._options.get(name, {}), root, is_own_place, {}, is_named, bool(self._source))
         job = self._jobs.setdefault((name, place.path), new)
         if start == WHOLE:
             job.options = job.options | given
         if place.paths:
             job.place = (job.place or place).with_paths({start: {} if start == WHOLE else given})
             job.starts[start] = job.starts.get(start, False) or is_named
-        if is_home:
+        if is_own_place:
             self._places[name], self._options[name] = job.place, job.options
         return job
 

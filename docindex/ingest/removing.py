@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-import numpy as np
-
 from docindex.documents import Report
 from docindex.engine.access import Access
 from docindex.engine.names import Name, find_document
@@ -72,4 +70,5 @@ def remove_source(access: Access, source: str, dry_run: bool, confirm: Confirm) 
 
 
 def _size(snapshot: Snapshot, source: str) -> int:
-    return int(np.count_nonzero(snapshot.live() & (snapshot.source_ids() == source_id(snapshot, source))))
+    source_id(snapshot, source)  # Raises if there is no such source.
+    return snapshot.source_sizes()[source]

@@ -1,4 +1,4 @@
-"""One `add` or `sync`: rehearse, ask if much would be lost, add, and remove last."""
+"""One `add` or `sync`: preview, ask if much would be lost, add, and remove last."""
 
 import os
 from collections import defaultdict
@@ -10,28 +10,25 @@ from functools import cached_property
 from itertools import chain
 from tempfile import SpooledTemporaryFile
 
-import numpy as np
-
 from docindex.documents import Batch, Report
 from docindex.engine.access import Access
 from docindex.errors import InputError
 from docindex.formats.isolation import stop_idle_workers
 from docindex.formats.limits import BATCH_BYTES
-from docindex.ingest.comparing import Change
+from docindex.ingest.changes import Change, Preview, set_aside
 from docindex.ingest.folders import FILE_WEIGHT, FolderInput
 from docindex.ingest.gone import Stored, find_gone, remove_gone
 from docindex.ingest.guard import SMALL_LOSS, Confirm, guard
 from docindex.ingest.inputs import Records
-from docindex.ingest.memory import SourceMemory
-from docindex.ingest.rehearsal import Rehearsal, set_aside
-from docindex.ingest.watching import KEEP_ALL, Watch
+from docindex.ingest.memory import SourceSaver
+from docindex.ingest.notices import KEEP_ALL, Notices
 from docindex.results import Progress
 
 _IF_IDS_RESTART = "If these are new records whose ids start again, give --id '' to keep both."
 
 
 @dataclass(frozen=True)
-class Manner:
+class RunSettings:
     """How a run is to go, whatever it reads."""
 
     removes: bool = False
@@ -45,14 +42,14 @@ class Manner:
 @dataclass
 class Run:
     access: Access
-    manner: Manner
+    settings: RunSettings
     folders: Sequence[FolderInput]
     records: Sequence[Records]
     stored: Mapping[str, Stored]
     """For the sources from which a sync may remove."""
-    memory: SourceMemory
+    saver: SourceSaver
     _report: Report = field(default_factory=Report)
-    _watch: Watch = field(default_factory=Watch)
+    _notices: Notices = field(default_factory=Notices)
     _seen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The ids of the records read into those sources."""
     _done: int = 0
@@ -60,13 +57,13 @@ class Run:
     def perform(self) -> Report:
         with ExitStack() as stack:
             stack.callback(stop_idle_workers)
-            records = self._watch.over(self._record_batches())
+            records = self._notices.over(self._record_batches())
             if sizes := self._guarded_sizes():
                 records = self._once_confirmed(records, sizes, stack)
-            batches = chain(self._watch.over(self._file_batches(stack)), records)
-            self._count(batches) if self.manner.dry_run else self._add(batches)
+            batches = chain(self._notices.over(self._file_batches(stack)), records)
+            self._count(batches) if self.settings.dry_run else self._add(batches)
         self._refuse_if_nothing_done()
-        self._report.removed = sum(map(len, self._leaving().values())) if self.manner.dry_run else self._finish()
+        self._report.removed = sum(map(len, self._leaving().values())) if self.settings.dry_run else self._finish()
         return self._with_remarks(self._report)
 
     def _record_batches(self) -> Iterator[Batch]:
@@ -77,7 +74,7 @@ class Run:
             yield batch
 
     def _file_batches(self, stack: ExitStack) -> Iterator[Batch]:
-        jobs, executor = self.manner.jobs or os.cpu_count() or 1, self.manner.executor
+        jobs, executor = self.settings.jobs or os.cpu_count() or 1, self.settings.executor
         if executor is None:
             executor = ThreadPoolExecutor(jobs)
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
@@ -87,24 +84,23 @@ class Run:
     def _guarded_sizes(self) -> dict[str, int]:
         """Of the sources that may lose much, or lose to another file. An export may hold any source."""
         may_lose = self.records or self.stored or any(folder.record_files for folder in self.folders)
-        if self.manner.dry_run or self.manner.confirm is True or not may_lose:
+        if self.settings.dry_run or self.settings.confirm is True or not may_lose:
             return {}
         with self.access.reading() as snapshot:
-            counts, names = np.bincount(snapshot.source_ids()[snapshot.live()]), snapshot.source_names()
-        sizes = {names[id_]: count for id_, count in enumerate(counts.tolist()) if count}
+            sizes = {name: size for name, size in snapshot.source_sizes().items() if size}
         sizes = {name: size for name, size in sizes.items() if size > SMALL_LOSS or name in self._shared}
         is_open = any(records.may_be_export() for records in self.records if sizes)
         return {name: size for name, size in sizes.items() if is_open or name in self._own_sources()}
 
     def _once_confirmed(self, records: Iterator[Batch], sizes: dict[str, int], stack: ExitStack) -> Iterator[Batch]:
-        rehearsal = Rehearsal(self.access)
-        records = set_aside(rehearsal.needed(records), stack.enter_context(SpooledTemporaryFile(BATCH_BYTES)))  # noqa: SIM115
-        self._report.unchanged += rehearsal.left_out
+        preview = Preview(self.access)
+        records = set_aside(preview.needed(records), stack.enter_context(SpooledTemporaryFile(BATCH_BYTES)))  # noqa: SIM115
+        self._report.unchanged += preview.left_out
         for source, size in sizes.items():
-            losses = {"overwrite": rehearsal.overwritten(source), "remove": len(self._gone.get(source, ()))}
+            losses = {"overwrite": preview.overwritten(source), "remove": len(self._gone.get(source, ()))}
             verb = " or ".join(verb for verb, count in losses.items() if count)
             advice = _IF_IDS_RESTART if losses["overwrite"] and source in self._own_sources() else ""
-            guard(self.manner.confirm, verb, sum(losses.values()), size, source, advice)
+            guard(self.settings.confirm, verb, sum(losses.values()), size, source, advice)
             if losses["overwrite"] and source in self._shared:
                 loss = f'{losses["overwrite"]:,} of the documents in source "{source}" got other text'
                 self._report.notes.append(f"{loss}; {KEEP_ALL}")
@@ -113,24 +109,26 @@ class Run:
     @cached_property
     def _shared(self) -> set[str]:
         """The sources that get records from a file other than their own."""
-        return {one.job.source for one in self.records if one.job.place and not one.job.is_home}
+        return {one.job.source for one in self.records if one.job.place and not one.job.is_own_place}
 
     def _count(self, batches: Iterator[Batch]) -> None:
-        rehearsal = Rehearsal(self.access)
-        for _ in rehearsal.needed(batches):
+        preview = Preview(self.access)
+        for _ in preview.needed(batches):
             pass
-        self._report.added += rehearsal.counts[Change.NEW]
-        self._report.updated += rehearsal.counts[Change.TEXT] + rehearsal.counts[Change.DETAILS]
-        self._report.unchanged += rehearsal.counts[Change.NONE]
+        self._report.added += preview.counts[Change.NEW]
+        self._report.updated += preview.counts[Change.TEXT] + preview.counts[Change.DETAILS]
+        self._report.unchanged += preview.counts[Change.NONE]
 
     def _add(self, batches: Iterator[Batch]) -> None:
         if first := next(filter(None, batches), None):
             from docindex.ingest.pipeline import Pipeline  # With Arrow, which a run that changes nothing can spare.
 
-            pipeline = Pipeline(
-                self.access, self._report, self.manner.executor, self.manner.jobs, self.memory.save_with
-            )
-            pipeline.add(chain([first], batches))
+            pipeline = Pipeline(self.access, self._report, self.settings.executor, self.settings.jobs)
+            for inverted in pipeline.inverted(chain([first], batches)):
+                with self.access.writing() as transaction:
+                    self.saver.save_with(transaction, inverted[0])
+                    pipeline.store(transaction, inverted)
+                del inverted  # The next load is read while this name would still hold the last.
 
     @cached_property
     def _gone(self) -> dict[str, set[str]]:
@@ -150,11 +148,11 @@ class Run:
         gone = self._leaving()
         for records in self.records:
             records.finish()
-        unsaved = self.memory.unsaved([*self.folders, *(one for one in self.records if one.count)])
+        unsaved = self.saver.unsaved([*self.folders, *(one for one in self.records if one.count)])
         if not (gone or unsaved):
             return 0
         with self.access.writing() as transaction:
-            self.memory.save(transaction, unsaved)
+            self.saver.save(transaction, unsaved)
             return remove_gone(
                 transaction, gone, {one.job.source: one.stored for one in self.folders} | dict(self.stored)
             )
@@ -165,11 +163,11 @@ class Run:
             raise nothing_done(report)
 
     def _with_remarks(self, report: Report) -> Report:
-        report.sources = list(dict.fromkeys([*self._own_sources(), *self._watch.sources]))
-        report.notes += self._watch.repeats(self._shared)
+        report.sources = list(dict.fromkeys([*self._own_sources(), *self._notices.sources]))
+        report.notes += self._notices.repeats(self._shared)
         if report.added:
             with self.access.reading() as snapshot:
-                report.notes += self._watch.language(snapshot.analyzer)
+                report.notes += self._notices.language(snapshot.analyzer)
         return report
 
     def _own_sources(self) -> list[str]:
@@ -182,9 +180,9 @@ class Run:
         return None if None in sizes else sum(filter(None, sizes))
 
     def _advance(self, amount: int) -> None:
-        if self.manner.progress:
+        if self.settings.progress:
             self._done += amount
-            self.manner.progress(self._done, self._total)
+            self.settings.progress(self._done, self._total)
 
 
 def nothing_done(report: Report) -> InputError:

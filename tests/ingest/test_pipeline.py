@@ -15,9 +15,9 @@ def small_loads(monkeypatch):
 
 def alternating(texts):
     """A change of source ends a batch, and here a load too."""
-    for place, text in enumerate(texts):
+    for number, text in enumerate(texts):
         yield Document("same", text)
-        yield Document(str(place), "owl", source="other")
+        yield Document(str(number), "owl", source="other")
 
 
 def test_the_last_version_wins_though_it_equals_the_stored_one_and_another_is_on_its_way(index):

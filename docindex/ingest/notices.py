@@ -17,7 +17,7 @@ _IDS_FOR_EXAMPLES = 100_000
 _SAMPLE_SIZE, _SAMPLE_LENGTH = 200, 1500
 
 
-class Watch:
+class Notices:
     """Keeps eight bytes of each document."""
 
     def __init__(self) -> None:
