@@ -12,7 +12,7 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # Unless told to sleep sooner, the threads of numpy's BLAS each spin for a tenth of a second when it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    # The first handler runs last, and spares the interpreter from freeing them one by one. `run` has flushed by then.
+    # This handler runs last, and exits without freeing every object one by one. `run` has flushed the output by then.
     atexit.register(lambda: os._exit(status))
     try:
         from docindex.cli.app import run

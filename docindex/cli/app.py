@@ -20,29 +20,16 @@ from docindex.errors import DocindexError
 
 PARTLY_DONE, NOTHING_DONE = 1, 2
 
-COMMANDS = {
-    "init": "maintaining",
-    "add": "adding",
-    "sync": "adding",
-    "remove": "maintaining",
-    "query": "searching",
-    "similar": "searching",
-    "duplicates": "comparing",
-    "cluster": "clusters",
-    "show": "inspecting",
-    "list": "inspecting",
-    "sources": "inspecting",
-    "terms": "inspecting",
-    "stats": "inspecting",
-    "evaluate": "evaluating",
-    "check": "maintaining",
-    "optimize": "maintaining",
-    "reindex": "maintaining",
-    "upgrade": "maintaining",
-    "copy": "maintaining",
-    "export": "adding",
-    "serve": "serving",
+_MODULES = {
+    "add": ["add", "sync", "remove"],
+    "search": ["query", "similar", "duplicates"],
+    "clusters": ["cluster"],
+    "show": ["show", "list", "sources", "terms", "stats"],
+    "evaluate": ["evaluate"],
+    "upkeep": ["init", "check", "optimize", "reindex", "upgrade", "copy", "export"],
+    "serve": ["serve"],
 }
+COMMANDS = {command: module for module, commands in _MODULES.items() for command in commands}
 """Each command, in the order of the help, and the module whose `app` has it. Only the one in use is imported."""
 
 
@@ -63,7 +50,7 @@ class _Commands(TyperGroup):
                 return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
-        except BrokenPipeError:  # The reader has all that it wants, which Typer would call a failure.
+        except BrokenPipeError:  # A reader such as `head` closed the pipe, which Typer would call a failure.
             _discard_output()
             return 0
 
@@ -140,5 +127,5 @@ def _cause(error: Exception) -> str:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more as it exits, and would complain."""
+    """Point standard output at the null device, so that Python's last flush does not fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""`cluster` and its commands."""
+"""`cluster` and its commands, and how clusters are laid out for a person."""
 
 import sys
 from collections.abc import Iterator
@@ -8,51 +8,43 @@ from typing import Annotated, Any
 
 import typer
 
-from docindex.cli.hits import hit_lines
-from docindex.cli.opening import open_index
-from docindex.cli.options import Count, Db, Filters, Full, grouped
+from docindex.cli.hits import INDENT, hit_lines
+from docindex.cli.options import Commands, Count, Db, Filters, Full, Name, open_index, option
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.cli.terminal import notice, one_line, progress_bar, styled
-from docindex.cli.themes import filters_of, show_clusters
+from docindex.clusters.results import Clustering, Clusters
 from docindex.phrasing import plural
 from docindex.results import Hits
 
-app = typer.Typer()
-cluster = typer.Typer(help="Group documents into themes, and look at them.", no_args_is_help=True)
+app = Commands()
+cluster = Commands(help="Group documents into themes, and look at them.", no_args_is_help=True)
 app.add_typer(cluster, name="cluster")
 
-Name = Annotated[str, typer.Option("--name", metavar="NAME", help="Which clustering.")]
-Terms = Annotated[int, typer.Option("--terms", metavar="N", min=0, help="How many top terms to show, up to 50.")]
+Terms = Annotated[int, option("--terms", "N", "How many top terms to show, up to 50.", min=0)]
 Number = Annotated[int, typer.Argument(metavar="N", help="The cluster's number.")]
 By = Annotated[
-    str | None,
-    typer.Option("--by", metavar="FIELD[:PERIOD]", help="Count by a field; for dates, as in date:week or date:month."),
+    str | None, option("--by", "FIELD[:PERIOD]", "Count by a field; for dates, as in date:week or date:month.")
 ]
 
 
 @cluster.command()
-@grouped
 def fit(
     *,
-    k: Annotated[str, typer.Option("-k", metavar="N|auto", help="How many clusters.")] = "auto",
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Store it under this name.")] = "default",
-    seed: Annotated[int, typer.Option("--seed", metavar="N", help="The same seed gives the same clusters.")] = 0,
-    ngrams: Annotated[int, typer.Option("--ngrams", metavar="N", help="Compare phrases of up to N words too.")] = 1,
+    k: Annotated[str, option("-k", "N|auto", "How many clusters.")] = "auto",
+    name: Annotated[str, option("--name", "NAME", "Store it under this name.")] = "default",
+    seed: Annotated[int, option("--seed", "N", "The same seed gives the same clusters.")] = 0,
+    ngrams: Annotated[int, option("--ngrams", "N", "Compare phrases of up to N words too.")] = 1,
     min_df: Annotated[
-        str | None, typer.Option("--min-df", metavar="COUNT|SHARE", help="Leave out terms in fewer documents: 5, 0.05.")
+        str | None, option("--min-df", "COUNT|SHARE", "Leave out terms in fewer documents: 5, 0.05.")
     ] = None,
-    max_df: Annotated[
-        str, typer.Option("--max-df", metavar="COUNT|SHARE", help="Leave out terms in more documents.")
-    ] = "1.0",
-    scheduler: Annotated[
-        str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Assign documents on Dask's workers.")
-    ] = None,
+    max_df: Annotated[str, option("--max-df", "COUNT|SHARE", "Leave out terms in more documents.")] = "1.0",
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Assign documents on Dask's workers.")] = None,
     terms: Terms = 10,
     filters: Filters,
     output: ListOutput,
     db: Db = None,
 ) -> None:
-    """Run KMeans and store the result, in the place of any with the same name."""
+    """Run KMeans and store the result, replacing any with the same name."""
     options = {"name": name, "seed": seed, "ngrams": ngrams, "terms": terms, **filters.arguments}
     options |= {"min_df": min_df and _number(min_df), "max_df": _number(max_df)}
     with open_index(db) as index, ExitStack() as stack:
@@ -64,21 +56,19 @@ def fit(
     stored = clusters.clustering
     counts = f"{plural(stored.clusters, 'cluster')} of {plural(stored.documents, 'document')}"
     notice(f'Stored {counts} as "{stored.name}" in {index.name}')
-    show_clusters(clusters, output)
+    _show_clusters(clusters, output)
     for label in clusters.unplaced_labels:
         notice(f'No new cluster clearly continues "{label}". Give the label again with `docindex cluster rename`.')
 
 
 @cluster.command("list")
-@grouped
 def list_(*, name: Name = "default", terms: Terms = 10, by: By = None, output: ListOutput, db: Db = None) -> None:
     """Show each cluster's size, label and top terms."""
     with open_index(db) as index:
-        show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
+        _show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
 
 
 @cluster.command()
-@grouped
 def show(
     number: Number,
     *,
@@ -99,23 +89,18 @@ def show(
 
 
 @cluster.command()
-@grouped
 def members(*, name: Name = "default", full: Full = False, filters: Filters, output: ListOutput, db: Db = None) -> None:
     """List every document with its cluster."""
     name = filters.clustering if name == "default" else name
     with open_index(db) as index:
         found = index.cluster_members(filters.cluster, name=name, where=filters.where, source=filters.source, full=full)
-
-    def lines() -> Iterator[str]:
-        cells = ((one.cluster, f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
-        yield from table(cells, ["cluster", "score", "label", "source", "id"])
-
+    cells = ((one.cluster, f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
+    lines = table(cells, ["cluster", "score", "label", "source", "id"])
     columns = "id", "source", "cluster", "label", "score", "title"
-    output.show(as_rows(found, without=[] if full else ["text"]), lines(), columns=columns)
+    output.show(as_rows(found, without=[] if full else ["text"]), lines, columns=columns)
 
 
 @cluster.command()
-@grouped
 def assign(
     words: Annotated[list[str], typer.Argument(metavar="TEXT...", help="The text, or - for standard input.")],
     *,
@@ -160,12 +145,11 @@ def plot(
 
 
 @cluster.command()
-@grouped
 def runs(*, output: ListOutput, db: Db = None) -> None:
     """List the stored clusterings."""
     with open_index(db) as index:
         found = index.cluster_runs()
-    cells = [(run.name, run.clusters, run.documents, run.added, run.fitted_at, filters_of(run)) for run in found]
+    cells = [(run.name, run.clusters, run.documents, run.added, run.fitted_at, _filters_of(run)) for run in found]
     header = "name", "clusters", "documents", "added", "fitted", "filters"
     output.show(as_rows(found), table(cells, header), columns=header[:4])
 
@@ -184,8 +168,49 @@ def drop(
 
 
 def _number(text: str) -> Any:
-    """What is not a number is passed on as it is, for the API to refuse."""
+    """The text as an int or a float. Any other text is returned as it is, for `cluster_fit` to accept or refuse."""
     try:
         return int(text) if text.removeprefix("-").isdecimal() else float(text)
     except ValueError:
         return text
+
+
+def _show_clusters(clusters: Clusters, output: ListOutput) -> None:
+    is_split = clusters[0].by is not None
+    value = as_rows(clusters, without=[] if is_split else ["by"])
+    if is_split:
+        rows = [
+            {"cluster": one.cluster, "label": one.label, **row} for one in clusters for row in as_rows(one.by or ())
+        ]
+    else:
+        rows = [row | {"terms": ", ".join(term.term for term in row["terms"])} for row in value]
+    output.show(rows, _cluster_lines(clusters), columns=("cluster", "label"), value=value)
+    sys.stdout.flush()
+    for note in _notes(clusters.clustering):
+        notice(note)
+
+
+def _cluster_lines(clusters: Clusters) -> Iterator[str]:
+    width = max(len(f"{one.size:,}") for one in clusters)
+    for one in clusters:
+        size = plural(one.size, "document").rjust(width + len(" documents") - (one.size == 1))
+        yield f"{one.cluster:2}  {size}  {styled(one.label, bold=True)}"
+        if one.terms:
+            yield INDENT + styled(", ".join(term.term for term in one.terms), dim=True)
+        shares = [("(none)" if s.value is None else str(s.value), s.count, f"{s.share:.0%}") for s in one.by or ()]
+        yield from (INDENT + line for line in table(shares))
+
+
+def _notes(run: Clustering) -> Iterator[str]:
+    if run.added:
+        advice = " Run `docindex cluster fit` again to find new themes." * (4 * run.poor > run.added)
+        yield f"{plural(run.added, 'document')} came since the fit, of which {run.poor:,} fit poorly.{advice}"
+    if run.unassigned:
+        yield f"In no cluster, for want of a term in common with one: {plural(run.unassigned, 'document')}."
+    if not run.open:
+        yield f'New documents no longer join, because "{run.clustering}" was refitted or dropped. Fit this one again.'
+
+
+def _filters_of(run: Clustering) -> str:
+    within = [] if run.cluster is None else [f"cluster {run.cluster} of {run.clustering}"]
+    return ", ".join([*run.where, *(f"source {source}" for source in run.source), *within])

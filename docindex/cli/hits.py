@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import typer
 
 from docindex.cli.output import table
-from docindex.cli.terminal import harmless, one_line, styled, wants_colour
+from docindex.cli.terminal import escape_controls, one_line, styled, wants_colour
 from docindex.results import Hit, Hits
 
 INDENT = "    "
 
 
 def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[str]:
-    """Matches are between asterisks if `stars` asks for that or there is no colour."""
+    """The lines of the hits and their facets. Matches are between asterisks if `stars` is set or colour is off."""
     stars = stars or not wants_colour()
-    for place, hit in enumerate(hits, offset + 1):
+    for rank, hit in enumerate(hits, offset + 1):
         score = f"{hit.score:.2f}" if hit.score >= 0.01 else f"{hit.score:.1g}"
         names = [styled(hit.source, dim=True), styled(hit.id, fg="cyan")]
-        yield "  ".join([f"{place:2}", score, *names, *([styled(hit.title, bold=True)] if hit.title else [])])
+        yield "  ".join([f"{rank:2}", score, *names, *([styled(hit.title, bold=True)] if hit.title else [])])
         if hit.link:
             yield INDENT + styled(hit.link, underline=True)
         if hit.text is not None:
@@ -32,7 +32,7 @@ def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[s
 
 
 def text_lines(text: str, indent: str = "") -> Iterator[str]:
-    return (indent + line for line in harmless(text).splitlines())
+    return (indent + line for line in escape_controls(text).splitlines())
 
 
 def _coloured(hit: Hit) -> str:

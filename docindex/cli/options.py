@@ -1,14 +1,25 @@
-"""Options that several commands share, each defined once."""
+"""Options that several commands share, each defined once, and the index that `--db` stands for."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from docindex.cli.terminal import notice
+from docindex.errors import InputError, NoIndexError
+from docindex.index import Index
 from docindex.search import request
+
+DEFAULT_NAME = "docindex.db"
+
+
+def option(name: str, metavar: str, help: str, **settings: Any) -> Any:
+    return typer.Option(*name.split(), metavar=metavar, help=help, **settings)
 
 
 def _given_anywhere(context: typer.Context, db: str | None) -> str | None:
@@ -17,19 +28,20 @@ def _given_anywhere(context: typer.Context, db: str | None) -> str | None:
 
 Db = Annotated[
     str | None,
-    typer.Option(
+    option(
         "--db",
-        metavar="PATH|URL",
-        help="The index. Default: DOCINDEX_DB, else the nearest docindex.db here or above.",
+        "PATH|URL",
+        "The index. Default: DOCINDEX_DB, else the nearest docindex.db here or above.",
         callback=_given_anywhere,
     ),
 ]
-Count = Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many to show.")]
-Limit = Annotated[int | None, typer.Option("-n", metavar="N", min=0, help="How many to show. Default: all.")]
-Offset = Annotated[int, typer.Option("--offset", metavar="N", min=0, help="How many to skip.")]
+Count = Annotated[int, option("-n", "N", "How many to show.", min=0)]
+Limit = Annotated[int | None, option("-n", "N", "How many to show. Default: all.", min=0)]
+Offset = Annotated[int, option("--offset", "N", "How many to skip.", min=0)]
 Rank = Annotated[request.Rank, typer.Option("--rank", help="How to score.")]
 Expand = Annotated[bool, typer.Option("--expand", help="Add words from the best hits, and ask again.")]
 Full = Annotated[bool, typer.Option("--full", help="Add the documents' text.")]
+Name = Annotated[str, option("--name", "NAME", "Which clustering.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before removing or overwriting much.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 
@@ -37,25 +49,28 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change,
 @dataclass(frozen=True)
 class Filters:
     where: Annotated[
-        list[str] | None,
-        typer.Option("--where", metavar="FIELD=VALUE", help="Filter by a field; also != < <= > >=. Repeats."),
+        list[str] | None, option("--where", "FIELD=VALUE", "Filter by a field; also != < <= > >=. Repeats.")
     ] = None
-    source: Annotated[list[str] | None, typer.Option("--source", metavar="NAME", help="Only this source. Repeats.")] = (
-        None
-    )
-    cluster: Annotated[int | None, typer.Option("--cluster", metavar="N", help="Only this cluster.")] = None
-    clustering: Annotated[
-        str, typer.Option("--clustering", metavar="NAME", help="The clustering that --cluster refers to.")
-    ] = "default"
+    source: Annotated[list[str] | None, option("--source", "NAME", "Only this source. Repeats.")] = None
+    cluster: Annotated[int | None, option("--cluster", "N", "Only this cluster.")] = None
+    clustering: Annotated[str, option("--clustering", "NAME", "The clustering that --cluster refers to.")] = "default"
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """As the API takes them."""
+        """These options as keywords of `Index` methods."""
         return {**vars(self), "where": self.where or (), "source": self.source or None}
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass of options, such as `Filters`, as one parameter. Typer sees its fields."""
+class Commands(typer.Typer):
+    """Commands that may take a dataclass of options, such as `Filters`, as one parameter."""
+
+    def command(self, *arguments: Any, **settings: Any) -> Callable[[Any], Any]:
+        register = super().command(*arguments, **settings)
+        return lambda function: register(_spread(function))
+
+
+def _spread(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with the fields of each dataclass parameter as parameters of their own, for Typer to see."""
     parameters = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {each.name: each.annotation for each in parameters if is_dataclass(each.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
@@ -73,3 +88,31 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     gather.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
     gather.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
     return gather
+
+
+def open_index(db: str | None, *, create: bool = False, **settings: Any) -> Index:
+    return Index(locate(db, create=create), create=create, on_wait=notice, **settings)
+
+
+def locate(db: str | None, *, create: bool = False) -> str:
+    """The index that was named, else the nearest in this folder or above, else with `create` a new one here."""
+    if (named := named_location(db)) is not None:
+        return named
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if os.path.lexists(folder / DEFAULT_NAME):
+            return os.path.relpath(folder / DEFAULT_NAME)
+    if create:
+        return DEFAULT_NAME
+    raise NoIndexError(
+        f"There is no {DEFAULT_NAME} in this folder or above. Make one with `docindex add PATH`, or name one with --db."
+    )
+
+
+def named_location(db: str | None) -> str | None:
+    """`--db`, else DOCINDEX_DB. An empty one is refused: it is usually an unset secret, not a wish for the default."""
+    named = os.environ.get("DOCINDEX_DB") if db is None else db
+    if named is not None and not named.strip():
+        what = "DOCINDEX_DB is set but empty. Unset it, or give" if db is None else "--db is empty. Give"
+        raise InputError(f"{what} it a path or a URL.")
+    return named

@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from docindex.cli.terminal import harmless, notice, one_line, wants_colour
+from docindex.cli.options import option
+from docindex.cli.terminal import escape_controls, notice, one_line, wants_colour
 from docindex.errors import InputError
 from docindex.phrasing import plural
 
@@ -35,7 +36,7 @@ class Output:
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 
     def show(self, value: object, lines: Iterable[str]) -> None:
-        """Print the value as JSON, or else the lines, whose outside text went through `one_line` or `styled`."""
+        """Print the value as JSON, or else the lines. Text from documents in them must have gone through `one_line`."""
         if self.json:
             _print_bytes(_as_json(value))
         else:
@@ -50,8 +51,7 @@ class ListOutput:
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a column for each field.")] = False
     ids: Annotated[bool, typer.Option("--ids", help="Print only ids, one a line.")] = False
     path: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Write to a file: CSV for Excel, unless .json or .txt."),
+        Path | None, option("-o --output", "FILE", "Write to a file: CSV for Excel, unless .json or .txt.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -79,9 +79,10 @@ class ListOutput:
         value: object = None,
         if_none: str = "",
     ) -> None:
-        """Print the rows, or for text the lines. JSON is of `value`, if given. A person is told `if_none`.
+        """Write `lines` as text, `rows` as CSV or ids, and `value` or else `rows` as JSON.
 
-        `columns` head an empty CSV, and a row's `fields` become more of them. Its id is `id`, or else its first column.
+        `columns` is the header of a CSV without rows, and its first is the id of rows that have no `id`.
+        `if_none` is the notice that goes with text when there are no rows.
         """
         if self.format == "text" and if_none and not rows:
             notice(if_none)
@@ -100,7 +101,7 @@ class ListOutput:
             from docindex.cli.spreadsheet import as_csv
 
             text = as_csv(rows, columns, for_excel=self.path is not None)
-            text = text if self.path or not sys.stdout.isatty() else harmless(text)
+            text = text if self.path or not sys.stdout.isatty() else escape_controls(text)
         elif self.format == "ids":
             text = "".join([one_line(row["id" if "id" in row else columns[0]]) + "\n" for row in rows])
         else:
@@ -115,8 +116,8 @@ def as_rows(items: Sequence[Any], *, without: Iterable[str] = ()) -> list[dict[s
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> Iterator[str]:
-    """Lines of aligned columns, with numbers to the right. Cells are made harmless."""
-    columns = [_aligned(values, header[place : place + 1]) for place, values in enumerate(zip(*rows, strict=True))]
+    """Lines of aligned columns, with numbers to the right. Control characters are spelt out."""
+    columns = [_aligned(values, header[i : i + 1]) for i, values in enumerate(zip(*rows, strict=True))]
     lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
     if header and columns:
         yield typer.style(next(lines), dim=True)

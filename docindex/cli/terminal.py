@@ -19,14 +19,14 @@ _PASSWORD = re.compile(r"(://[^\s:/]*:)\S+(?=@)|(password=)[^\s&]+", re.IGNORECA
 _bars: list["Progress"] = []
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with each control character spelt out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: object) -> str:
     line = str(text)
-    return line if line.isprintable() else harmless(" ".join(line.splitlines())).replace("\t", " ")
+    return line if line.isprintable() else escape_controls(" ".join(line.splitlines())).replace("\t", " ")
 
 
 def styled(text: object, **style: Any) -> str:
@@ -40,7 +40,7 @@ def wants_colour() -> bool:
 
 def notice(message: str) -> None:
     """Tell the person something that is not a result."""
-    print(harmless(_PASSWORD.sub(r"\1\2***", message)), file=sys.stderr)
+    print(escape_controls(_PASSWORD.sub(r"\1\2***", message)), file=sys.stderr)
 
 
 def confirmation(yes: bool) -> bool | Callable[[str], bool]:
@@ -51,7 +51,7 @@ def confirmation(yes: bool) -> bool | Callable[[str], bool]:
 def _ask(question: str) -> bool:
     for bar in _bars:
         bar.stop()
-    answer = typer.confirm(harmless(question if question.endswith("?") else f"{question} Go on?"), err=True)
+    answer = typer.confirm(escape_controls(question if question.endswith("?") else f"{question} Go on?"), err=True)
     for bar in _bars:
         bar.start()
     return answer

@@ -1,18 +1,88 @@
 """The JSON API. Keys are those of the command line's `--json`, and docstrings here become the OpenAPI description."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
 from docindex.clusters.results import Cluster, Clustering
+from docindex.documents import Fields
 from docindex.index import Index
-from docindex.results import Stats
-from docindex.search.request import Rank
-from docindex.web.answers import Answer, Entry, Excerpt, ExplainedMatch, Health, Match, Theme, as_match
+from docindex.results import Contribution, Hit, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.search.request import Rank, SearchRequest
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
 
 MAX_CHARACTERS = 1_000_000
 MAX_FACET_VALUES = 1_000
+
+
+@dataclass(slots=True)
+class Match:
+    """A matching document."""
+
+    id: str
+    source: str
+    score: float
+    title: str | None
+    snippet: str | None
+    link: str | None
+    fields: Fields | None
+
+
+@dataclass(slots=True)
+class ExplainedMatch(Match):
+    """A matching document, with each word's part of its score."""
+
+    explanation: list[Contribution]
+
+
+@dataclass(slots=True)
+class Answer:
+    """The hits, with the total, facets and suggestion that were asked for."""
+
+    hits: list[Match]
+    total: int | None
+    facets: dict[str, list[ValueCount]]
+    suggestion: str | None
+
+
+@dataclass(slots=True)
+class Entry:
+    """A document without its text."""
+
+    id: str
+    source: str
+    title: str | None
+    link: str | None
+    fields: Fields
+
+
+@dataclass(slots=True)
+class Excerpt(StoredDocument):
+    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text."""
+
+    length: int
+
+
+@dataclass(slots=True)
+class Theme:
+    """A cluster with its most typical documents."""
+
+    cluster: int
+    size: int
+    label: str
+    terms: list[WeightedTerm]
+    documents: list[Match]
+
+
+@dataclass(slots=True)
+class Health:
+    ok: bool
+
+
+@dataclass(slots=True)
+class Refusal:
+    error: str
 
 
 class _Words(Parameters):
@@ -88,9 +158,8 @@ class _Cluster(_Clusters):
 
 def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | Answer:
     """The best matches, with snippets. An array of hits; with `facet`, `count` or `suggest`, an object."""
-    hits = index.query(
-        asked.q,
-        asked.n,
+    request = SearchRequest(
+        n=asked.n,
         offset=asked.offset,
         rank=asked.rank,
         match_all=asked.all,
@@ -102,15 +171,16 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         suggest=asked.suggest,
         **asked.filters,
     )
+    hits = index.search(asked.q, request)
     if not (asked.facet or asked.count or asked.suggest):
-        return list(map(as_match, hits))
+        return list(map(_as_match, hits))
     facets = {name: counts[:MAX_FACET_VALUES] for name, counts in hits.facets.items()}
-    return Answer(list(map(as_match, hits)), hits.total, facets, hits.suggestion)
+    return Answer(list(map(_as_match, hits)), hits.total, facets, hits.suggestion)
 
 
 def similar(index: Index, asked: _Similar) -> list[Match]:
     """The documents nearest to one, itself left out."""
-    return list(map(as_match, index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters)))
+    return list(map(_as_match, index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters)))
 
 
 def documents(index: Index, asked: _Listing) -> list[Entry]:
@@ -135,7 +205,7 @@ def clusters(index: Index, asked: _Breakdown) -> list[Cluster]:
 def cluster(index: Index, asked: _Cluster) -> Theme:
     """One cluster, with its most typical documents. /api/documents lists all its members."""
     found = index.cluster_show(asked.cluster, n=asked.n, name=asked.clustering, terms=asked.terms)
-    return Theme(found.cluster, found.size, found.label, found.terms, list(map(as_match, found.documents)))
+    return Theme(found.cluster, found.size, found.label, found.terms, list(map(_as_match, found.documents)))
 
 
 def clusterings(index: Index, asked: Parameters) -> list[Clustering]:
@@ -154,5 +224,10 @@ def health(index: Index, asked: Parameters) -> Health:
     return Health(ok=True)
 
 
+def _as_match(hit: Hit) -> Match:
+    shown = hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields
+    return Match(*shown) if hit.explanation is None else ExplainedMatch(*shown, hit.explanation)
+
+
 ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, stats, health
-"""Each is served at /api/ and its name."""
+"""Each is served at /api/NAME, and takes the index and its query model."""

@@ -1,6 +1,5 @@
 """Query strings as validated values. The bounds here are what limits the work of one request."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any, Self, get_origin
 from urllib.parse import parse_qsl
@@ -8,7 +7,7 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from docindex.errors import InputError
-from docindex.search.request import FilterOptions
+from docindex.search.request import DEFAULT_CLUSTERING, FilterOptions
 
 MAX_RESULTS = 1_000
 MAX_DEPTH = 10_000
@@ -26,7 +25,10 @@ class Parameters(BaseModel):
 
     @classmethod
     def parse(cls, query_string: bytes) -> Self:
-        """As in a form, a parameter that is left empty is not given."""
+        """An empty parameter counts as not given, since a form sends its empty inputs too.
+
+        FastAPI's own reading of a query model keeps only the last of two values, and adds a tenth to a search's time.
+        """
         if query_string.count(b"&") >= MAX_PARAMETERS:
             raise InputError(f"There are more than {MAX_PARAMETERS} parameters. Use fewer.")
         given: dict[str, Any] = {}
@@ -43,23 +45,15 @@ class Parameters(BaseModel):
                 problem["msg"] = f"There is no such parameter. There are: {', '.join(cls.model_fields) or 'none'}"
             raise InputError(f"{problem['loc'][0]}: {problem['msg']}.") from None
 
-    @classmethod
-    def described(cls) -> Iterator[dict[str, Any]]:
-        """As OpenAPI's parameter objects."""
-        whole = cls.model_json_schema()
-        for name, schema in whole["properties"].items():
-            required, description = name in whole.get("required", ()), schema.pop("description", "")
-            yield {"name": name, "in": "query", "required": required, "description": description, "schema": schema}
-
 
 class InClustering(Parameters):
-    clustering: str = "default"
+    clustering: str = DEFAULT_CLUSTERING
     """The name of a stored clustering."""
 
 
 class Filtered(InClustering):
     where: list[str] = Field(default_factory=list)
-    """Keep what compares so: field=value, or with !=, <, <=, > or >=. Repeats."""
+    """Keep documents whose field compares so: field=value, or with !=, <, <=, > or >=. Repeats."""
     source: list[str] = Field(default_factory=list)
     """Keep this source. Repeats."""
     cluster: Natural | None = None

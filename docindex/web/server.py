@@ -11,8 +11,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from docindex.errors import InputError
 from docindex.index import Index
+from docindex.web.access import Policy
 from docindex.web.app import create_app
-from docindex.web.policy import Policy
 
 MAX_HEAD_BYTES = 64 << 10
 MAX_CONNECTIONS = 1_000

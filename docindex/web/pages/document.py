@@ -16,7 +16,7 @@ PAGE_CHARACTERS = 100_000
 _NEIGHBOURS = 5
 _PROSE = ".md", ".rst", ".pdf", ".eml"
 _WRAP = re.compile(r"\n(?=[^\W\d_])(?<=[^\n]{60}[\w,]\n)")
-"""A break after a long line, within a sentence. In prose it was made for a width that is not the reader's."""
+"""A line break within a sentence, after a long line. Prose is unwrapped there, to fit the reader's window."""
 
 
 class _State(PageState):
@@ -44,7 +44,7 @@ def _body(id: str, heading: str, text: str) -> str:
 
 
 def _page_of(text: str, number: int) -> tuple[str, int]:
-    """That page, and how many there are."""
+    """The text of the page with that number, and how many pages there are."""
     pages = max(1, -(-len(text) // PAGE_CHARACTERS))
     if number > pages:
         raise NotFoundError(f"The document has no page {number}. Its last is {pages}.")
@@ -52,14 +52,14 @@ def _page_of(text: str, number: int) -> tuple[str, int]:
 
 
 def _page_start(text: str, number: int) -> int:
-    """At the start of a line or else of a word, if one is near."""
-    place = (number - 1) * PAGE_CHARACTERS
-    if not 0 < place < len(text):
-        return place
-    return text.rfind("\n", place - 2_000, place) + 1 or text.rfind(" ", place - 2_000, place) + 1 or place
+    """Where the page begins in the text: at the start of a line or else of a word, if one is near."""
+    start = (number - 1) * PAGE_CHARACTERS
+    if not 0 < start < len(text):
+        return start
+    return text.rfind("\n", start - 2_000, start) + 1 or text.rfind(" ", start - 2_000, start) + 1 or start
 
 
 def _similar(reader: Reader, document: StoredDocument, part: str) -> list[Hit]:
-    """To the page that is shown, so that a view of a huge document does not analyse all of it."""
+    """The documents nearest to the page in view, so that showing a huge document does not analyse all of it."""
     hits = reader.similar(None, _NEIGHBOURS + 1, text=full_text(document.title, part), full=True)
     return [hit for hit in hits if (hit.source, hit.id) != (document.source, document.id)][:_NEIGHBOURS]

@@ -7,7 +7,7 @@ from docindex.clusters.results import Cluster
 from docindex.fields import MAX_LENGTH
 from docindex.results import Field, ValueCount
 from docindex.web.pages.state import SearchState
-from docindex.web.rendering import spelt
+from docindex.web.responses import as_text
 
 MAX_FACETS = 6
 MAX_CHOICES = 30
@@ -23,12 +23,12 @@ class Choice(NamedTuple):
 
 
 def usable(fields: list[Field]) -> list[Field]:
-    """Those that a comparison can name."""
+    """The fields whose names can be written in a `where` comparison."""
     return [field for field in fields if not set(field.name) & set("<>=") and len(field.name) <= MAX_LENGTH // 4]
 
 
 def worth_counting(fields: list[Field], clusters: dict[int, Cluster]) -> list[str]:
-    """Themes, sources, and the commonest fields whose values recur."""
+    """The facets to show: themes, sources, and the commonest fields whose values recur."""
     recurring = [field for field in fields if 1 < (field.values or 0) <= field.uses / 2]
     names = [field.name for field in sorted(recurring, key=lambda field: -field.uses)[:MAX_FACETS]]
     taken = {field.name for field in fields}  # A field hides the built-in facet of the same name.
@@ -63,13 +63,13 @@ def applied(state: SearchState, clusters: dict[int, Cluster]) -> Iterator[Choice
 
 
 def comparison(field: str, operator: str, value: str) -> str:
-    """As `--where` takes it."""
+    """The comparison as `where` takes it, quoted where needed."""
     return f"{_quoted(field)}{operator}{_quoted(value)}"
 
 
 def _shown(values: list[ValueCount], by_count: bool) -> list[ValueCount]:
-    """The commonest that make a label. A few numbers, such as ratings or years, go in their own order."""
-    shown = [each for each in values[:MAX_CHOICES] if 0 < len(spelt(each.value)) <= MAX_LENGTH]
+    """The commonest values that are short enough for a label. A few numbers, such as ratings, are sorted by value."""
+    shown = [each for each in values[:MAX_CHOICES] if 0 < len(as_text(each.value)) <= MAX_LENGTH]
     if by_count or len(shown) > _FEW or any(isinstance(each.value, str) for each in shown):
         return shown
     return sorted(shown, key=lambda each: each.value)
@@ -86,7 +86,7 @@ def _of_source(state: SearchState, name: str, count: int) -> Choice:
 
 
 def _of_field(state: SearchState, name: str, each: ValueCount) -> Choice:
-    condition = comparison(name, "=", label := spelt(each.value))
+    condition = comparison(name, "=", label := as_text(each.value))
     return Choice(label, state.url(where=_toggled(state.where, condition)), condition in state.where, each.count)
 
 

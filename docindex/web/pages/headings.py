@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from docindex.index import Reader
 from docindex.results import Hit, Parts, StoredDocument
-from docindex.web.rendering import clip
+from docindex.web.responses import clip
 
 MAX_HEADING = 140
 _OPENING = 220
@@ -17,7 +17,7 @@ _FILE_NAME = re.compile(r"[^\W_]\.[a-z][a-z0-9]{1,7}$", re.IGNORECASE)
 class Listed(NamedTuple):
     document: Hit | StoredDocument
     heading: Parts
-    passage: Parts
+    snippet: Parts
 
 
 def heading_of(id: str, title: str | None, text: str) -> str:
@@ -34,7 +34,7 @@ def below(heading: str, text: str) -> str:
 
 
 def with_opening(document: Hit | StoredDocument) -> Listed:
-    """The document must have its text, which may be huge and is let go."""
+    """The document with its first words as the snippet. It must have its text, which is not kept: it may be huge."""
     start = (document.text or "")[: 20 * _OPENING]
     heading = heading_of(document.id, document.title, start)
     opening = clip(_one_line(below(heading, start)), _OPENING)
@@ -42,13 +42,13 @@ def with_opening(document: Hit | StoredDocument) -> Listed:
 
 
 def with_snippets(reader: Reader, query: str, hits: list[Hit]) -> list[Listed]:
-    """The hits must have their text."""
+    """The hits with the query's words marked in their headings and snippets. They must have their text."""
     headings = [heading_of(hit.id, hit.title, hit.text or "") for hit in hits]
     return list(map(Listed, hits, reader.highlight(query, headings), map(_snippet_below, headings, hits)))
 
 
 def _snippet_below(heading: str, hit: Hit) -> Parts:
-    """Without the first line of the text, if that has become the heading."""
+    """The hit's snippet, without the first line of the text if that has become the heading."""
     parts = hit.snippet_parts()
     if hit.title or heading == hit.id or not "".join(text for text, _ in parts).startswith(heading):
         return parts

@@ -11,6 +11,7 @@ from fastapi.responses import RedirectResponse
 from docindex.errors import InputError, NotFoundError
 from docindex.index import Index, Reader
 from docindex.results import ValueCount
+from docindex.search.request import SearchRequest
 from docindex.web.pages import facets
 from docindex.web.pages.headings import Listed, with_opening, with_snippets
 from docindex.web.pages.state import SearchState
@@ -55,7 +56,7 @@ def results(index: Index, asked: SearchState) -> Response:
 
 
 def add_filter(index: Index, asked: _NewFilter) -> Response:
-    """From the three parts of the filter form to the URL of the state that they lead to."""
+    """Redirect the form of field, operator and value to the search with that filter added."""
     condition = facets.comparison(asked.field, asked.operator, asked.value.strip())
     return RedirectResponse(asked.url(where=list(dict.fromkeys([*asked.where, condition]))), 303)
 
@@ -72,9 +73,10 @@ def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
     if (offset := _offset(state)) >= MAX_DEPTH:
         raise InputError(f"Only the best {MAX_DEPTH:,} matches can be paged through. Add a word or a filter.")
     text = _completed(reader, state.q)
-    hits = reader.query(
-        text, PAGE_SIZE, offset=offset, full=True, facets=names, count=True, suggest=True, **state.filters
+    request = SearchRequest(
+        n=PAGE_SIZE, offset=offset, full=True, facets=names, count=True, suggest=True, **state.filters
     )
+    hits = reader.search(text, request)
     return _Found(with_snippets(reader, text, hits), hits.total or 0, hits.facets, text, hits.suggestion)
 
 

@@ -9,18 +9,18 @@ from docindex.clusters.results import Cluster
 from docindex.index import Reader
 from docindex.results import Hit, StoredDocument
 from docindex.web.parameters import Filtered, InClustering, Natural
-from docindex.web.rendering import url
+from docindex.web.responses import url
 
 Page = Annotated[Natural, Field(ge=1)]
 
 
 class PageState(InClustering):
-    """Links pick up stray parameters on their way through mail and chat, and a page shows which filters it applied."""
+    """Pages ignore unknown parameters, which links pick up in mail and chat. A page shows the filters it applied."""
 
     model_config = ConfigDict(extra="ignore")
 
     def clusters(self, reader: Reader) -> dict[int, Cluster]:
-        """Those of the chosen clustering. If none was chosen and there is no default one, another becomes chosen."""
+        """The clusters of `clustering`, which is set to the oldest if the URL names none and there is no default."""
         names = [run.name for run in reader.cluster_runs()]
         if self.clustering not in names and "clustering" not in self.model_fields_set:
             if not names:
@@ -40,6 +40,6 @@ class SearchState(PageState, Filtered):
     page: Page = 1
 
     def url(self, **changes: object) -> str:
-        """This state with some changes. Any change but that of the page leads back to the first page."""
+        """The URL of this search with some parameters changed. It leads to the first page unless `page` is one."""
         kept = {name: getattr(self, name) for name in ("q", "source", "cluster", "where", "clustering")}
         return url("/", **kept | changes)

@@ -9,12 +9,11 @@ from docindex.index import Index, Reader
 from docindex.web.pages import headings
 from docindex.web.pages.state import Page, PageState
 from docindex.web.parameters import Natural
-from docindex.web.rendering import clip
-from docindex.web.responses import page
+from docindex.web.responses import clip, page
 
 PAGE_SIZE = 24
 _SMALLEST_TYPE, _LARGEST_TYPE = 0.014, 0.034
-"""As shares of the map's width."""
+"""Font sizes, as shares of the map's width."""
 
 
 class _Overview(PageState):
@@ -56,12 +55,12 @@ def _typical(reader: Reader, cluster: int, name: str) -> list[headings.Listed]:
 
 
 def _lettering(island: Island) -> tuple[float, list[str]]:
-    """A size of type, and the label's first terms, one to a line. They leave the clearing only to stay legible."""
+    """The font size and lines of a cluster's label on the map. It fits the space free of dots, if legible so."""
     terms = [clip(term, 24) for term in island.label.split(", ")][: 1 + min(int(island.clearing / 0.025), 2)]
     size = min(max(2.1 * island.clearing / max(*map(_ems, terms), 4.5), _SMALLEST_TYPE), _LARGEST_TYPE)
     return size, [clip(term, int(len(term) * 2.2 * island.radius / size / _ems(term))) for term in terms]
 
 
 def _ems(text: str) -> float:
-    """Roughly how wide it is."""
+    """Roughly how wide the text is, in ems."""
     return 0.1 + sum(1 if unicodedata.east_asian_width(letter) == "W" else 0.55 for letter in text)

@@ -9,7 +9,7 @@ let shown = here();
 let request, timer;
 let isTyping = false; // A run of typing makes one entry in the history.
 
-// Puts the page at `url` in place of this one, and leaves the search box alone.
+// Replaces this page with the one at `url`, and leaves the search box alone.
 async function load(url) {
   request?.abort();
   request = new AbortController();
@@ -49,8 +49,8 @@ async function search() {
 
 function step(by) {
   const stops = [box, ...document.querySelectorAll("[data-step]")];
-  const place = stops.indexOf(document.activeElement);
-  return place < 0 ? undefined : stops[place + by];
+  const position = stops.indexOf(document.activeElement);
+  return position < 0 ? undefined : stops[position + by];
 }
 
 // The closest dot of the map in that direction.

@@ -3,32 +3,27 @@
 import os
 from typing import Annotated
 
-import typer
-
-from docindex.cli.opening import locate
-from docindex.cli.options import Db
+from docindex.cli.options import Commands, Db, locate, option
 from docindex.cli.terminal import notice
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def serve(
     *,
     host: Annotated[
-        str, typer.Option("--host", metavar="ADDRESS", help="Where to listen. Any but loopback requires a token.")
+        str, option("--host", "ADDRESS", "Where to listen. Any but loopback requires a token.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    port: Annotated[int, option("--port", "N", "0 takes any free port.", min=0, max=65535)] = 8000,
     token: Annotated[
-        str | None,
-        typer.Option("--token", metavar="SECRET", help="What visitors must give. Default: DOCINDEX_TOKEN."),
+        str | None, option("--token", "SECRET", "What visitors must give. Default: DOCINDEX_TOKEN.")
     ] = None,
     allowed_hosts: Annotated[
-        list[str] | None,
-        typer.Option("--allow-host", metavar="NAME", help="Answer to this name, as behind a proxy. Repeats."),
+        list[str] | None, option("--allow-host", "NAME", "Answer to this name, as behind a proxy. Repeats.")
     ] = None,
     workers: Annotated[
-        int, typer.Option("--workers", metavar="N", min=1, max=64, help="How many processes answer. Each uses a core.")
+        int, option("--workers", "N", "How many processes answer. Each uses a core.", min=1, max=64)
     ] = 1,
     db: Db = None,
 ) -> None:

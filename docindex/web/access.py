@@ -1,7 +1,11 @@
-"""The checks before every request, and the headers that keep a browser from running anything but our own script."""
+"""Who may read the server: the checks of host name and token before every request, and the security headers."""
 
 import hashlib
 import hmac
+import ipaddress
+import re
+from collections.abc import Collection
+from typing import NamedTuple, Self
 from urllib.parse import parse_qs, quote
 
 from fastapi import Request, Response
@@ -9,9 +13,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from docindex.web.policy import Policy
-from docindex.web.rendering import render
-from docindex.web.responses import is_for_programs, refusal
+from docindex.errors import InputError
+from docindex.web.responses import is_for_programs, refusal, render
 
 MAX_FORM_BYTES = 4_096
 COOKIE_SECONDS = 30 * 24 * 3600
@@ -28,6 +31,48 @@ _HEADERS = [
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"private, no-cache"),
 ]
+_HOST = re.compile(r"([\w.-]+|\[[\w:.]+\])(?::\d+)?")
+_TOKEN = re.compile(r"[!-~]+")
+
+
+class Policy(NamedTuple):
+    token: str | None
+    """The secret that every request must carry, if there is one."""
+    hosts: frozenset[str] | None
+    """The host names that are answered beside loopback's. None allows all, and requires a token."""
+
+    @classmethod
+    def of(cls, host: str, address: str, token: str | None, allowed_hosts: Collection[str]) -> Self:
+        """For a server that was told to listen on `host`, and is bound to `address`."""
+        if token is not None and not _TOKEN.fullmatch(token):
+            raise InputError("A token is one or more ASCII letters, digits and punctuation marks, without spaces.")
+        if token is None and not _is_loopback(address):
+            raise InputError(
+                f"Other machines can reach {address}, so serving there requires a token. Set DOCINDEX_TOKEN to a "
+                "long random secret, such as `openssl rand -hex 24` prints."
+            )
+        if unusable := [name for name in allowed_hosts if not _host_name(name)]:
+            raise InputError(f'"{unusable[0]}" is not a host name. Give --allow-host one like search.example.org.')
+        names = frozenset(map(_host_name, (host, *allowed_hosts))) - {""}
+        return cls(token, names if allowed_hosts or _is_loopback(address) else None)
+
+    def answers_to(self, host_header: str) -> bool:
+        """Any web page can point its own name at 127.0.0.1 to read a local server. Only the Host header shows that."""
+        name = _host_name(host_header)
+        return self.hosts is None or name in self.hosts or _is_loopback(name)
+
+
+def _host_name(header: str) -> str:
+    """The host in `name`, `name:port` or `[address]:port`. Empty if the header has none of these forms."""
+    match = _HOST.fullmatch(header.lower())
+    return match[1].strip("[]") if match else ""
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 class Guard:
@@ -37,7 +82,7 @@ class Guard:
         self._app = app
         self._policy = policy
         self._token = policy.token or ""
-        # Browsers send a cookie to every port of a host. So it is not the token, and each token's has its own name.
+        # Browsers send a cookie to every port of a host. So the cookie's name and value are hashes of the token.
         digest = hmac.new(self._token.encode(), b"docindex cookie", hashlib.sha256).hexdigest()
         self._cookie_name, self._cookie = f"docindex-{digest[:8]}", digest[8:]
 

@@ -1,5 +1,6 @@
-"""`init`, `remove`, `check`, `optimize`, `reindex`, `upgrade` and `copy`."""
+"""`init`, `check`, `optimize`, `reindex`, `upgrade`, `copy` and `export`."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,31 +9,39 @@ import typer
 
 import docindex
 from docindex.cli.app import PARTLY_DONE
-from docindex.cli.opening import DEFAULT_NAME, locate, named_location, open_index
-from docindex.cli.options import Db, DryRun, Yes, grouped
+from docindex.cli.options import (
+    DEFAULT_NAME,
+    Commands,
+    Db,
+    Filters,
+    locate,
+    named_location,
+    open_index,
+    option,
+)
 from docindex.cli.output import Output
-from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
-from docindex.errors import DamagedIndexError, InputError
+from docindex.cli.terminal import notice, one_line, progress_bar
+from docindex.errors import DamagedIndexError
 from docindex.formats.decoding import read_lines
 from docindex.index import Index
 from docindex.phrasing import plural
 from docindex.results import Checkup
 
-app = typer.Typer()
+app = Commands()
 
 
 @dataclass(frozen=True)
 class _Settings:
     language: Annotated[
-        str | None, typer.Option("--language", metavar="NAME", help="Stem for this language. A new index has english.")
+        str | None, option("--language", "NAME", "Stem for this language. A new index has english.")
     ] = None
     analyzer: Annotated[
         Literal["standard", "plain"] | None,
         typer.Option("--analyzer", help="How text becomes words; plain has no stems or stop words."),
     ] = None
-    stop_words: Annotated[
-        Path | None, typer.Option("--stop-words", metavar="FILE", help="One a line, in place of the language's own.")
-    ] = None
+    stop_words: Annotated[Path | None, option("--stop-words", "FILE", "One a line, instead of the language's own.")] = (
+        None
+    )
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -42,7 +51,6 @@ class _Settings:
 
 
 @app.command()
-@grouped
 def init(*, settings: _Settings, output: Output, db: Db = None) -> None:
     """Create an index with settings other than the defaults."""
     with open_index(named_location(db) or DEFAULT_NAME, create=True, exist_ok=False, **settings.arguments) as index:
@@ -50,29 +58,6 @@ def init(*, settings: _Settings, output: Output, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
-def remove(
-    *,
-    names: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Documents: id, or source/id.")] = None,
-    source: Annotated[
-        str | None, typer.Option("--source", metavar="NAME", help="The source of those ids; with none, all of it.")
-    ] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    output: Output,
-    db: Db = None,
-) -> None:
-    """Remove documents, or a whole source."""
-    if not names and source is None:
-        raise InputError("Name the documents to remove, or a whole source with --source.")
-    with open_index(db) as index:
-        report = index.remove(names or None, source=source, dry_run=dry_run, confirm=confirmation(yes))
-        summary = f"{'Would remove' if dry_run else 'Removed'} {plural(report.removed, 'document')} from {index.name}"
-    output.show(report, map(one_line, [summary, *report.notes]))
-
-
-@app.command()
-@grouped
 def check(*, output: Output, db: Db = None) -> None:
     """Verify the index against the stored text."""
     try:
@@ -89,7 +74,6 @@ def check(*, output: Output, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
 def optimize(*, output: Output, db: Db = None) -> None:
     """Merge segments and reclaim space."""
     with open_index(db) as index:
@@ -99,7 +83,6 @@ def optimize(*, output: Output, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
 def reindex(*, settings: _Settings, output: Output, db: Db = None) -> None:
     """Rebuild from the stored text, with any new settings."""
     with open_index(db) as index:
@@ -109,7 +92,6 @@ def reindex(*, settings: _Settings, output: Output, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
 def upgrade(*, output: Output, db: Db = None) -> None:
     """Migrate an index that an older release made."""
     with progress_bar("Upgrading") as progress:
@@ -118,7 +100,6 @@ def upgrade(*, output: Output, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
 def copy(
     *,
     destination: Annotated[str, typer.Argument(metavar="DEST", help="A path or URL that has no index yet.")],
@@ -129,6 +110,20 @@ def copy(
     with progress_bar("Copying") as progress:
         copied = docindex.copy(locate(db), destination, progress=progress)
     output.show(copied, [one_line(f"Copied {plural(copied.documents, 'document')} to {copied.index}")])
+
+
+@app.command()
+def export(
+    *,
+    file: Annotated[Path | None, option("-o --output", "FILE", "Write to a file; .gz compresses.")] = None,
+    filters: Filters,
+    db: Db = None,
+) -> None:
+    """Write all documents as JSONL that add restores."""
+    with open_index(db) as index:
+        count = index.export(file or sys.stdout.buffer, **filters.arguments)
+    if file:
+        notice(f"Exported {plural(count, 'document')} to {one_line(file)}")
 
 
 def _report(index: Index, output: Output, template: str) -> None:

@@ -1,4 +1,4 @@
-"""`query` and `similar`."""
+"""`query`, `similar` and `duplicates`."""
 
 import re
 import sys
@@ -9,18 +9,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from docindex.cli.hits import hit_lines
-from docindex.cli.opening import open_index
-from docindex.cli.options import Count, Db, Expand, Filters, Full, Offset, Rank, grouped
-from docindex.cli.output import ListOutput, as_rows
-from docindex.cli.terminal import notice, styled
+from docindex.cli.hits import INDENT, hit_lines
+from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, open_index, option
+from docindex.cli.output import ListOutput, as_rows, table
+from docindex.cli.terminal import notice, progress_bar, styled
 from docindex.documents import full_text
 from docindex.errors import InputError
 from docindex.phrasing import plural
 from docindex.results import Hits
 from docindex.search.request import SearchRequest
 
-app = typer.Typer()
+app = Commands()
 
 COLUMNS = ("id", "source", "score", "title", "snippet", "link")
 
@@ -39,7 +38,6 @@ class _QueryCommand(TyperCommand):
 
 
 @app.command(cls=_QueryCommand)
-@grouped
 def query(
     *,
     words: Annotated[list[str] | None, typer.Argument(metavar="WORD...", help="What to look for.")] = None,
@@ -48,14 +46,10 @@ def query(
     rank: Rank = "cosine",
     match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
     filters: Filters,
-    facets: Annotated[
-        list[str] | None, typer.Option("--facet", metavar="FIELD", help="Count all matches by value. Repeats.")
-    ] = None,
+    facets: Annotated[list[str] | None, option("--facet", "FIELD", "Count all matches by value. Repeats.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Split each score by word.")] = False,
     expand: Expand = False,
-    batch: Annotated[
-        Path | None, typer.Option("--batch", metavar="FILE", help="Run a query for each line; - is standard input.")
-    ] = None,
+    batch: Annotated[Path | None, option("--batch", "FILE", "Run a query for each line; - is standard input.")] = None,
     full: Full = False,
     output: ListOutput,
     db: Db = None,
@@ -89,13 +83,10 @@ def query(
 
 
 @app.command()
-@grouped
 def similar(
     *,
     name: Annotated[str | None, typer.Argument(metavar="ID", help="A document: its id, or source/id.")] = None,
-    file: Annotated[
-        Path | None, typer.Option("--file", metavar="PATH", help="A file that need not be indexed.")
-    ] = None,
+    file: Annotated[Path | None, option("--file", "PATH", "A file that need not be indexed.")] = None,
     n: Count = 10,
     rank: Rank = "tfidf",
     filters: Filters,
@@ -110,6 +101,27 @@ def similar(
         text = _text_of(file) if file else None
         hits = index.similar(name, n, text=text, rank=rank, details=not output.ids, full=full, **filters.arguments)
     _show(hits, 0, output)
+
+
+@app.command()
+def duplicates(
+    *,
+    threshold: Annotated[float, option("--threshold", "COSINE", "How alike two documents must be, up to 1.")] = 0.9,
+    filters: Filters,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Find groups of near-identical documents."""
+    with open_index(db) as index, progress_bar("Comparing"):
+        groups = index.duplicates(threshold, **filters.arguments)
+
+    def lines() -> Iterator[str]:
+        for group in groups:
+            yield styled(plural(group.size, "document"), bold=True)
+            yield from (INDENT + line for line in table((one.source, one.id) for one in group.documents))
+
+    rows = [{"group": number, **row} for number, group in enumerate(groups, 1) for row in as_rows(group.documents)]
+    output.show(rows, lines(), columns=("group", "id", "source"), value=groups, if_none="No duplicates.")
 
 
 def _show(hits: Hits, offset: int, output: ListOutput) -> None:
@@ -147,9 +159,9 @@ def _show_batch(texts: list[str], answers: list[Hits], offset: int, output: List
         for text, hits in zip(texts, answers, strict=True)
     ]
     rows = [
-        {"query": answer["query"], "rank": place, **row}
+        {"query": answer["query"], "rank": rank, **row}
         for answer in value
-        for place, row in enumerate(answer["hits"], offset + 1)
+        for rank, row in enumerate(answer["hits"], offset + 1)
     ]
     output.show(rows, lines(), columns=("query", "rank", *COLUMNS), value=value)
 

@@ -7,17 +7,15 @@ from typing import Annotated
 import typer
 
 from docindex.cli.hits import INDENT, text_lines
-from docindex.cli.opening import open_index
-from docindex.cli.options import Db, Filters, Full, Limit, Offset, grouped
+from docindex.cli.options import Commands, Db, Filters, Full, Limit, Offset, open_index
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.phrasing import as_shown
 from docindex.results import Source, StoredDocument
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
-@grouped
 def show(
     *,
     name: Annotated[str, typer.Argument(metavar="ID", help="A document: its id, or source/id.")],
@@ -32,7 +30,6 @@ def show(
 
 
 @app.command("list")
-@grouped
 def list_documents(
     *, n: Limit = None, offset: Offset = 0, filters: Filters, full: Full = False, output: ListOutput, db: Db = None
 ) -> None:
@@ -44,7 +41,6 @@ def list_documents(
 
 
 @app.command()
-@grouped
 def sources(*, output: ListOutput, db: Db = None) -> None:
     """List the sources, with their sizes and places."""
     with open_index(db) as index:
@@ -54,7 +50,6 @@ def sources(*, output: ListOutput, db: Db = None) -> None:
 
 
 @app.command()
-@grouped
 def terms(
     *,
     prefix: Annotated[str, typer.Argument(metavar="PREFIX", help="Only words that start so.")] = "",
@@ -70,7 +65,6 @@ def terms(
 
 
 @app.command()
-@grouped
 def stats(*, output: Output, db: Db = None) -> None:
     """Count what the index holds."""
     with open_index(db) as index:

@@ -1,21 +1,18 @@
-"""`add`, `sync` and `export`."""
+"""`add`, `sync` and `remove`."""
 
 import gc
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
 from docindex.cli.app import PARTLY_DONE
-from docindex.cli.opening import locate, open_index
-from docindex.cli.options import Db, DryRun, Filters, Yes, grouped
+from docindex.cli.options import Commands, Db, DryRun, Yes, locate, open_index, option
 from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
 from docindex.documents import Report
@@ -23,7 +20,7 @@ from docindex.errors import InputError, NoIndexError
 from docindex.ingest.adding import check_paths
 from docindex.phrasing import plural
 
-app = typer.Typer()
+app = Commands()
 
 T = TypeVar("T")
 
@@ -31,29 +28,25 @@ _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([kmg]?)i?b?", re.IGNORECASE)
 _MOST_OF_A_KIND = 20
 
 
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
-
-
 @dataclass(frozen=True)
-class _Reading:
-    source: Annotated[str | None, _option("--source", "NAME", "Add to this source, from wherever it is read.")] = None
-    id: Annotated[str | None, _option("--id", "COLUMN", "The column of ids; '' for a hash of the record.")] = None
-    title: Annotated[str | None, _option("--title", "COLUMN", "The column of titles.")] = None
-    text: Annotated[list[str] | None, _option("--text", "COLUMN", "A column to search. Repeats.")] = None
-    field: Annotated[list[str] | None, _option("--field", "K=V", "A field for every document. Repeats.")] = None
+class _ReadOptions:
+    source: Annotated[str | None, option("--source", "NAME", "Add to this source, from wherever it is read.")] = None
+    id: Annotated[str | None, option("--id", "COLUMN", "The column of ids; '' for a hash of the record.")] = None
+    title: Annotated[str | None, option("--title", "COLUMN", "The column of titles.")] = None
+    text: Annotated[list[str] | None, option("--text", "COLUMN", "A column to search. Repeats.")] = None
+    field: Annotated[list[str] | None, option("--field", "K=V", "A field for every document. Repeats.")] = None
     date: Annotated[
-        list[str] | None, _option("--date", "COLUMN[=FORMAT]", "A column of dates, such as day=%d/%m/%Y. Repeats.")
+        list[str] | None, option("--date", "COLUMN[=FORMAT]", "A column of dates, such as day=%d/%m/%Y. Repeats.")
     ] = None
-    link: Annotated[str | None, _option("--link", "TEMPLATE", "Each one's address: https://wiki.example/{id}")] = None
-    include: Annotated[list[str] | None, _option("--include", "PATTERN", "Only files like '*.md'. Repeats.")] = None
-    exclude: Annotated[list[str] | None, _option("--exclude", "PATTERN", "Leave these out. Repeats.")] = None
-    encoding: Annotated[str | None, _option("--encoding", "NAME", "Of text that is not Unicode.")] = None
-    max_size: Annotated[str | None, _option("--max-size", "SIZE", "Of one document, expanded. Default: 256MB.")] = None
+    link: Annotated[str | None, option("--link", "TEMPLATE", "Each one's address: https://wiki.example/{id}")] = None
+    include: Annotated[list[str] | None, option("--include", "PATTERN", "Only files like '*.md'. Repeats.")] = None
+    exclude: Annotated[list[str] | None, option("--exclude", "PATTERN", "Leave these out. Repeats.")] = None
+    encoding: Annotated[str | None, option("--encoding", "NAME", "Of text that is not Unicode.")] = None
+    max_size: Annotated[str | None, option("--max-size", "SIZE", "Of one document, expanded. Default: 256MB.")] = None
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """As the API takes them."""
+        """These options as keywords of `add_paths` and `sync`."""
         plain = {name: value for name, value in vars(self).items() if name not in ("field", "date")}
         dates = {name: form or None for name, _, form in (date.partition("=") for date in self.date or () if date)}
         return plain | {
@@ -64,18 +57,16 @@ class _Reading:
 
 
 @dataclass(frozen=True)
-class _Running:
+class _RunOptions:
     take_over: Annotated[bool, typer.Option("--take-over", help="Make this the source's place from now on.")] = False
     dry_run: DryRun = False
     yes: Yes = False
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Tasks at once. Default: one a core.")
-    ] = None
-    scheduler: Annotated[str | None, _option("--scheduler", "ADDRESS", "Spread the work over Dask's workers.")] = None
+    jobs: Annotated[int | None, option("--jobs -j", "N", "Tasks at once. Default: one a core.", min=1)] = None
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Spread the work over Dask's workers.")] = None
 
     @contextmanager
     def arguments(self, label: str) -> Iterator[dict[str, Any]]:
-        """As the API takes them, for as long as it works."""
+        """These options as keywords of `add_paths` and `sync`. The block keeps their executor and progress bar open."""
         with ExitStack() as stack:
             arguments: dict[str, Any] = {"take_over": self.take_over, "dry_run": self.dry_run, "jobs": self.jobs}
             if self.scheduler:
@@ -89,14 +80,13 @@ class _Running:
 
 
 @app.command()
-@grouped
 def add(
     *,
     paths: Annotated[
         list[str], typer.Argument(metavar="PATH...", help="Folders, files and record files; - for standard input.")
     ],
-    reading: _Reading,
-    running: _Running,
+    reading: _ReadOptions,
+    running: _RunOptions,
     output: Output,
     db: Db = None,
 ) -> None:
@@ -113,14 +103,13 @@ def add(
 
 
 @app.command()
-@grouped
 def sync(
     *,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH]...", help="Default: every source on this machine.")
     ] = None,
-    reading: _Reading,
-    running: _Running,
+    reading: _ReadOptions,
+    running: _RunOptions,
     output: Output,
     db: Db = None,
 ) -> None:
@@ -131,23 +120,25 @@ def sync(
 
 
 @app.command()
-@grouped
-def export(
+def remove(
     *,
-    file: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to a file; .gz compresses.")
-    ] = None,
-    filters: Filters,
+    names: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Documents: id, or source/id.")] = None,
+    source: Annotated[str | None, option("--source", "NAME", "The source of those ids; with none, all of it.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    output: Output,
     db: Db = None,
 ) -> None:
-    """Write all documents as JSONL that add restores."""
+    """Remove documents, or a whole source."""
+    if not names and source is None:
+        raise InputError("Name the documents to remove, or a whole source with --source.")
     with open_index(db) as index:
-        count = index.export(file or sys.stdout.buffer, **filters.arguments)
-    if file:
-        notice(f"Exported {plural(count, 'document')} to {one_line(file)}")
+        report = index.remove(names or None, source=source, dry_run=dry_run, confirm=confirmation(yes))
+        summary = f"{'Would remove' if dry_run else 'Removed'} {plural(report.removed, 'document')} from {index.name}"
+    output.show(report, map(one_line, [summary, *report.notes]))
 
 
-def _show(report: Report, index: str, running: _Running, output: Output) -> None:
+def _show(report: Report, index: str, running: _RunOptions, output: Output) -> None:
     for line in (*report.notes, *_guesses(report), *_problems(report)):
         notice(one_line(line))
     output.show(report, [one_line(_summary(report, index, running.dry_run))])
