@@ -18,8 +18,7 @@ def copy(source: Database, destination: Location, progress: Progress | None) -> 
         exists = InputError(f"There is an index in {database.name} already. Copy to a new place.")
         if _holds_index(database):
             raise exists
-        if not _holds_index(source):
-            raise NoIndexError(f"There is no index in {source.name}, so there is nothing to copy.")
+        _require_index(source)
         with source.start(lambda session: session.begin_read(state.select_commit_token))[0] as original:
             revision = schema.require_known(schema.revision_of(original), source.name)
             with database.destination_for(source) as draft, new_tables(draft, revision) as session:
@@ -31,10 +30,16 @@ def copy(source: Database, destination: Location, progress: Progress | None) -> 
                 return Copied(database.name, count, settings.analyzer, settings.language, session.bytes_used())
 
 
+def _require_index(database: Database) -> None:
+    session, revision = database.start(schema.revision_of)
+    with session:
+        schema.require_known(revision, database.name)
+        if state.read_in_any_format(session)[1] is None:
+            raise NoIndexError(f"There is no index in {database.name}, so there is nothing to copy.")
+
+
 def _holds_index(database: Database) -> bool:
     with suppress(NoIndexError):
-        session, revision = database.start(schema.revision_of)
-        with session:
-            schema.require_known(revision, database.name)
-            return state.read_in_any_format(session)[1] is not None
+        _require_index(database)
+        return True
     return False
