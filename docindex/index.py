@@ -45,8 +45,8 @@ from docindex.store.sources import read_sources
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-    from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, Placement
-    from docindex.clusters.stored import Stored
+    from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, NearestCluster
+    from docindex.clusters.stored import StoredClustering
     from docindex.ingest.adding import RunOptions
     from docindex.ingest.guard import Confirm
     from docindex.similarity.results import DuplicateGroup, Neighbours
@@ -128,7 +128,7 @@ class Reader:
         self, ids: Iterable[Name] | None = None, n: int = 10, *, rank: Rank = "tfidf", **filters: Unpack[FilterOptions]
     ) -> builtins.list[Neighbours]:
         """What `similar` finds for each named document, or else for each document that passes the filters."""
-        from docindex.similarity.answers import neighbours_of
+        from docindex.similarity.neighbours import neighbours_of
 
         if isinstance(ids, str | int):
             raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
@@ -139,7 +139,7 @@ class Reader:
 
     def duplicates(self, threshold: float = 0.9, **filters: Unpack[FilterOptions]) -> builtins.list[DuplicateGroup]:
         """Groups of documents that are linked by `tfidf` cosines of `threshold` or more, largest first."""
-        from docindex.similarity.answers import duplicates_among
+        from docindex.similarity.duplicates import duplicates_among
 
         with self._access.reading() as snapshot:
             return duplicates_among(snapshot, eligible(snapshot, Filters.of(**filters)), threshold)
@@ -157,7 +157,7 @@ class Reader:
 
         `tfidf` gives what `TfidfVectorizer` would, and `counts` what `CountVectorizer` would. Filters choose rows only.
         """
-        from docindex.similarity.answers import matrix_of
+        from docindex.similarity.matrix import matrix_of
 
         with self._access.reading() as snapshot:
             return matrix_of(snapshot, eligible(snapshot, Filters.of(**filters)), rank, ngrams, min_df, max_df)
@@ -239,10 +239,8 @@ class Reader:
         self, cluster: int, n: int = 5, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, full: bool = False
     ) -> ClusterDetails:
         """One cluster, with its `n` most typical documents."""
-        from docindex.clusters.members import details
-
         with self._clustering(name) as clustering:
-            return details(clustering, cluster, check_count("n", n), check_count("terms", terms), full)
+            return clustering.details(cluster, check_count("n", n), check_count("terms", terms), full)
 
     def cluster_members(
         self,
@@ -254,10 +252,8 @@ class Reader:
         full: bool = False,
     ) -> builtins.list[Member]:
         """Every document of the clustering, or of one cluster. One that is in no cluster has None for it."""
-        from docindex.clusters.members import members
-
         with self._clustering(name) as clustering:
-            return members(clustering, cluster, eligible(clustering.snapshot, Filters.of(where, source)), full)
+            return clustering.members(cluster, eligible(clustering.snapshot, Filters.of(where, source)), full)
 
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> builtins.list[int | None]:
         """The cluster of each named document, or None if it is in none."""
@@ -267,25 +263,23 @@ class Reader:
             clusters = membership(snapshot, clustering).clusters[find_slots(snapshot, ids)]
             return [cluster if cluster >= 0 else None for cluster in clusters.tolist()]
 
-    def cluster_assign(self, text: str, *, name: str = DEFAULT_CLUSTERING) -> Placement:
+    def cluster_assign(self, text: str, *, name: str = DEFAULT_CLUSTERING) -> NearestCluster:
         """The cluster that a document with this text would join. Nothing is stored."""
-        from docindex.clusters.members import place_text
-
         if not isinstance(text, str):
             raise InputError(f"The text must be a str, not {type(text).__name__}.")
         with self._clustering(name) as clustering:
-            return place_text(clustering, text)
+            return clustering.assign(text)
 
     def cluster_runs(self) -> builtins.list[Clustering]:
         """The stored clusterings, oldest first."""
-        from docindex.clusters.stored import Stored
+        from docindex.clusters.stored import StoredClustering
 
         with self._access.reading() as snapshot:
-            return [Stored(snapshot, name).summary() for name in clusterings_of(snapshot)]
+            return [StoredClustering(snapshot, name).summary() for name in clusterings_of(snapshot)]
 
     def cluster_map(self, *, name: str = DEFAULT_CLUSTERING) -> ClusterMap:
         """Where to draw each cluster, and a sample of about 1,500 documents."""
-        from docindex.clusters.mapping import map_of
+        from docindex.clusters.plots.map import map_of
 
         with self._access.reading() as snapshot:
             return map_of(snapshot, name)
@@ -295,17 +289,17 @@ class Reader:
 
         Returns the characters that came out as boxes, because no installed font has them.
         """
-        from docindex.clusters.pictures import plot
+        from docindex.clusters.plots.plot import plot
 
         with self._clustering(name) as clustering:
             return plot(clustering, path, by)
 
     @contextmanager
-    def _clustering(self, name: str) -> Iterator[Stored]:
-        from docindex.clusters.stored import Stored
+    def _clustering(self, name: str) -> Iterator[StoredClustering]:
+        from docindex.clusters.stored import StoredClustering
 
         with self._access.reading() as snapshot:
-            yield Stored(snapshot, name)
+            yield StoredClustering(snapshot, name)
 
     # Measuring
 
@@ -448,26 +442,26 @@ class Writer(Reader):
         `min_df` and `max_df` are counts if int and shares if float. Passes over all documents run on `executor`.
         Other writers go on meanwhile, and what they add is assigned when the clustering is stored.
         """
-        from docindex.clusters.algorithm.recipe import Recipe
+        from docindex.clusters.algorithm.options import FitOptions
         from docindex.clusters.fitting import fit_clustering
 
-        recipe = Recipe.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df)
+        options = FitOptions.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df)
         terms = check_count("terms", terms)
-        return fit_clustering(self._access, name, recipe, Filters.of(**filters), terms, executor, progress)
+        return fit_clustering(self._access, name, options, Filters.of(**filters), terms, executor, progress)
 
     def cluster_rename(self, cluster: int, label: str, *, name: str = DEFAULT_CLUSTERING) -> None:
         """Give a cluster a label of your own. After a refit, the cluster that continues this one inherits it."""
-        from docindex.clusters.stored import Stored
+        from docindex.clusters.stored import StoredClustering
 
         with self._access.writing() as transaction:
-            Stored(transaction.snapshot(), name).rename(cluster, label)
+            StoredClustering(transaction.snapshot(), name).rename(cluster, label)
 
     def cluster_drop(self, name: str = DEFAULT_CLUSTERING) -> None:
         """Remove a clustering. Its documents stay."""
-        from docindex.clusters.stored import Stored
+        from docindex.clusters.stored import StoredClustering
 
         with self._access.writing() as transaction:
-            Stored(transaction.snapshot(), name).drop()
+            StoredClustering(transaction.snapshot(), name).drop()
 
 
 class Index(Writer):
@@ -527,11 +521,11 @@ class Index(Writer):
 
     def check(self, progress: Progress | None = None) -> Checkup:
         """Verify the postings against the stored text, and every count and assignment. Writers need not stop."""
-        from docindex.clusters import upkeep
+        from docindex.clusters import maintenance
         from docindex.engine.check import check
 
         with self._access.reading() as snapshot:
-            return check(snapshot, upkeep, progress)
+            return check(snapshot, maintenance, progress)
 
     def optimize(self) -> None:
         """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
@@ -546,12 +540,12 @@ class Index(Writer):
         progress: Progress | None = None,
     ) -> None:
         """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
-        from docindex.clusters import upkeep
+        from docindex.clusters import maintenance
         from docindex.engine.rebuild import rebuild
 
         with self._access.writing() as transaction:
             chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
-            rebuild(transaction, chosen, upkeep, progress)
+            rebuild(transaction, chosen, maintenance, progress)
 
     def copy(self, destination: Location, progress: Progress | None = None) -> None:
         """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""
@@ -562,11 +556,11 @@ class Index(Writer):
 
 def upgrade(location: Location, *, progress: Progress | None = None, on_wait: OnWait | None = None) -> str:
     """Bring an index that an earlier release wrote to this one's format, whole or not at all, and say what was done."""
-    from docindex.clusters import upkeep
+    from docindex.clusters import maintenance
     from docindex.engine.upgrade import upgrade
 
     with closing(database_at(location)) as database:
-        return upgrade(database, upkeep, progress, on_wait)
+        return upgrade(database, maintenance, progress, on_wait)
 
 
 def copy(location: Location, destination: Location, *, progress: Progress | None = None) -> Copied:

@@ -16,10 +16,10 @@ if passed := context.config.attributes.get("options"):
     migrate(passed)
 else:
     # The revisions themselves import nothing from the package, which will have moved on when they run.
-    from docindex.clusters import upkeep
+    from docindex.clusters import maintenance
     from docindex.engine.upgrade import upgrading
     from docindex.store.location import database_at
 
     location = os.environ.get("DOCINDEX_DB", "docindex.db")
-    with closing(database_at(location)) as database, upgrading(database, upkeep) as options:
+    with closing(database_at(location)) as database, upgrading(database, maintenance) as options:
         migrate(options)

@@ -1,1 +1,1 @@
-"""Clusterings as they are stored and as people see them: terms, labels, members, a map and pictures."""
+"""StoredClustering clusterings: fitting one, assigning new documents, reading and maintaining it."""

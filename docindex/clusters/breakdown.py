@@ -8,7 +8,7 @@ import numpy as np
 
 from docindex.arrays import Ints
 from docindex.clusters.results import Clusters, ClusterShare
-from docindex.clusters.stored import Stored
+from docindex.clusters.stored import StoredClustering
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.fields import Value
@@ -40,7 +40,7 @@ class Breakdown(NamedTuple):
     """If the values are dates, the ordinal of each one's first day."""
 
 
-def list_clusters(stored: Stored, terms: int, by: str | None) -> Clusters:
+def list_clusters(stored: StoredClustering, terms: int, by: str | None) -> Clusters:
     found = stored.clusters(terms)
     if by is not None:
         for cluster, shares in zip(found, break_down(stored, by).shares, strict=True):
@@ -48,7 +48,7 @@ def list_clusters(stored: Stored, terms: int, by: str | None) -> Clusters:
     return found
 
 
-def break_down(stored: Stored, by: str) -> Breakdown:
+def break_down(stored: StoredClustering, by: str) -> Breakdown:
     field, period = _parse(stored.snapshot, by)
     values, counts = _count(stored, *_values_by_slot(stored.snapshot, field, period))
     totals, dates = counts.sum(axis=0), [_date_of(value) for value in values if value is not None]
@@ -63,7 +63,7 @@ def break_down(stored: Stored, by: str) -> Breakdown:
 
 
 def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
-    """The field, and the period or "". A field's own name may have a colon."""
+    """Split `field:period` into its parts. The period may be "", and a field's own name may have a colon."""
     field, _, period = by.rpartition(":")
     if by in _PERIODS and not field_values(snapshot, by).values:
         raise InputError(f'No document has a field "{by}". To count by {by}, name a field of dates: --by date:{by}')
@@ -75,38 +75,38 @@ def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
 
 
 def _values_by_slot(snapshot: Snapshot, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
-    """The distinct values in order, and each distinct pair of a slot and its value's place, as two arrays."""
+    """The distinct values in order, and each distinct pair of a slot and its value's index, as two arrays."""
     values, postings = field_values(snapshot, field)
-    slots, places = postings.documents, np.arange(len(values)).repeat(postings.document_frequencies)
+    slots, indices = postings.documents, np.arange(len(values)).repeat(postings.document_frequencies)
     if not values:
         if field.lower() != "source":
             raise unknown_field(snapshot, field)
         names, slots = snapshot.source_names(), np.flatnonzero(snapshot.live())
-        values, places = (
-            [names[id_] for id_ in sorted(names)],
-            np.searchsorted(sorted(names), snapshot.source_ids()[slots]),
-        )
+        source_ids, indices = np.unique(snapshot.source_ids()[slots], return_inverse=True)
+        values = [names[id_] for id_ in source_ids.tolist()]
     if period:
         values = [_first_day(value, field, period) for value in values]
     distinct = sorted(set(values), key=lambda value: (isinstance(value, str), value))
-    place_of = {value: place for place, value in enumerate(distinct)}
-    pairs = np.unique(slots.astype(np.int64) * len(distinct) + np.array([place_of[value] for value in values])[places])
+    index_of = {value: index for index, value in enumerate(distinct)}
+    pairs = np.unique(slots.astype(np.int64) * len(distinct) + np.array([index_of[value] for value in values])[indices])
     return distinct, *np.divmod(pairs, len(distinct))
 
 
-def _count(stored: Stored, values: list[Value], slots: Ints, places: Ints) -> tuple[list[Value | None], Ints]:
+def _count(
+    stored: StoredClustering, values: list[Value], slots: Ints, indices: Ints
+) -> tuple[list[Value | None], Ints]:
     """The values that members have, with None for no value, and a row of their counts for each cluster."""
     cluster_of = stored.membership.clusters
     without = np.flatnonzero(np.bincount(slots, minlength=len(cluster_of)) == 0)
-    clusters, places = cluster_of[np.append(slots, without)], np.append(places, np.full(len(without), len(values)))
-    used, columns = np.unique(places[clusters >= 0], return_inverse=True)
+    clusters, indices = cluster_of[np.append(slots, without)], np.append(indices, np.full(len(without), len(values)))
+    used, columns = np.unique(indices[clusters >= 0], return_inverse=True)
     if len(used) > MAX_VALUES:
         raise InputError(
             f"That field has {len(used):,} values, and the limit is {MAX_VALUES:,}. For dates, add :week or :month."
         )
     counts = np.zeros((stored.row.clusters, len(used)), np.int64)
     np.add.at(counts, (clusters[clusters >= 0], columns), 1)
-    return [values[place] if place < len(values) else None for place in used.tolist()], counts
+    return [values[index] if index < len(values) else None for index in used.tolist()], counts
 
 
 def _first_day(value: Value, field: str, period: str) -> str:
@@ -116,7 +116,7 @@ def _first_day(value: Value, field: str, period: str) -> str:
 
 
 def _date_of(value: Value) -> date | None:
-    """By the calendar that the value was written in, as filters have it."""
+    """The day that an ISO date or time names in its own time zone, as for filters. None for any other value."""
     try:
         return date.fromisoformat(f"{value}-01"[:10]) if isinstance(value, str) and value[4:5] == "-" else None
     except ValueError:

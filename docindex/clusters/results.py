@@ -90,7 +90,7 @@ class ClusterDetails:
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class NearestCluster:
     """A text's nearest cluster. Cluster and label are None if it shares no term with any."""
 
     cluster: int | None

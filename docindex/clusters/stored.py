@@ -1,24 +1,56 @@
-"""A stored clustering, as one snapshot has it."""
+"""A stored clustering: its clusters, their sizes, labels and members, and where a new text would go."""
 
+from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import NamedTuple, Self
 
+import msgspec
 import numpy as np
 
-from docindex.clusters.results import Cluster, Clustering, Clusters
+from docindex.arrays import Ints, Mask
+from docindex.clusters.algorithm.centroids import UNASSIGNED
+from docindex.clusters.assignment import nearest_clusters, postings_of
+from docindex.clusters.results import Cluster, ClusterDetails, Clustering, Clusters, Member, NearestCluster
+from docindex.documents import Batch
 from docindex.engine.caches import per_commit
 from docindex.engine.membership import OUTSIDE, Membership, check_cluster, clusterings_of, find_clustering, membership
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
+from docindex.formats.values import clean_text
 from docindex.results import WeightedTerm
+from docindex.search.hits import detailed_hit
+from docindex.search.snippets import Snippets
+from docindex.segments.invert import invert
 from docindex.store import clusters
 from docindex.store.clusters import ClusteringRow
+from docindex.store.documents import DocumentRow
 
 MAX_NAME_LENGTH = 200
+_MARKED_TERMS = 10
+_SAME_SCORE = 1e-6
+_OPENING = 100
 
 
-class Stored:
-    """Whatever it reads is kept until the next commit."""
+class MemberCounts(NamedTuple):
+    """Each list has an item for each cluster and a last one, at the index UNASSIGNED, for the documents in none."""
+
+    sizes: list[int]
+    added: list[int]
+    poor: list[int]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, row: ClusteringRow, members: Membership) -> Self:
+        assigned, scores = members
+        later = slice(snapshot.numbers().searchsorted(row.last_number, "right"), None)
+        groups = assigned, assigned[later], assigned[later][scores[later] < row.poor_score]
+        counts = (np.bincount(group - OUTSIDE, minlength=row.clusters - OUTSIDE).tolist() for group in groups)
+        return cls(*([*in_clusters, unassigned] for _, unassigned, *in_clusters in counts))
+
+
+class StoredClustering:
+    """A clustering as one snapshot has it. Whatever it reads is cached until the next commit."""
 
     def __init__(self, snapshot: Snapshot, name: str) -> None:
         self.snapshot = snapshot
@@ -36,26 +68,53 @@ class Stored:
     def membership(self) -> Membership:
         return membership(self.snapshot, self.row.name)
 
-    def clusters(self, terms: int) -> Clusters:
+    def clusters(self, terms: int, counts: MemberCounts | None = None) -> Clusters:
+        """Each cluster with its best `terms`. A caller that has the counts saves reading every assignment."""
+        sizes, added, poor = counts = counts or _member_counts(self.snapshot, self.row.name)
         found = Clusters(
-            Cluster(cluster, size, label, self.terms.get(cluster, [])[:terms] if terms else [], added, poor)
-            for cluster, (label, (size, added, poor)) in enumerate(zip(self.labels, self.tallies[1:], strict=True))
+            Cluster(n, sizes[n], label, self.terms.get(n, [])[:terms] if terms else [], added[n], poor[n])
+            for n, label in enumerate(self.labels)
         )
-        found.clustering = self.summary()
+        found.clustering = self.summary(counts)
         return found
 
-    def summary(self) -> Clustering:
-        row, unassigned = self.row, self.tallies[0][0]
-        size, added, poor = map(sum, zip(*self.tallies, strict=True))
-        is_open = row.parent_id in (None, *(other.id for other in clusterings_of(self.snapshot).values()))
-        counts = row.clusters, size - unassigned, unassigned, added, poor
-        options: dict[str, Any] = row.options | {name: list(row.options[name]) for name in ("where", "source")}
-        return Clustering(row.name, *counts, row.fitted_at, is_open, **options)
+    def summary(self, counts: MemberCounts | None = None) -> Clustering:
+        row, (sizes, added, poor) = self.row, counts or _member_counts(self.snapshot, self.row.name)
+        totals = row.clusters, sum(sizes[:UNASSIGNED]), sizes[UNASSIGNED], sum(added), sum(poor)
+        is_open = row.is_open(clusterings_of(self.snapshot).values())
+        return Clustering(row.name, *totals, row.fitted_at, is_open, **deepcopy(row.options))
 
-    @cached_property
-    def tallies(self) -> list[list[int]]:
-        """For the unassigned and then for each cluster: how many there are, came since the fit, and fit poorly."""
-        return _tallies(self.snapshot, self.row.name)
+    def members(self, cluster: int | None, wanted: Mask, full: bool) -> list[Member]:
+        """The members in the wanted slots, in the order in which they were added."""
+        assigned, scores = self.membership
+        is_member = assigned != OUTSIDE if cluster is None else assigned == check_cluster(self.row, cluster)
+        slots = np.flatnonzero(wanted & is_member)
+        found, decode = [], msgspec.json.decode
+        for row, number, score in zip(
+            self._rows(slots, full), assigned[slots].tolist(), scores[slots].tolist(), strict=True
+        ):
+            own, label = (None, None) if number == UNASSIGNED else (number, self.labels[number])
+            text = row.text if full else None
+            found.append(Member(row.id, row.source, own, label, score, row.title, row.link, decode(row.fields), text))
+        return found
+
+    def details(self, cluster: int, n: int, terms: int, full: bool) -> ClusterDetails:
+        cluster, analyzer = check_cluster(self.row, cluster), self.snapshot.analyzer
+        slots, top_terms = np.flatnonzero(self.membership.clusters == cluster), self.terms.get(cluster, [])
+        marked = reversed(top_terms[:_MARKED_TERMS])
+        weights = {term: one.weight for one in marked for term in analyzer.terms(analyzer.words(one.term))}
+        snippets, best = Snippets(analyzer, weights), self._most_typical(slots, n)
+        scored = zip(self._rows(best, text=True), self.membership.scores[best].tolist(), strict=True)
+        hits = [detailed_hit(row, score, snippets, full) for row, score in scored]
+        return ClusterDetails(cluster, len(slots), self.labels[cluster], top_terms[:terms], hits)
+
+    def assign(self, text: str) -> NearestCluster:
+        segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), self.snapshot.analyzer)
+        nearest, scores = nearest_clusters(self.snapshot.session, self.row, postings_of(segment), 1)
+        cluster, score = nearest.item(), scores.item()
+        if cluster == UNASSIGNED:
+            return NearestCluster(None, None, 0.0, True)
+        return NearestCluster(cluster, self.labels[cluster], score, score < self.row.poor_score)
 
     def rename(self, cluster: int, label: str) -> None:
         label = check_name("label", label)
@@ -63,6 +122,20 @@ class Stored:
 
     def drop(self) -> None:
         clusters.delete_clustering(self.snapshot.session, self.row.id)
+
+    def _most_typical(self, slots: Ints, n: int) -> Ints:
+        """The n slots that score highest. Copies and revisions would show one text many times, so they come last."""
+        slots = slots[np.argsort(-self.membership.scores[slots], kind="stable")]
+        ties = np.diff(self.membership.scores[slots], prepend=2) > -_SAME_SCORE
+        slots = slots[np.argsort(ties, kind="stable")[: 2 * n]]
+        first_with: dict[str, int] = {}
+        repeats = [
+            first_with.setdefault(row.text[:_OPENING], at) != at for at, row in enumerate(self._rows(slots, True))
+        ]
+        return slots[np.argsort(repeats, kind="stable")[:n]]
+
+    def _rows(self, slots: Ints, text: bool) -> Iterator[DocumentRow]:
+        return chain.from_iterable(self.snapshot.row_batches(slots, text))
 
 
 @per_commit
@@ -76,20 +149,12 @@ def _top_terms(snapshot: Snapshot, clustering: int) -> dict[int, list[WeightedTe
 
 
 @per_commit
-def _tallies(snapshot: Snapshot, name: str) -> list[list[int]]:
-    return tally(snapshot, find_clustering(snapshot, name), membership(snapshot, name))
-
-
-def tally(snapshot: Snapshot, row: ClusteringRow, members: Membership) -> list[list[int]]:
-    labels, scores = members
-    later = slice(snapshot.numbers().searchsorted(row.last_number, "right"), None)
-    groups = labels, labels[later], labels[later][scores[later] < row.poor_score]
-    counts = [np.bincount(group - OUTSIDE, minlength=row.clusters - OUTSIDE)[1:] for group in groups]
-    return np.column_stack(counts).tolist()  # type: ignore[no-any-return]
+def _member_counts(snapshot: Snapshot, name: str) -> MemberCounts:
+    return MemberCounts.of(snapshot, find_clustering(snapshot, name), membership(snapshot, name))
 
 
 def check_name(what: str, text: object) -> str:
-    """Of a clustering or a cluster."""
+    """Refuse a clustering's name or a cluster's label that is not one short line of text."""
     is_text = isinstance(text, str) and not any(letter < " " or "\ud800" <= letter <= "\udfff" for letter in text)
     if not (is_text and str(text).strip() and len(str(text)) <= MAX_NAME_LENGTH):
         raise InputError(f"A {what} must be one line of text, of 1 to {MAX_NAME_LENGTH} characters.")

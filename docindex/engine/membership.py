@@ -46,8 +46,8 @@ def membership(snapshot: Snapshot, name: str) -> Membership:
     """Each slot's cluster and score in the clustering with that name."""
     find_clustering(snapshot, name)
     parts = [_of_segment(snapshot, segment, name) for segment in snapshot.layout.segments]
-    labels, scores = map(np.concatenate, zip((NO_INTS, NO_INTS), *parts, strict=True))
-    return Membership(np.where(snapshot.live(), labels, OUTSIDE), scores)
+    assigned, scores = map(np.concatenate, zip((NO_INTS, NO_INTS), *parts, strict=True))
+    return Membership(np.where(snapshot.live(), assigned, OUTSIDE), scores)
 
 
 def read_membership(session: Session, clustering: ClusteringRow, numbers: Ints) -> Membership:

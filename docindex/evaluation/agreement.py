@@ -3,16 +3,15 @@
 import numpy as np
 
 from docindex.arrays import Ints
-from docindex.clusters.stored import Stored
+from docindex.clusters.stored import StoredClustering
 from docindex.engine.membership import OUTSIDE
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.evaluation.labels import UNLABELLED
-from docindex.similarity.answers import nearest_slots
-from docindex.similarity.neighbours import NO_NEIGHBOUR
+from docindex.similarity.neighbours import NO_NEIGHBOUR, nearest_slots
 
 
-def cluster_agreement(stored: Stored, classes_by_slot: Ints) -> dict[str, float]:
+def cluster_agreement(stored: StoredClustering, classes_by_slot: Ints) -> dict[str, float]:
     """The documents that are in no cluster count as one more, so that leaving hard ones out gains nothing."""
     from sklearn import metrics
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 
 from docindex.analysis.analyzer import Analyzer
-from docindex.clusters.placement import place_new_documents
+from docindex.clusters.assignment import assign_new_documents
 from docindex.documents import Batch, Report
 from docindex.engine.access import Access
 from docindex.engine.loads import Load, as_one, by_source, loads_of, without
@@ -56,7 +56,7 @@ class Pipeline:
         load = inverted[0]
         expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
         added, replaced = transaction.add(*inverted, expect_new)
-        place_new_documents(transaction.session, added)
+        assign_new_documents(transaction.session, added)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
 

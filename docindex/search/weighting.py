@@ -10,7 +10,7 @@ from docindex.arrays import Floats, Ints
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.search.request import check_rank
-from docindex.segments.columns import Column, log_weights, sum_by_document, without_and_with_stop_words
+from docindex.segments.columns import Column, log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
 
 
 class Weighting(ABC):
@@ -67,7 +67,7 @@ class TfIdf(Counts):
     name = "tfidf"
 
     def idf(self, frequencies: Ints | int, documents: int) -> Floats:
-        return 1 + np.log((documents + 1) / np.add(frequencies, 1.0))
+        return smooth_idf(frequencies, documents)
 
 
 class Bm25(Weighting):

@@ -42,6 +42,11 @@ def decode(column: Column, data: bytes) -> NDArray[Any]:
     return np.frombuffer(data, _UNPACKED_TYPES[column]) if column in _UNPACKED_TYPES else unpack(data)
 
 
+def smooth_idf(document_frequencies: Ints | Floats | int, documents: int) -> Floats:
+    """The inverse document frequency of `tfidf` ranking and of clusters, which is also scikit-learn's."""
+    return 1 + np.log((documents + 1) / np.add(document_frequencies, 1.0))
+
+
 def log_weights(frequencies: Ints) -> Floats:
     """1 + ln tf."""
     if frequencies.dtype == np.uint8 or frequencies.max(initial=0) < len(_SMALL_LOG_WEIGHTS):

@@ -1,1 +1,1 @@
-"""Documents beside each other, all at once: weighted matrices, nearest neighbours and duplicates."""
+"""Comparing all documents at once: the document-term matrix, nearest neighbours and duplicates."""

@@ -1,4 +1,4 @@
-"""Quick upper bounds on the cosines of pairs of unit vectors, which spare most pairs the real product."""
+"""Quick upper bounds on the cosines of pairs of unit rows, which spare most pairs the real product."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.rows import Matrix, row_numbers, scramble
+from docindex.similarity.sparse import Matrix, row_numbers, scramble
 
 ROUNDING = 1e-6
 
@@ -17,20 +17,20 @@ _TILE = 2048
 
 
 class Signatures:
-    """For short documents: a vector's heaviest terms add nothing if the other certainly lacks them."""
+    """A bound for short documents: the heaviest terms of one add nothing to the cosine if the other lacks them."""
 
-    def __init__(self, vectors: Matrix) -> None:
-        rows, count = row_numbers(vectors), vectors.shape[0]
-        buckets = _buckets(vectors, 256).astype(np.uint8)
+    def __init__(self, matrix: Matrix) -> None:
+        rows, count = row_numbers(matrix), matrix.shape[0]
+        buckets = _buckets(matrix, 256).astype(np.uint8)
         self._has = np.zeros((count, 256), np.bool_)
         self._has[rows, buckets] = True
-        order = np.argsort(rows * 2.0 - vectors.data)
-        ranks = np.arange(len(rows)) - vectors.indptr[rows]
+        order = np.argsort(rows * 2.0 - matrix.data)
+        ranks = np.arange(len(rows)) - matrix.indptr[rows]
         heavy = np.flatnonzero(ranks < _HEAVY_TERMS)
         self._buckets = np.zeros((count, _HEAVY_TERMS), np.uint8)
         self._squares = np.zeros((count, _HEAVY_TERMS), np.float32)
         self._buckets[rows[heavy], ranks[heavy]] = buckets[order[heavy]]
-        self._squares[rows[heavy], ranks[heavy]] = vectors.data[order[heavy]] ** 2
+        self._squares[rows[heavy], ranks[heavy]] = matrix.data[order[heavy]] ** 2
 
     def may_reach(self, left: Ints, right: Ints, threshold: float) -> tuple[Ints, Ints]:
         for _ in range(2):
@@ -41,31 +41,31 @@ class Signatures:
         return left, right
 
 
-def sketched_pairs(vectors: Matrix, rows: Ints, threshold: float) -> Iterator[tuple[Ints, Ints]]:
-    """For long documents: each pair of one of these rows and any other that may reach the threshold, once.
+def sketched_pairs(matrix: Matrix, rows: Ints, threshold: float) -> Iterator[tuple[Ints, Ints]]:
+    """A bound for long documents. Each pair of one of these rows and any other that may reach the threshold.
 
-    Within each bucket of terms, the product of two vectors is at most that of their lengths.
+    Within each bucket of terms, the product of two rows is at most that of their lengths.
     """
     if not len(rows):
         return
-    order = np.concatenate([rows, np.setdiff1d(np.arange(vectors.shape[0]), rows)])
-    sketches = _sketch(vectors[rows])
+    order = np.concatenate([rows, np.setdiff1d(np.arange(matrix.shape[0]), rows)])
+    sketches = _sketch(matrix[rows])
     for start in range(0, len(order), _TILE):
-        others = _sketch(vectors[order[start : start + _TILE]])
+        others = _sketch(matrix[order[start : start + _TILE]])
         for first in range(0, min(len(rows), start + _TILE), _TILE):
             left, right = np.nonzero(sketches[first : first + _TILE] @ others.T >= threshold - _SKETCH_ROUNDING)
             once = first + left < start + right
             yield order[first + left[once]], order[start + right[once]]
 
 
-def _sketch(vectors: Matrix) -> Floats:
-    cells = vectors.data**2, _buckets(vectors, _SKETCH_BUCKETS), vectors.indptr
-    lengths: Floats = np.sqrt(sparse.csr_array(cells, (vectors.shape[0], _SKETCH_BUCKETS)).toarray())
+def _sketch(matrix: Matrix) -> Floats:
+    cells = matrix.data**2, _buckets(matrix, _SKETCH_BUCKETS), matrix.indptr
+    lengths: Floats = np.sqrt(sparse.csr_array(cells, (matrix.shape[0], _SKETCH_BUCKETS)).toarray())
     return lengths
 
 
-def _buckets(vectors: Matrix, count: int) -> Ints:
-    """Of each stored value's term."""
-    of_term = scramble(np.arange(vectors.shape[1], dtype=np.uint64)) % np.uint64(count)
-    buckets: Ints = of_term.astype(np.int16).take(vectors.indices)
+def _buckets(matrix: Matrix, count: int) -> Ints:
+    """For each stored value, which of `count` buckets its term is hashed to."""
+    of_term = scramble(np.arange(matrix.shape[1], dtype=np.uint64)) % np.uint64(count)
+    buckets: Ints = of_term.astype(np.int16).take(matrix.indices)
     return buckets

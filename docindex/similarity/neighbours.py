@@ -6,6 +6,7 @@ Those are multiplied as dense matrices, which is many times faster for each prod
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from os import cpu_count
 from typing import NamedTuple
 
@@ -13,11 +14,20 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from docindex.arrays import Floats, Ints, starts_of
-from docindex.clusters.algorithm.rows import Matrix
+from docindex.arrays import Floats, Ints, Mask, locate, starts_of
+from docindex.engine.names import ids_and_sources
+from docindex.engine.snapshot import Snapshot
+from docindex.results import Hit
+from docindex.search.search import like_document
+from docindex.search.weighting import Weighting, weighting_of
+from docindex.similarity.matrix import TermCounts, has_only_stop_words
+from docindex.similarity.results import Neighbours
+from docindex.similarity.sparse import Matrix
 
 NO_NEIGHBOUR = -1
 
+_FEW = 100
+"""Searching for so many documents one by one takes less time than making the matrix."""
 _DENSE_SHARE = 1 / 150
 """A term is dense if it adds to more than this share of all scores."""
 _DENSE_CELLS = 1 << 26
@@ -38,7 +48,7 @@ class Nearest(NamedTuple):
 
 
 class _Split(NamedTuple):
-    """A product in two parts. Documents have a column each, and a few of zeros fill the last group."""
+    """The dense and the sparse factors of a product. Columns of zeros pad the documents to a multiple of `_GROUP`."""
 
     dense_queries: Floats
     dense_documents: Floats
@@ -47,7 +57,40 @@ class _Split(NamedTuple):
     """By term, without the dense ones."""
 
 
-def nearest(queries: Matrix, documents: Matrix, n: int, own: Ints) -> Nearest:
+def nearest_slots(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, rank: str) -> Nearest:
+    """For each asked slot, what `similar` finds among the chosen ones."""
+    n, ranking = min(n, int(chosen.sum())), weighting_of(rank)
+    if len(asked) < _FEW:
+        found, left = Nearest.of_none(len(asked), n), np.ones(len(asked), np.bool_)
+    else:
+        found, left = _multiply(snapshot, asked, chosen, n, ranking)
+    for row in np.flatnonzero(left).tolist():
+        slots, weights = like_document(snapshot, asked.item(row), rank, chosen).best(n)
+        found.documents[row, : len(slots)], found.scores[row, : len(slots)] = slots, weights
+    return found
+
+
+def _multiply(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, ranking: Weighting) -> tuple[Nearest, Mask]:
+    """The neighbours by a matrix product, and which asked slots it misses because they have only stop words."""
+    counts, live, candidates = TermCounts.of_content(snapshot), snapshot.live(), np.flatnonzero(chosen)
+    queries = counts.as_queries(ranking)[(live.cumsum() - 1)[asked]]
+    indices, is_candidate = locate(candidates, asked)
+    own = np.where(is_candidate, indices, NO_NEIGHBOUR)
+    rows, scores = _best_products(queries, counts.as_documents(ranking)[chosen[live]], n, own)
+    return Nearest(np.append(candidates, NO_NEIGHBOUR)[rows], scores), has_only_stop_words(snapshot, queries, asked)
+
+
+def neighbours_of(snapshot: Snapshot, asked: Ints, chosen: Mask, n: int, rank: str) -> list[Neighbours]:
+    slots, scores = nearest_slots(snapshot, asked, chosen, n, rank)
+    is_hit = slots != NO_NEIGHBOUR
+    named, indices = np.unique(np.append(slots[is_hit], asked), return_inverse=True)
+    ids, sources = (np.array(names, object)[indices].tolist() for names in ids_and_sources(snapshot, named.tolist()))
+    hits, askers = map(Hit, ids, sources, scores[is_hit].tolist()), slice(len(indices) - len(asked), None)
+    lists = [list(islice(hits, count)) for count in is_hit.sum(axis=1).tolist()]
+    return list(map(Neighbours, ids[askers], sources[askers], lists))
+
+
+def _best_products(queries: Matrix, documents: Matrix, n: int, own: Ints) -> Nearest:
     """The n highest products of each query with the documents, but for the document that is `own` to it, if any."""
     found = Nearest.of_none(len(own), n)
     if not found.documents.size:

@@ -1,6 +1,6 @@
 """Clusterings, with their clusters, terms, centroids and assignments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -35,6 +35,10 @@ class ClusteringRow(NamedTuple):
     parent_id: int | None
     """The clustering that the filter `cluster` referred to."""
     options: dict[str, Any]
+
+    def is_open(self, stored: Iterable["ClusteringRow"]) -> bool:
+        """Whether new documents join. They do not once its parent is no longer among the stored clusterings."""
+        return self.parent_id in (None, *(other.id for other in stored))
 
 
 class ClusterRow(NamedTuple):

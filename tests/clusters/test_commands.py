@@ -10,7 +10,7 @@ import pytest
 from distributed import get_task_stream
 
 from docindex import Document
-from docindex.clusters.algorithm import sampling, shards
+from docindex.clusters.algorithm import fit, shards
 from tests.clusters.topics import about, collection
 from tests.ingest.test_workers import cluster  # noqa: F401
 
@@ -92,7 +92,7 @@ def test_duplicates_are_groups_in_json_and_rows_in_csv(index, docindex):
 def local(index, monkeypatch):
     """The members that a local fit gives, in a collection that counts as large and has several blocks."""
     for name, value in {"_WHOLE_DOCUMENTS": 100, "_SAMPLE_DOCUMENTS": 100}.items():
-        monkeypatch.setattr(sampling, name, value)
+        monkeypatch.setattr(fit, name, value)
     monkeypatch.setattr(shards, "SHARD_WORDS", 2000)
     index.add(collection(25))
     index.cluster_fit(k=5)

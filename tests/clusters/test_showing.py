@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from docindex import Document, InputError
-from docindex.clusters import breakdown, mapping
+from docindex.clusters import breakdown
 from tests.clusters.topics import about, collection
 
 one_backend = pytest.mark.parametrize("backend", ["sqlite"])
@@ -76,7 +76,7 @@ def test_terms_are_whole_words_as_people_wrote_them(index, first, second, words)
 
 @one_backend
 def test_the_map_samples_each_cluster_alike_onto_its_own_island(index, monkeypatch):
-    monkeypatch.setattr(mapping, "_DOTS", 54)
+    monkeypatch.setattr("docindex.clusters.plots.map._DOTS", 54)
     index.add(collection(4))
     index.cluster_fit(k=3)
     drawn = index.cluster_map()

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from docindex import Document, InputError
-from docindex.similarity import answers, bounds, duplicates, neighbours
+from docindex.similarity import bounds, duplicates, neighbours
 
 WORDS = [f"w{number}" for number in range(150)]
 
@@ -46,7 +46,7 @@ def test_similar_many_finds_what_similar_does(filled, rank, monkeypatch):
 
 
 def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch):
-    monkeypatch.setattr(answers, "_FEW", 0)
+    monkeypatch.setattr(neighbours, "_FEW", 0)
     index.add(Document(id_, "owl egg") for id_ in "dcba")
     frame = pandas.DataFrame(index.similar_many(n=2))
     assert ["".join(hit["id"] for hit in hits) for hits in frame["hits"]] == ["cb", "db", "dc", "dc"]
@@ -96,7 +96,7 @@ def test_columns_are_named_by_words_and_a_stop_word_ends_a_phrase(index):
 
 @pytest.mark.parametrize("contents", [[], ["", "the"]])
 def test_an_index_without_words_has_nothing_to_compare(index, contents, monkeypatch):
-    monkeypatch.setattr(answers, "_FEW", 0)
+    monkeypatch.setattr(neighbours, "_FEW", 0)
     index.add(Document(str(n), text) for n, text in enumerate(contents))
     for rank in "tfidf", "bm25":
         assert [one.hits for one in index.similar_many(rank=rank)] == [[]] * len(contents)

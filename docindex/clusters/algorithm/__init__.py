@@ -1,1 +1,1 @@
-"""Postings to clusters. Nothing here knows a database."""
+"""Spherical KMeans, from postings to centroids. Start at `fit.py`. Nothing here knows a database."""

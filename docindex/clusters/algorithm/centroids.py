@@ -1,39 +1,43 @@
-"""What a clustering keeps in order to place later documents. It needs numpy alone, so that `add` starts quickly."""
+"""Centroids as they are stored, and assigning new documents to them. Only numpy is used, so `add` starts quickly."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from docindex.arrays import Floats, Ints, run_starts, starts_of
-from docindex.clusters.algorithm.vocabulary import lengths_of
-from docindex.segments.columns import log_weights
+from docindex.arrays import Floats, Ints, parts_of, run_starts, starts_of
+from docindex.segments.columns import log_weights, smooth_idf
 from docindex.segments.postings import Postings
 
 UNASSIGNED = -1
 ROUNDING = 1e-4
-"""A fit and a placement add in different orders, and their cosines differ by less than this."""
+"""A fit and a later assignment add in different orders, and their cosines differ by less than this."""
 
 _DECIMALS = 7
-_CELLS = 1 << 18  # So many products of a posting and a cluster stay in the processor's cache.
+_PRODUCTS_AT_ONCE = 1 << 18
 _decode_weights = msgspec.json.Decoder(dict[int, float]).decode
 
 
-def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
-    return np.bincount(groups, values, count).astype(np.float64)
+def document_norms(known_squares: NDArray[Any], unknown_squares: NDArray[Any], documents: int) -> Floats:
+    """Each document's Euclidean length, from its squared weights: with idf for known terms, and without for the rest.
+
+    Words outside the vocabulary count as the rarest do, so that a text that is mostly new is near no centroid.
+    """
+    return np.asarray(np.sqrt(known_squares + unknown_squares.clip(min=0) * smooth_idf(1, documents) ** 2))
 
 
 def rounded(cosines: Floats) -> Floats:
-    """As weights and scores are stored: without the digits that single precision made up."""
+    """Weights or scores for storing, without the digits that single precision made up."""
     return cosines.astype(np.float64).round(_DECIMALS).clip(max=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Centroids:
-    """A unit vector for each cluster, stored by term. Placing documents needs only the terms that they have."""
+    """A unit vector for each cluster, stored by term. Assigning documents needs only the terms that they have."""
 
     terms: list[str]
     idf: Floats
@@ -44,7 +48,7 @@ class Centroids:
 
     @classmethod
     def decode(cls, rows: Sequence[tuple[str, float, str]], clusters: int, documents: int) -> Self:
-        """From some of the rows whose columns `encode` gave."""
+        """Undo `encode`, for any subset of the terms. Each row has a term, its idf and its weights."""
         by_term = [_decode_weights(row[2]) for row in rows]
         weights = np.zeros((len(rows), clusters), np.float32)
         cells = np.repeat(np.arange(len(rows)), list(map(len, by_term))), np.fromiter(chain(*by_term), np.intp)
@@ -59,37 +63,34 @@ class Centroids:
         objects = (dict(zip(clusters[start:end], weights[start:end], strict=True)) for start, end in bounds)
         return self.terms, self.idf.tolist(), [data.decode() for data in map(msgspec.json.encode, objects)]
 
-    def place(self, postings: Postings, count: int, favoured: Ints | None = None) -> tuple[Ints, Floats]:
-        """The nearest cluster of each of `count` documents and the cosine to it, from `with_phrases` of their lists.
+    def assign(self, postings: Postings, count: int, favoured: Ints | None = None) -> tuple[Ints, Floats]:
+        """The nearest cluster of each of `count` documents and the cosine to it. The postings include any phrases.
 
         A document's `favoured` cluster wins if it is the nearest but for rounding.
         """
+        rows, documents, weights = self._unit_weights(postings, count)
+        labels, scores = np.full(count, UNASSIGNED), np.zeros(count)
+        starts = np.append(np.flatnonzero(run_starts(documents)), len(documents))
+        for first, last in parts_of(np.diff(starts) * self.weights.shape[1], _PRODUCTS_AT_ONCE):
+            own, part = slice(starts[first], starts[last]), documents[starts[first:last]]
+            cosines = np.add.reduceat(self.weights[rows[own]] * weights[own, None], starts[first:last] - own.start)
+            scores[part] = cosines.max(axis=1)
+            if favoured is not None:
+                cosines += ROUNDING * (np.arange(cosines.shape[1]) == favoured[part, None])
+            labels[part] = cosines.argmax(axis=1)
+        labels[scores == 0] = UNASSIGNED
+        return labels, rounded(scores)
+
+    def _unit_weights(self, postings: Postings, count: int) -> tuple[Ints, Ints, Floats]:
+        """For each posting of a known term, in the order of the documents: the term's row, the document, the weight."""
         row_of = {term: row for row, term in enumerate(self.terms)}
         counts = postings.document_frequencies
         rows = np.array([row_of.get(term, -1) for term in postings.terms], np.intp).repeat(counts)
         is_word = np.array([" " not in term for term in postings.terms], np.bool_).repeat(counts)
-        weights, known = log_weights(postings.frequencies), rows >= 0
-        unknown_squares = sum_by(postings.documents, weights**2 * (is_word & ~known), count)
-        rows, documents = rows[known], postings.documents[known].astype(np.intp)
+        weights, known = log_weights(postings.frequencies), np.flatnonzero(rows >= 0)
+        unknown_squares = np.bincount(postings.documents, weights**2 * (is_word & (rows < 0)), count)
+        known = known[postings.documents[known].argsort(kind="stable")]
+        rows, documents = rows[known], postings.documents[known]
         weights = weights[known] * self.idf[rows]
-        weights /= lengths_of(sum_by(documents, weights**2, count), unknown_squares, self.documents)[documents]
-        order = documents.argsort(kind="stable")
-        return self._nearest(rows[order], documents[order], weights[order].astype(np.float32), count, favoured)
-
-    def _nearest(
-        self, rows: Ints, documents: Ints, weights: Floats, count: int, favoured: Ints | None
-    ) -> tuple[Ints, Floats]:
-        """The postings are in the order of their documents."""
-        labels, scores = np.full(count, UNASSIGNED), np.zeros(count)
-        starts = np.append(np.flatnonzero(run_starts(documents)), len(documents))
-        cuts = np.flatnonzero(run_starts(starts[:-1] * self.weights.shape[1] // _CELLS)).tolist()
-        for first, last in pairwise([*cuts, len(starts) - 1]):
-            own = slice(starts[first], starts[last])
-            cosines = np.add.reduceat(self.weights[rows[own]] * weights[own, None], starts[first:last] - own.start)
-            placed = documents[starts[first:last]]
-            scores[placed] = cosines.max(axis=1)
-            if favoured is not None:
-                cosines += ROUNDING * (np.arange(cosines.shape[1]) == favoured[placed, None])
-            labels[placed] = cosines.argmax(axis=1)
-        labels[scores == 0] = UNASSIGNED
-        return labels, rounded(scores)
+        norms = document_norms(np.bincount(documents, weights**2, count), unknown_squares, self.documents)
+        return rows, documents, (weights / norms[documents]).astype(np.float32)

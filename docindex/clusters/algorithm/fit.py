@@ -1,8 +1,7 @@
 """From postings to clusters: fit a sample, then pass over every document."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,20 +10,21 @@ from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints
 from docindex.clusters.algorithm.centroids import UNASSIGNED, Centroids
-from docindex.clusters.algorithm.kmeans import merge, refined_clusters, rough_clusters
-from docindex.clusters.algorithm.passes import nearest_centroids, sum_members, to_centroids
-from docindex.clusters.algorithm.recipe import Recipe
+from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_clusters, rough_clusters, to_centroids
+from docindex.clusters.algorithm.matrix import DocumentMatrix
+from docindex.clusters.algorithm.options import FitOptions
+from docindex.clusters.algorithm.passes import nearest_centroids, sum_members
 from docindex.clusters.algorithm.refinement import cohesion
-from docindex.clusters.algorithm.rows import Matrix, sum_by_label
-from docindex.clusters.algorithm.sampling import batches, check_count, choose_sample
-from docindex.clusters.algorithm.spool import Spool
-from docindex.clusters.algorithm.vectors import Vectors
+from docindex.clusters.algorithm.shards import Spool
+from docindex.errors import InputError
 from docindex.results import Progress
 from docindex.segments.postings import Postings
+from docindex.similarity.sparse import Matrix, sum_by_label
 
-MEMORY = 128 << 20
-"""The bytes of postings and vectors that stay in memory. The rest are streamed from a temporary file."""
-
+_WHOLE_DOCUMENTS = 50_000
+_SAMPLE_DOCUMENTS = 12_000
+_BATCH_DOCUMENTS = 40_000
+_SAMPLE_WORDS = 5_000_000
 _LOWEST_GOOD_SCORE = 0.01
 
 
@@ -46,81 +46,72 @@ class Fit:
 def fit(
     scan: Iterable[Postings],
     lengths: Ints,
-    recipe: Recipe,
+    options: FitOptions,
     executor: Executor,
     progress: Progress | None = None,
 ) -> Fit:
-    """Cluster the documents with these lengths. The scan yields each term's whole list once, in term order."""
-    check_count(recipe.k, len(lengths), "")
-    recipe.limits.checked_bounds(len(lengths))
+    """Cluster the documents with these lengths. The scan yields each content word's whole list once, in order."""
+    _check_enough(options.k, len(lengths), "")
+    options.limits.checked_bounds(len(lengths))
     report = progress or (lambda done, total: None)
-    with _vectors(scan, lengths, recipe) as vectors:
+    # Threads in BLAS would add floating-point numbers in an order that differs from run to run.
+    with Spool() as spool, threadpool_limits(1):
+        documents = DocumentMatrix(scan, lengths, options, spool)
         report(1, 3)
-        shuffled = vectors.shuffled(recipe.seed)
-        sample, k = choose_sample(vectors, shuffled, lengths, recipe)
-        matrix = vectors.take(sample)
+        shuffled = documents.shuffled(options.seed)
+        sample, k = _choose_sample(documents, shuffled, lengths, options)
+        matrix = documents.take(sample)
         if len(sample) == len(shuffled):
-            weights = _fit_all(matrix, k, recipe.seed)
+            # The power damps common terms as refinement did, so that its labels mostly stand.
+            weights = to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, options.seed), k), power=0.6)
         else:
-            weights = _fit_in_batches(vectors, matrix, batches(shuffled, lengths, k), k, recipe.seed, executor)
+            weights = _fit_in_batches(documents, matrix, _batches(shuffled, lengths, k), k, options.seed, executor)
         report(2, 3)
-        labels, scores = nearest_centroids(vectors, weights, executor)
+        labels, scores = nearest_centroids(documents, weights, executor)
     labels, order = _number_by_size(labels)
-    centroids = Centroids(vectors.terms, vectors.idf, weights[:, order], vectors.count)
+    centroids = Centroids(documents.terms, documents.idf, weights[:, order], documents.count)
     assigned = shuffled[labels[shuffled] != UNASSIGNED]
-    return Fit(labels, scores, centroids, assigned, _poor(matrix, labels[sample], len(order)))
+    return Fit(labels, scores, centroids, assigned, _poor_score(matrix, labels[sample], len(order)))
 
 
 def recentre(
-    scan: Iterable[Postings], lengths: Ints, recipe: Recipe, labels: Ints, executor: Executor
+    scan: Iterable[Postings], lengths: Ints, options: FitOptions, labels: Ints
 ) -> tuple[Centroids, Ints, Floats]:
-    """Centroids for clusters that are known, and then each document's nearest with its cosine to it."""
-    assert recipe.k
-    with _vectors(scan, lengths, recipe) as vectors:
-        sums, done = np.zeros((len(vectors.terms), recipe.k + 1), np.float32), 0
-        for block in vectors:
-            sums += sum_by_label(block, labels[done : done + block.shape[0]] - UNASSIGNED, recipe.k + 1)
+    """The centroids of documents whose clusters are known, then each document's nearest one and the cosine to it."""
+    assert options.k
+    with Spool() as spool, ThreadPoolExecutor(1) as executor:
+        documents = DocumentMatrix(scan, lengths, options, spool)
+        sums, done = np.zeros((len(documents.terms), options.k + 1), np.float32), 0
+        for block in documents:
+            sums += sum_by_label(block, labels[done : done + block.shape[0]] - UNASSIGNED, options.k + 1)
             done += block.shape[0]
-        weights = to_centroids(sums[:, 1:].copy())
-        return Centroids(vectors.terms, vectors.idf, weights, vectors.count), *nearest_centroids(
-            vectors, weights, executor
-        )
+        weights = to_centroids(sums[:, 1:])
+        centroids = Centroids(documents.terms, documents.idf, weights, documents.count)
+        return centroids, *nearest_centroids(documents, weights, executor)
 
 
-@contextmanager
-def _vectors(scan: Iterable[Postings], lengths: Ints, recipe: Recipe) -> Iterator[Vectors]:
-    # Threads would add floating-point numbers in an order that differs from run to run.
-    with closing(Spool(MEMORY)) as spool, threadpool_limits(1):
-        yield Vectors(scan, lengths, recipe, spool)
-
-
-def _poor(matrix: Matrix, labels: Ints, k: int) -> float:
+def _poor_score(matrix: Matrix, labels: Ints, k: int) -> float:
     """The cosine that nine in ten of the sample would have reached, had each come after the fit."""
     return max(float(np.quantile(cohesion(matrix, labels - UNASSIGNED, k + 1), 0.1)), _LOWEST_GOOD_SCORE)
 
 
-def _fit_all(matrix: Matrix, k: int, seed: int) -> Floats:
-    """Centroids that are damped as refinement's were, so that its labels mostly stand."""
-    return to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, seed), k), power=0.6)
-
-
 def _fit_in_batches(
-    vectors: Vectors, sample: Matrix, fresh: Iterator[Ints], k: int, seed: int, executor: Executor
+    documents: DocumentMatrix, sample: Matrix, fresh: Iterator[Ints], k: int, seed: int, executor: Executor
 ) -> Floats:
-    """Each step takes documents that the centroids have not seen, so none is held in place by its own words."""
-    # Roots let a broad theme's many rarer words outvote its few common ones. Narrow themes are tighter without.
+    """Each step takes documents that the centroids have not seen, so none is held in its cluster by its own words."""
+    # Roots let a broad cluster's many rarer words outvote its few common ones. Narrow clusters are tighter without.
     power = float(np.interp(k, [20, 40], [0.5, 1]))
 
     def improve(sums: Floats) -> Floats:
         for batch in islice(fresh, 2):
-            matrix, half = vectors.take(batch), len(batch) // 2
+            matrix, half = documents.take(batch), len(batch) // 2
             sums = sum_members([matrix[:half], matrix[half:]], to_centroids(sums, power), executor)
         return sums
 
     sums = improve(sum_by_label(sample, *rough_clusters(sample, k, seed)))
     if sums.shape[1] > k:
-        sums = sums @ np.eye(k, dtype=np.float32)[merge(sums, k)]
-    return to_centroids(sum_members(vectors, to_centroids(improve(sums), power), executor), power)
+        sums = sums @ np.eye(k, dtype=np.float32)[agglomerate(sums, k)]
+    return to_centroids(sum_members(documents, to_centroids(improve(sums), power), executor), power)
 
 
 def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:
@@ -130,3 +121,53 @@ def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:
     new_of = np.full(len(sizes) + 1, UNASSIGNED, np.int32)  # The extra item is where UNASSIGNED points.
     new_of[order] = np.arange(len(order))
     return new_of[labels], order
+
+
+def _choose_sample(documents: DocumentMatrix, shuffled: Ints, lengths: Ints, options: FitOptions) -> tuple[Ints, int]:
+    """The documents to fit, at least k of which differ, and k."""
+    if not len(shuffled):
+        raise InputError(
+            "No term is within the limits on document frequency, so there is nothing to cluster by. "
+            "Lower the minimum or raise the maximum."
+            if documents.has_words
+            else "The documents are empty or have only stop words, so there is nothing to cluster by."
+        )
+    _check_enough(options.k, len(shuffled), " with words to cluster by")
+    wanted = len(shuffled) if len(shuffled) <= _WHOLE_DOCUMENTS else _SAMPLE_DOCUMENTS
+    sample = _affordable(shuffled, lengths, wanted, options.k or 10)
+    distinct = len(np.unique(documents.fingerprints[sample]))
+    if distinct < (options.k or 2):  # Copies have crowded the others out.
+        firsts = np.unique(documents.fingerprints[shuffled], return_index=True)[1]
+        sample = shuffled[np.sort(firsts)[: len(sample)]]
+        distinct = len(sample)
+        _check_variety(options.k, len(shuffled), distinct)
+    return sample, options.k or choose_k(documents.take(sample), distinct, options.seed)
+
+
+def _affordable(rows: Ints, lengths: Ints, wanted: int, k: int) -> Ints:
+    """The first `wanted` rows, or fewer if the documents are long, but enough for k clusters."""
+    fitting = int(np.cumsum(lengths[rows[:wanted]]).searchsorted(_SAMPLE_WORDS)) + 1
+    return rows[: max(min(fitting, wanted), 50 * k)]
+
+
+def _batches(shuffled: Ints, lengths: Ints, k: int) -> Iterator[Ints]:
+    """Endless batches of rows. Each has the documents that were used longest ago."""
+    while True:
+        yield (batch := _affordable(shuffled[::-1], lengths, _BATCH_DOCUMENTS, k))
+        shuffled = np.roll(shuffled, len(batch))
+
+
+def _check_enough(k: int | None, documents: int, which: str) -> None:
+    if documents < (k or 2):
+        wanted, advice = (f"{k:,} clusters", "Ask for fewer") if k else ("clusters", "Add more documents")
+        raise InputError(f"Cannot make {wanted} of {documents:,} document{'s' * (documents != 1)}{which}. {advice}.")
+
+
+def _check_variety(k: int | None, documents: int, distinct: int) -> None:
+    if distinct == 1 and k != 1:
+        raise InputError(f"All {documents:,} documents are identical in their terms, so they cannot be told apart.")
+    if k and distinct < k:
+        raise InputError(
+            f"Cannot make {k:,} clusters: only {distinct:,} of the {documents:,} documents differ in their terms, "
+            "and the rest are identical to those. Ask for fewer."
+        )

@@ -1,18 +1,20 @@
-"""Clusters of a sample that fits in memory: scikit-learn's KMeans in a few dimensions, then refined in all."""
+"""Clusters of a sample that fits in memory: scikit-learn's KMeans after an SVD, then refined over all terms."""
 
 import warnings
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.embedding import directions, embed
 from docindex.clusters.algorithm.refinement import cohesion, refine
-from docindex.clusters.algorithm.rows import Matrix, sum_by_label, unit_rows
+from docindex.similarity.sparse import Matrix, sum_by_label, with_values
 
 _EXTRA_DIMENSIONS = 4
 _MAX_DIMENSIONS = 200
+_POWER_ITERATIONS = 4
 _MANY = range(10, 200)
 _KMEANS_ROWS = 6_000
 _CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
@@ -21,9 +23,9 @@ _CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
 def rough_clusters(matrix: Matrix, k: int, seed: int) -> tuple[Ints, int]:
     """A label for each row, and how many labels there are: k or more. The rows are shuffled, and none is empty."""
     matrix = _compact(matrix)
-    # With many clusters, every start of KMeans misses some. Finding twice as many and merging them misses fewer.
+    # With many clusters, every start of KMeans misses some. Finding twice as many and joining them misses fewer.
     found = 2 * k if k in _MANY and matrix.shape[0] >= 20 * k else k
-    points = embed(matrix, min(found + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
+    points = _reduce(matrix, min(found + _EXTRA_DIMENSIONS, _MAX_DIMENSIONS), seed)
     return _reassign(matrix, _kmeans(points, found, seed, starts=int(np.clip(100 // found, 1, 10))), found), found
 
 
@@ -31,31 +33,47 @@ def refined_clusters(matrix: Matrix, k: int, seed: int) -> Ints:
     """A label below k for each row, each of which is in use."""
     labels, found = rough_clusters(matrix, k, seed)
     matrix = _compact(matrix)
-    return refine(matrix, labels if found == k else merge(sum_by_label(matrix, labels, found), k)[labels], k)
+    return refine(matrix, labels if found == k else agglomerate(sum_by_label(matrix, labels, found), k)[labels], k)
 
 
 def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:
     """The k after which more clusters stop paying for themselves, given that so many of the rows differ."""
     matrix = _compact(matrix[:_KMEANS_ROWS])
     candidates = [k for k in _CANDIDATES if k <= max(2, distinct // 2)]
-    points = embed(matrix, candidates[-1] + _EXTRA_DIMENSIONS, seed)
+    points = _reduce(matrix, candidates[-1] + _EXTRA_DIMENSIONS, seed)
     baseline = cohesion(matrix, np.zeros(len(points), np.intp), 1).mean()
 
     def worth(k: int) -> float:
-        # While each new cluster is a theme of its own, cohesion gains faster than this power of k.
+        # While each new cluster is a subject of its own, cohesion gains faster than this power of k.
         labels = _reassign(matrix, _kmeans(points, k, seed, starts=2), k)
         return float((cohesion(matrix, labels, k).mean() - baseline) / k**0.6)
 
     return max(candidates, key=worth)
 
 
+def to_centroids(sums: Floats, power: float = 1) -> Floats:
+    """In place, since the array may be large: each column raised to the power, at unit length."""
+    sums **= power
+    sums /= np.sqrt(np.einsum("tk,tk->k", sums, sums)).clip(min=1e-12)
+    return sums
+
+
+def _reduce(matrix: Matrix, dimensions: int, seed: int) -> Floats:
+    """Each row's coordinates along the leading singular vectors, where KMeans finds subjects instead of outliers."""
+    totals = matrix.sum(axis=0)
+    damping = (totals + totals.mean()) ** np.float32(-0.35)  # Or one common word would take a dimension for itself.
+    damped = with_values(matrix, matrix.data * damping[matrix.indices])
+    left, strengths, _ = randomized_svd(damped, dimensions, n_iter=_POWER_ITERATIONS, random_state=seed)
+    return np.asarray(left * strengths)
+
+
 def _compact(matrix: Matrix) -> Matrix:
-    """Unit vectors over the terms that the sample has."""
-    return unit_rows(matrix[:, np.flatnonzero(np.bincount(matrix.indices))])
+    """The rows at unit length, without the columns that none of them uses."""
+    return normalize(matrix[:, np.flatnonzero(np.bincount(matrix.indices))])
 
 
 def _kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:
-    points = directions(points[:, : k + _EXTRA_DIMENSIONS])
+    points = normalize(points[:, : k + _EXTRA_DIMENSIONS])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Unused labels are filled later.
         model = KMeans(k, n_init=starts, random_state=seed).fit(points[: max(_KMEANS_ROWS, 20 * k)])
     labels: Ints = model.predict(points)
@@ -64,12 +82,15 @@ def _kmeans(points: Floats, k: int, seed: int, starts: int) -> Ints:
 
 def _reassign(matrix: Matrix, labels: Ints, k: int) -> Ints:
     """One step of spherical KMeans over all terms."""
-    nearest: Ints = (matrix @ directions(sum_by_label(matrix, labels, k).T).T).argmax(axis=1)
+    nearest: Ints = (matrix @ to_centroids(sum_by_label(matrix, labels, k))).argmax(axis=1)
     return nearest
 
 
-def merge(sums: Floats, k: int) -> Ints:
-    """A label below k for each column. Each merge is the one that costs the members least cosine to their centroid."""
+def agglomerate(sums: Floats, k: int) -> Ints:
+    """Join clusters, given the sum of each, until k are left, and return the new label of each.
+
+    Each step joins the pair that costs the members least cosine to their centroid.
+    """
     products = (sums.T @ sums).astype(np.float64)
     labels = np.arange(len(products))
     while len(products) > k:

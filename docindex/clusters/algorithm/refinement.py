@@ -1,13 +1,13 @@
 """Moving each document to the cluster whose other members it resembles most.
 
 Plain KMeans leaves a short document where it started, because its own words pull its centroid toward it. Here it is
-taken out of its cluster first. Roots of the summed weights let a theme's many rarer words outvote its few common ones.
+taken out of its cluster first. Roots of the summed weights let its many rarer words outvote its few common ones.
 """
 
 import numpy as np
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.rows import Matrix, row_numbers, row_sums, sum_by_label
+from docindex.similarity.sparse import Matrix, row_numbers, row_sums, sum_by_label
 
 _ROUNDS = 20
 _SETTLED = 0.002
@@ -15,7 +15,7 @@ _SETTLED = 0.002
 
 
 def refine(matrix: Matrix, labels: Ints, k: int) -> Ints:
-    """Better labels for unit vectors. Every label is in use afterwards."""
+    """Better labels for unit rows. Every label is in use afterwards."""
     # Each cluster starts with a little of every term, so that one missing word does not rule it out.
     prior = (0.5 * matrix.sum(axis=0) / k + 0.3 * matrix.data.mean()).astype(np.float32)
     labels = _fill_empty(matrix, labels, k)

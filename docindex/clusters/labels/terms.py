@@ -11,52 +11,55 @@ import numpy as np
 from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.scripts import fold_case
 from docindex.arrays import Floats, Ints, Mask, starts_of
-from docindex.clusters.algorithm.rows import Matrix, row_sums, scale_rows, with_values
-from docindex.clusters.algorithm.vocabulary import Limits, idf
-from docindex.clusters.sample import Sample
-from docindex.clusters.wording import complete, is_fragment, says_little
+from docindex.clusters.labels.sample import Sample
+from docindex.clusters.labels.wording import complete, is_fragment, says_little
 from docindex.results import WeightedTerm
+from docindex.segments.columns import smooth_idf
+from docindex.similarity.limits import FrequencyLimits
+from docindex.similarity.sparse import Matrix, row_sums, scale_rows, with_values
 
 TOP_TERMS = 50
 _LABEL_TERMS = 3
 
 
-class Theme(NamedTuple):
+class Description(NamedTuple):
     label: str
     terms: list[WeightedTerm]
 
 
 @dataclass(frozen=True, slots=True)
 class _Occurrences:
-    """Each word and phrase of a sample. Words have the first columns."""
+    """Where each word and phrase stands in a sample's stream, and its term's column. Words have the first columns."""
 
-    places: Ints
+    positions: Ints
     columns: Ints
     word_columns: int
 
 
-def describe(sample: Sample, labels: Ints, sizes: Ints, limits: Limits, analyzer: Analyzer) -> list[Theme]:
-    """A theme for each cluster, given the cluster of each sampled text and the clusters' full sizes.
+def describe(
+    sample: Sample, clusters: Ints, sizes: Ints, limits: FrequencyLimits, analyzer: Analyzer
+) -> list[Description]:
+    """A description of each cluster, given the cluster of each sampled text and the clusters' full sizes.
 
     A term's weight is its mean `tfidf` weight in the cluster less its mean weight in the other documents.
     """
     found = _occurrences(sample, analyzer)
-    counts = sample.count(found.places, found.columns)
-    stands_for = (sizes / np.bincount(labels))[labels]
+    counts = sample.count(found.positions, found.columns)
+    stands_for = (sizes / np.bincount(clusters))[clusters]
     frequencies = with_values(counts, np.ones(counts.nnz)).T @ stands_for
-    vectors = _tfidf(counts, idf(frequencies, int(sizes.sum())), found.word_columns)
-    eligible, totals = _eligible(sample, found, frequencies, limits, int(sizes.sum())), vectors.T @ stands_for
-    speller = _Speller(sample, found, labels, analyzer)
-    themes = []
+    tfidf = _tfidf(counts, smooth_idf(frequencies, int(sizes.sum())), found.word_columns)
+    eligible, totals = _eligible(sample, found, frequencies, limits, int(sizes.sum())), tfidf.T @ stands_for
+    speller = _Speller(sample, found, clusters, analyzer)
+    descriptions = []
     for cluster, size in enumerate(sizes.tolist()):
-        means = vectors[labels == cluster].mean(axis=0)
+        means = tfidf[clusters == cluster].mean(axis=0)
         weights = means - (totals - means * size) / max(1, sizes.sum() - size)
         # A cluster that nothing sets apart is still named, after what it has most of.
         for ranked in (weights * eligible, weights, means):
             if terms := list(islice(speller.best(cluster, ranked), TOP_TERMS)):
                 break
-        themes.append(Theme(_label(terms) or f"cluster {cluster}", terms))
-    return themes
+        descriptions.append(Description(_label(terms) or f"cluster {cluster}", terms))
+    return descriptions
 
 
 def _occurrences(sample: Sample, analyzer: Analyzer) -> _Occurrences:
@@ -72,14 +75,16 @@ def _occurrences(sample: Sample, analyzer: Analyzer) -> _Occurrences:
 
 
 def _tfidf(counts: Matrix, idfs: Floats, word_columns: int) -> Matrix:
-    """Lengths are those of the words alone, so that a word weighs what it does in `similar`."""
+    """Rows are scaled by the length of their words alone, without phrases, so that a word weighs as in `similar`."""
     weights = counts.data * idfs[counts.indices]
     return scale_rows(
         with_values(counts, weights), np.sqrt(row_sums(counts, weights**2 * (counts.indices < word_columns)))
     )
 
 
-def _eligible(sample: Sample, found: _Occurrences, frequencies: Floats, limits: Limits, documents: int) -> Mask:
+def _eligible(
+    sample: Sample, found: _Occurrences, frequencies: Floats, limits: FrequencyLimits, documents: int
+) -> Mask:
     low, high = limits.bounds(documents)
     eligible: Mask = (low <= frequencies.round()) & (frequencies.round() <= high)
     untelling = sample.stems[[says_little(word) for word in sample.words]]
@@ -90,9 +95,14 @@ def _eligible(sample: Sample, found: _Occurrences, frequencies: Floats, limits: 
 class _Speller:
     """Shows each term the way that a cluster most often writes it."""
 
-    def __init__(self, sample: Sample, found: _Occurrences, labels: Ints, analyzer: Analyzer) -> None:
-        self._sample, self._labels, self._analyzer, self._word_columns = sample, labels, analyzer, found.word_columns
-        self._places = found.places[np.argsort(found.columns, kind="stable")]
+    def __init__(self, sample: Sample, found: _Occurrences, clusters: Ints, analyzer: Analyzer) -> None:
+        self._sample, self._clusters, self._analyzer, self._word_columns = (
+            sample,
+            clusters,
+            analyzer,
+            found.word_columns,
+        )
+        self._positions = found.positions[np.argsort(found.columns, kind="stable")]
         self._starts = starts_of(np.bincount(found.columns))
 
     def best(self, cluster: int, weights: Floats) -> Iterator[WeightedTerm]:
@@ -108,14 +118,14 @@ class _Speller:
             yield WeightedTerm(term, round(float(weights[column]), 6))
 
     def _spell(self, cluster: int, column: int) -> str:
-        sample, places = self._sample, self._places[self._starts[column] : self._starts[column + 1]]
-        places = places[self._labels[sample.documents[places]] == cluster][:200]
-        runs = sample.stream[places[:, None] + np.arange(1 + (column >= self._word_columns))]
+        sample, positions = self._sample, self._positions[self._starts[column] : self._starts[column + 1]]
+        positions = positions[self._clusters[sample.documents[positions]] == cluster][:200]
+        runs = sample.stream[positions[:, None] + np.arange(1 + (column >= self._word_columns))]
         ((commonest, _),) = Counter(map(tuple, runs.tolist())).most_common(1)
         return " ".join([sample.words[word].removesuffix("'s") for word in commonest])
 
     def _text_of(self, cluster: int) -> str:
-        return fold_case(" ".join([self._sample.texts[row] for row in np.flatnonzero(self._labels == cluster)]))
+        return fold_case(" ".join([self._sample.texts[row] for row in np.flatnonzero(self._clusters == cluster)]))
 
 
 def _label(terms: list[WeightedTerm]) -> str:

@@ -37,8 +37,8 @@ def render(draw: Callable[[Figure], None], file_format: str) -> Picture:
 
 
 def add_titles(figure: Figure, title: str, subtitle: str) -> None:
-    figure.text(0.03, 0.925, shorten(title, 70), size=21, weight="bold")
-    figure.text(0.03, 0.88, shorten(subtitle, 150), size=12, color=FAINT)
+    figure.text(0.03, 0.925, ellipsize(title, 70), size=21, weight="bold")
+    figure.text(0.03, 0.88, ellipsize(subtitle, 150), size=12, color=FAINT)
 
 
 def colour(cluster: int) -> str:
@@ -51,7 +51,7 @@ def tint(cluster: int) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def shorten(text: str, letters: int) -> str:
+def ellipsize(text: str, letters: int) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= letters else text[: letters - 1].rstrip(", ") + "…"
 

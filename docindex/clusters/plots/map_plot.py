@@ -7,7 +7,7 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from docindex.clusters.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, shorten, tint
+from docindex.clusters.plots.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, ellipsize, tint
 from docindex.clusters.results import ClusterMap, Island
 from docindex.phrasing import plural
 
@@ -48,7 +48,7 @@ def _name_island(axes: Axes, island: Island, width: float) -> None:
     lines = [line for part in island.label.split(", ") for line in textwrap.wrap(part, 14)]
     lines = lines[: min(3, max(1, int(width / _SMALLEST_TEXT / 2)))]
     size = min(max(width / (_LETTER_WIDTH * max(8, *map(len, lines))), _SMALLEST_TEXT), _LARGEST_TEXT)
-    text = "\n".join(shorten(line, max(8, int(2 * width / size))) for line in lines)
+    text = "\n".join(ellipsize(line, max(8, int(2 * width / size))) for line in lines)
     box = {"boxstyle": "round,pad=0.1", "facecolor": tint(island.cluster), "edgecolor": "none"}
     axes.text(island.x, island.y, text, size=size, weight="bold", ha="center", va="center", bbox=box)
 
@@ -60,7 +60,7 @@ def _draw_sizes(axes: Axes, islands: list[Island]) -> None:
     axes.set(xlim=(0, 1), ylim=(rows - spare, -spare))
     axes.set_axis_off()
     for row, island in enumerate(listed):
-        axes.text(0, row + 0.5, shorten(island.label, int(380 / size)), size=size, va="bottom")
+        axes.text(0, row + 0.5, ellipsize(island.label, int(380 / size)), size=size, va="bottom")
         share = f"{island.size:,} · {island.size / total:.0%}"
         axes.text(1, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=FAINT)
         lengths = [1, island.size / listed[0].size]

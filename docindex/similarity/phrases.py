@@ -1,18 +1,21 @@
-"""Runs of adjacent words as terms. A stop word ends a run."""
+"""Phrases as terms: runs of two or three adjacent words, found from their positions. A stop word ends a run."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 
+from docindex.analysis.analyzer import STOP_MARK
 from docindex.analysis.scripts import is_unspaced
-from docindex.arrays import Ints, from_gaps, run_starts, starts_of
-from docindex.clusters.algorithm.vocabulary import MAX_NGRAMS, is_content
+from docindex.arrays import Ints, Mask, from_gaps, run_starts, starts_of
 from docindex.errors import InputError
+from docindex.fields import FIRST_WORD_TERM
 from docindex.segments.postings import Postings
 
+MAX_NGRAMS = 3
 _BITS = 63 // MAX_NGRAMS
 MAX_WORDS = (1 << _BITS) - 1
-"""A phrase is one integer, with a digit in this base for each word."""
+"""A phrase's key is one integer, with a digit from 1 to this for each of its words."""
 
 
 class Phrases(NamedTuple):
@@ -28,6 +31,14 @@ class Phrases(NamedTuple):
         return self.keys[firsts], np.append(firsts, len(self.keys))
 
 
+def is_content(terms: list[str]) -> Mask:
+    """Which of these sorted terms are neither stop words nor fields."""
+    content = np.ones(len(terms), np.bool_)
+    content[: bisect_left(terms, FIRST_WORD_TERM)] = False
+    content[bisect_left(terms, STOP_MARK) : bisect_left(terms, chr(ord(STOP_MARK) + 1))] = False
+    return content
+
+
 def check_ngrams(ngrams: int) -> int:
     if ngrams not in range(1, MAX_NGRAMS + 1):
         raise InputError(f"ngrams is {ngrams!r}. Choose from 1 (single words) to {MAX_NGRAMS}.")
@@ -35,7 +46,7 @@ def check_ngrams(ngrams: int) -> int:
 
 
 def phrase_digits(words: list[str]) -> Ints:
-    """Each word's digit. A lone character of an unspaced script shares its position with a pair, and gets 0."""
+    """Each word's digit in the keys. A lone Chinese or Thai character shares its position with a pair, and gets 0."""
     if len(words) > MAX_WORDS:
         raise InputError(f"Phrases cannot be counted among over {MAX_WORDS:,} words. Raise the minimum frequency.")
     joins = np.array([len(word) > 1 or not is_unspaced(word) for word in words], np.bool_)
@@ -45,18 +56,18 @@ def phrase_digits(words: list[str]) -> Ints:
 def find_phrases(digits: Ints, documents: Ints, frequencies: Ints, position_gaps: Ints, ngrams: int) -> Phrases:
     """The phrases of 2 to `ngrams` words, given the word's digit, the document and the frequency of each posting."""
     positions = from_gaps(position_gaps, starts_of(frequencies))
-    places = np.repeat(documents.astype(np.int64), frequencies) << 32 | positions
+    occurrences = np.repeat(documents.astype(np.int64), frequencies) << 32 | positions
     digits = np.repeat(digits, frequencies)
-    order = np.argsort(places)
+    order = np.argsort(occurrences)
     order = order[digits[order] > 0]
-    places, digits = places[order], digits[order]
+    occurrences, digits = occurrences[order], digits[order]
 
     found, owners, keys = [], [], digits
     for extra in range(1, ngrams):
         keys = keys[:-1] << _BITS | digits[extra:]
-        adjacent = np.flatnonzero(places[extra:] - places[:-extra] == extra)
+        adjacent = np.flatnonzero(occurrences[extra:] - occurrences[:-extra] == extra)
         found.append(keys[adjacent])
-        owners.append(places[adjacent] >> 32)
+        owners.append(occurrences[adjacent] >> 32)
     return _count(np.concatenate(found), np.concatenate(owners))
 
 

@@ -1,4 +1,4 @@
-"""Documents as unit vectors of (1 + ln tf) · idf, kept shard by shard."""
+"""The matrix that is clustered: a unit row of (1 + ln tf) · idf for each document, kept shard by shard."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -7,44 +7,39 @@ import numpy as np
 from scipy import sparse
 
 from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
-from docindex.clusters.algorithm.phrases import Phrases, find_phrases, phrase_digits, spell
-from docindex.clusters.algorithm.recipe import Recipe
-from docindex.clusters.algorithm.rows import Matrix, fingerprints, row_sums, scale_rows, scramble
-from docindex.clusters.algorithm.shards import Shard, Shards
-from docindex.clusters.algorithm.spool import Spool, Ticket
-from docindex.clusters.algorithm.vocabulary import commonest, idf, is_telling, lengths_of
-from docindex.segments.columns import log_weights
+from docindex.clusters.algorithm.centroids import document_norms
+from docindex.clusters.algorithm.options import FitOptions
+from docindex.clusters.algorithm.shards import Shard, Shards, Spool
+from docindex.segments.columns import log_weights, smooth_idf
 from docindex.segments.postings import Postings
+from docindex.similarity.phrases import Phrases, find_phrases, phrase_digits, spell
+from docindex.similarity.sparse import Matrix, fingerprints, row_sums, scale_rows, scramble
 
 _MAX_CANDIDATES = 4_000_000
 """Phrases are counted exactly until there are so many. Then the rarest so far are forgotten."""
 
 
-class Vectors:
-    """A matrix with a row for each document and a column for each term, read as a run of blocks of rows."""
+class DocumentMatrix:
+    """A row for each document and a column for each term, words first. Iterating gives blocks of rows, in order."""
 
-    def __init__(self, scan: Iterable[Postings], lengths: Ints, recipe: Recipe, spool: Spool) -> None:
-        self.count, self._ngrams, self._spool = len(lengths), recipe.ngrams, spool
-        low, high = recipe.limits.bounds(self.count)
+    def __init__(self, scan: Iterable[Postings], lengths: Ints, options: FitOptions, spool: Spool) -> None:
+        self.count, self._ngrams, self._spool = len(lengths), options.ngrams, spool
+        low, high = options.limits.bounds(self.count)
         shards = Shards(scan, lengths, low, spool)
         self.has_words = bool(shards.squares.any())
-        self._digits = phrase_digits(shards.words) if recipe.ngrams > 1 else NO_INTS
-        self._choose_terms(shards, low, high, recipe.max_terms)
+        self._digits = phrase_digits(shards.words) if options.ngrams > 1 else NO_INTS
+        self._choose_terms(shards, low, high, options.max_terms)
         self._starts = shards.starts
-        self._tickets: list[Ticket] = []
+        self._offsets: list[int] = []
         self.fingerprints = np.zeros(self.count, np.uint64)
         """Equal for documents that have the same terms equally often, and 0 for those that have none."""
-        for shard, (start, end) in enumerate(pairwise(shards.starts.tolist())):
-            weights = self._log_weights(shards[shard], end - start)
-            shards.discard(shard)
+        for shard, (start, end) in zip(shards, pairwise(shards.starts.tolist()), strict=True):
+            weights = self._log_weights(shard, end - start)
             self.fingerprints[start:end] = fingerprints(weights)
-            block = self._to_unit_length(weights, shards.squares[start:end])
-            self._tickets.append(spool.put(block.data, block.indices, block.indptr))
+            self._offsets.append(spool.put(self._to_unit_length(weights, shards.squares[start:end])))
 
     def __iter__(self) -> Iterator[Matrix]:
-        for ticket in self._tickets:
-            data, indices, starts = self._spool.get(ticket)
-            yield sparse.csr_array((data, indices, starts), shape=(len(starts) - 1, len(self.terms)))
+        return map(self._spool.get, self._offsets)
 
     def take(self, rows: Ints) -> Matrix:
         ascending = np.sort(rows)
@@ -53,26 +48,29 @@ class Vectors:
         return sparse.vstack(blocks, format="csr")[ascending.searchsorted(rows)]
 
     def shuffled(self, seed: int) -> Ints:
-        """The rows that have terms, in a random order that depends on their content and not on their places."""
+        """The rows that have terms, in a random order that depends on their content and not on their order."""
         rows = np.flatnonzero(self.fingerprints)
         rows = rows[np.argsort(self.fingerprints[rows], kind="stable")]
-        prints, places = self.fingerprints[rows], np.arange(len(rows))
-        earlier_copies = places - np.maximum.accumulate(places * run_starts(prints))
+        prints, indices = self.fingerprints[rows], np.arange(len(rows))
+        earlier_copies = indices - np.maximum.accumulate(indices * run_starts(prints))
         return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
 
     def _choose_terms(self, shards: Shards, low: int, high: int, max_terms: int) -> None:
         keys, key_counts = self._count_phrases(shards) if self._ngrams > 1 else (NO_INTS, NO_INTS)
         counts = np.concatenate([shards.document_frequencies, key_counts])
-        counts[: len(shards.words)] *= np.array([is_telling(word) for word in shards.words], np.bool_)
+        # A lone letter or digit is mostly an initial or the mark of a list, and says nothing of a subject.
+        counts[: len(shards.words)] *= np.array(
+            [len(word) > 1 or not word.isascii() for word in shards.words], np.bool_
+        )
         allowed = np.flatnonzero((low <= counts) & (counts <= high))
-        chosen = allowed[commonest(counts[allowed], max_terms)]
+        chosen = allowed[_commonest(counts[allowed], max_terms)]
         words, phrases = np.split(chosen, [chosen.searchsorted(len(shards.words))])
         self._keys = keys[phrases - len(shards.words)]
         self._word_count = len(words)
         self._column_of = np.full(len(shards.words), -1, np.int32)
         self._column_of[words] = np.arange(len(words))
         self.terms = [shards.words[word] for word in words.tolist()] + spell(self._keys, shards.words)
-        self.idf = idf(counts[chosen], self.count)
+        self.idf = smooth_idf(counts[chosen], self.count).astype(np.float32)
 
     def _phrases(self, shard: Shard) -> Phrases:
         digits = self._digits.take(shard.words)
@@ -80,14 +78,14 @@ class Vectors:
 
     def _count_phrases(self, shards: Shards) -> tuple[Ints, Ints]:
         keys = counts = NO_INTS
-        for shard in range(len(shards)):
-            more, starts = self._phrases(shards[shard]).distinct()
+        for shard in shards:
+            more, starts = self._phrases(shard).distinct()
             keys, counts = np.concatenate([keys, more]), np.concatenate([counts, np.diff(starts)])
             order = np.argsort(keys, kind="stable")
             firsts = np.flatnonzero(run_starts(keys[order]))
             keys, counts = keys[order[firsts]], np.add.reduceat(counts[order], firsts)
             if len(keys) > _MAX_CANDIDATES:
-                kept = commonest(counts, _MAX_CANDIDATES // 2)
+                kept = _commonest(counts, _MAX_CANDIDATES // 2)
                 keys, counts = keys[kept], counts[kept]
         return keys, counts
 
@@ -95,8 +93,8 @@ class Vectors:
         columns, rows, frequencies = self._column_of.take(shard.words), shard.documents, shard.frequencies
         if len(self._keys):
             phrases = self._phrases(shard)
-            places, found = locate(self._keys, phrases.keys)
-            columns = np.concatenate([columns, np.where(found, self._word_count + places, -1)], dtype=np.int32)
+            indices, found = locate(self._keys, phrases.keys)
+            columns = np.concatenate([columns, np.where(found, self._word_count + indices, -1)], dtype=np.int32)
             rows = np.concatenate([rows, phrases.documents])
             frequencies = np.concatenate([frequencies, phrases.frequencies])
         known = columns >= 0
@@ -107,5 +105,9 @@ class Vectors:
     def _to_unit_length(self, block: Matrix, squares: Floats) -> Matrix:
         unknown_squares = squares - row_sums(block, block.data**2 * (block.indices < self._word_count))
         block.data *= self.idf.take(block.indices)
-        lengths = lengths_of(row_sums(block, block.data**2), unknown_squares, self.count)
-        return scale_rows(block, lengths)
+        return scale_rows(block, document_norms(row_sums(block, block.data**2), unknown_squares, self.count))
+
+
+def _commonest(document_frequencies: Ints, count: int) -> Ints:
+    """The indices of the `count` highest frequencies, ascending. Ties go to the earlier."""
+    return np.sort(np.argsort(-document_frequencies, kind="stable")[:count])

@@ -5,18 +5,18 @@ from functools import partial
 from pathlib import Path
 
 from docindex.clusters.breakdown import break_down
-from docindex.clusters.drawing import render
-from docindex.clusters.map_plot import draw_map
-from docindex.clusters.mapping import map_of
-from docindex.clusters.share_plot import draw_shares
-from docindex.clusters.stored import Stored
+from docindex.clusters.plots.drawing import render
+from docindex.clusters.plots.map import map_of
+from docindex.clusters.plots.map_plot import draw_map
+from docindex.clusters.plots.share_plot import draw_shares
+from docindex.clusters.stored import StoredClustering
 from docindex.errors import InputError
 
 _FORMATS = "png", "svg", "pdf"
 
 
-def plot(stored: Stored, path: str | os.PathLike[str], by: str | None) -> str:
-    """Returns the characters that no installed font could draw."""
+def plot(stored: StoredClustering, path: str | os.PathLike[str], by: str | None) -> str:
+    """Write the picture, and return the characters that no installed font could draw."""
     file_format = Path(path).suffix.lower().removeprefix(".")
     if file_format not in _FORMATS:
         raise InputError(f"{path} does not say what kind of picture to draw. End it in .png, .svg or .pdf.")

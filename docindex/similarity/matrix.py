@@ -1,4 +1,4 @@
-"""The index as a sparse matrix, weighted as a ranking weighs it."""
+"""The index as a sparse matrix of documents by terms, weighted as a ranking weighs it: `to_matrix`."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,12 +8,15 @@ from scipy import sparse
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Ints, Mask
-from docindex.clusters.algorithm.phrases import with_phrases
-from docindex.clusters.algorithm.rows import Matrix, row_numbers, unit_rows, with_values
+from docindex.engine.names import keys_of
 from docindex.engine.snapshot import Snapshot
 from docindex.fields import LAST_TERM
-from docindex.search.weighting import Counts, Weighting
+from docindex.search.weighting import Counts, Weighting, weighting_of
+from docindex.segments.columns import Column
 from docindex.segments.postings import Postings, concatenate
+from docindex.similarity.limits import FrequencyLimits
+from docindex.similarity.phrases import check_ngrams, with_phrases
+from docindex.similarity.sparse import Matrix, row_numbers, unit_rows, with_values
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +53,8 @@ class TermCounts:
     def as_queries(self, ranking: Weighting) -> Matrix:
         # Every ranking's weight is a factor for the count times a factor for the term, and few of either differ.
         documents, weigh = self.snapshot.layout.count, ranking.query_weight
-        frequencies, places = np.unique(self.document_frequencies, return_inverse=True)
-        by_term = np.array([weigh(1, frequency, documents) for frequency in frequencies.tolist()], np.float32)[places]
+        frequencies, inverse = np.unique(self.document_frequencies, return_inverse=True)
+        by_term = np.array([weigh(1, frequency, documents) for frequency in frequencies.tolist()], np.float32)[inverse]
         counts = self.matrix.data.astype(np.int32)
         by_count = np.bincount(counts).astype(np.float32)
         for count in np.flatnonzero(by_count).tolist():
@@ -73,3 +76,23 @@ class TermCounts:
         stems = list({stem for term in self.terms for stem in term.split(" ")})
         word_of = dict(zip(stems, self.snapshot.words(stems), strict=True))
         return [" ".join([word_of[stem] for stem in term.split(" ")]) for term in self.terms]
+
+
+def matrix_of(
+    snapshot: Snapshot, chosen: Mask, rank: str, ngrams: int, min_df: float, max_df: float
+) -> tuple[sparse.csr_matrix, list[tuple[str, str]], list[str]]:
+    ranking = weighting_of(rank)
+    low, high = FrequencyLimits.of(min_df, max_df).checked_bounds(snapshot.layout.count)
+    counts = TermCounts.of_content(snapshot, check_ngrams(ngrams))
+    counts = counts.with_columns((low <= counts.document_frequencies) & (counts.document_frequencies <= high))
+    matrix = counts.matrix if ranking.name == "counts" else counts.as_documents(ranking)
+    if ranking.name == "cosine":  # Its stored norms are of single words, whatever their frequency.
+        matrix = unit_rows(matrix)
+    keys = keys_of(snapshot, np.flatnonzero(chosen).tolist())
+    return sparse.csr_matrix(matrix[chosen[snapshot.live()]]), keys, counts.words()
+
+
+def has_only_stop_words(snapshot: Snapshot, matrix: Matrix, slots: Ints) -> Mask:
+    """Which of these slots have words, although their rows in a matrix without stop words are empty."""
+    bare: Mask = (np.diff(matrix.indptr) == 0) & (snapshot.column(Column.LENGTHS)[slots] > 0)
+    return bare

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from docindex.clusters.breakdown import Breakdown
-from docindex.clusters.drawing import FAINT, add_titles, colour, shorten, tint
+from docindex.clusters.plots.drawing import FAINT, add_titles, colour, ellipsize, tint
 from docindex.clusters.results import Cluster
 from docindex.phrasing import plural
 
@@ -24,21 +24,23 @@ def draw_shares(clusters: list[Cluster], breakdown: Breakdown, figure: Figure) -
     figure.set_layout_engine("constrained", rect=(0.025, 0.02, 0.95, 0.82), hspace=0.08, wspace=0.04)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, cluster in zip(panels, shown, strict=False):
-        axes.set_title(shorten(cluster.label, 110 // columns), loc="left", fontsize=12 - columns / 2, fontweight="bold")
+        axes.set_title(
+            ellipsize(cluster.label, 110 // columns), loc="left", fontsize=12 - columns / 2, fontweight="bold"
+        )
         if breakdown.days:
             note = _draw_series(axes, breakdown, cluster.cluster, ticks=max(2, 12 // columns))
         else:
             note = _draw_bars(axes, breakdown, cluster.cluster, bars=_BARS // rows)
-    for place in range(len(shown), len(panels)):
-        panels[place].set_visible(False)
-        panels[place - columns].tick_params(labelbottom=True)
+    for index in range(len(shown), len(panels)):
+        panels[index].set_visible(False)
+        panels[index - columns].tick_params(labelbottom=True)
     part = f" The {len(shown)} largest of {len(clusters)} themes." if len(shown) < len(clusters) else ""
     caption = breakdown.caption
     add_titles(figure, f"Themes by {caption}", f"Each theme's share of the documents for each {caption}.{part}{note}")
 
 
 def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int, ticks: int) -> str:
-    """Returns what the subtitle must add. Time is to scale, so a period without documents leaves a gap."""
+    """Draw a cluster's share over time, to scale, and return a note for the subtitle."""
     days, values = np.array(breakdown.days), breakdown.shares[cluster][: len(breakdown.days)]
     shares, totals = np.array([value.share for value in values]), np.array(breakdown.totals[: len(days)])
     thin = totals < np.median(totals) / 3
@@ -46,16 +48,16 @@ def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int, ticks: int) -> 
     axes.plot(days, shares, color=colour(cluster), linewidth=2, marker="o" if len(days) <= 30 else None, markersize=4)
     axes.plot(days[thin], shares[thin], "o", color=colour(cluster), markerfacecolor="white", markersize=6)
     named = _spaced(days, ticks)
-    axes.set_xticks(days[named], [str(values[place].value)[:10] for place in named.tolist()])
+    axes.set_xticks(days[named], [str(values[index].value)[:10] for index in named.tolist()])
     axes.yaxis.set(major_formatter=PercentFormatter(1, decimals=0), major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
     return " Hollow points rest on few documents." * bool(thin.any())
 
 
 def _draw_bars(axes: Axes, breakdown: Breakdown, cluster: int, bars: int) -> str:
-    """Returns what the subtitle must add."""
+    """Draw a cluster's share of each of the first values, and return a note for the subtitle."""
     values = breakdown.shares[cluster][:bars]
-    names = ["(none)" if value.value is None else shorten(str(value.value), 24) for value in values]
+    names = ["(none)" if value.value is None else ellipsize(str(value.value), 24) for value in values]
     drawn = axes.barh(range(len(values)), [value.share for value in values], color=colour(cluster), height=0.65)
     axes.bar_label(drawn, [f"{value.share:.0%}" for value in values], padding=3, size=9, color=FAINT)
     axes.set_yticks(range(len(values)), names)
@@ -66,9 +68,9 @@ def _draw_bars(axes: Axes, breakdown: Breakdown, cluster: int, bars: int) -> str
 
 
 def _spaced(days: np.ndarray, most: int) -> np.ndarray:
-    """The places of up to `most` of the sorted days, far enough apart for their labels."""
-    gap, places = (days[-1] - days[0]) / (most - 1), [0]
-    for place, day in enumerate(days):
-        if place and day - days[places[-1]] >= gap:
-            places.append(place)
-    return np.array(places)
+    """The indices of up to `most` of the sorted days, far enough apart for their labels."""
+    gap, indices = (days[-1] - days[0]) / (most - 1), [0]
+    for index, day in enumerate(days):
+        if index and day - days[indices[-1]] >= gap:
+            indices.append(index)
+    return np.array(indices)

@@ -8,7 +8,7 @@ from docindex.store.clusters import Assignments, ClusterRow
 from docindex.store.database import Session
 
 
-def hand_on(
+def inherit_labels(
     session: Session, old_id: int, new: list[ClusterRow], assignments: Assignments
 ) -> tuple[list[ClusterRow], list[str]]:
     """The new clusters with the labels that they inherit, and the labels that none does."""
@@ -16,13 +16,13 @@ def hand_on(
     if not renamed:
         return new, []
     old = clusters.read_assignments(session, old_id)
-    places, in_both = locate(old.numbers, assignments.numbers)
-    before, after = old.clusters[places[in_both]], assignments.clusters[in_both]
+    indices, in_both = locate(old.numbers, assignments.numbers)
+    before, after = old.clusters[indices[in_both]], assignments.clusters[in_both]
     assigned = (before >= 0) & (after >= 0)
     heir_of = _successors(before[assigned], after[assigned])
     inherited = {heir_of[cluster]: row for cluster, row in renamed.items() if cluster in heir_of}
-    unplaced = [row.label for cluster, row in renamed.items() if cluster not in heir_of]
-    return [inherited.get(cluster, row) for cluster, row in enumerate(new)], unplaced
+    left_over = [row.label for cluster, row in renamed.items() if cluster not in heir_of]
+    return [inherited.get(cluster, row) for cluster, row in enumerate(new)], left_over
 
 
 def _successors(old: Ints, new: Ints) -> dict[int, int]:

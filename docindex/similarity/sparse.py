@@ -1,4 +1,4 @@
-"""Small moves on the rows of a sparse matrix."""
+"""Operations on the rows of a sparse matrix that scipy lacks."""
 
 from typing import Any, TypeAlias
 
@@ -36,6 +36,7 @@ def scale_rows(matrix: Matrix, divisors: Floats) -> Matrix:
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
+    """Like scikit-learn's `normalize`, which takes a second to import."""
     return scale_rows(matrix, np.sqrt(row_sums(matrix, matrix.data**2)))
 
 

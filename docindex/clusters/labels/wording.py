@@ -1,4 +1,4 @@
-"""Words as a reader would pick them out, where the index knows only characters and pairs of them."""
+"""Readable words for labels, above all in Chinese, Japanese and Korean, where terms are pairs of characters."""
 
 from collections import Counter
 
@@ -20,8 +20,8 @@ def readable_words(text: str, analyzer: Analyzer) -> list[str]:
     if text.isascii() or not analyzer.is_pair("한글"):
         return analyzer.words(text)
     words: list[str] = []
-    for place, part in enumerate(_HANGUL.split(fold_case(text))):
-        words += [part] if place % 2 else analyzer.words(part)
+    for index, part in enumerate(_HANGUL.split(fold_case(text))):
+        words += [part] if index % 2 else analyzer.words(part)
     return words
 
 
@@ -38,7 +38,7 @@ def is_fragment(word: str, analyzer: Analyzer) -> bool:
 
 
 def says_little(word: str) -> bool:
-    """Numbers, lone characters and Japanese endings make poor names for a theme."""
+    """Numbers, lone characters and Japanese endings make poor names for a cluster."""
     return _UNTELLING.fullmatch(word) is not None
 
 

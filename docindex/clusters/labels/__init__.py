@@ -1,0 +1,1 @@
+"""The words that describe a cluster: its top terms and its label."""
