@@ -2,13 +2,15 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from docindex.errors import InputError
-from docindex.formats.limits import MEGABYTE, too_large
+from docindex.formats.limits import MEGABYTE, too_large_expanded
 from docindex.formats.problems import NoTextError
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
@@ -17,6 +19,10 @@ COMPOUND = b"\xd0\xcf\x11\xe0"
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 _LARGEST_MANIFEST = 16 * MEGABYTE
+_SHARED_STRINGS = "xl/sharedStrings.xml"
+_SHORTEST_CELL = 20
+_SHARED_STRING_START = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_SHARED_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<""")
 
 
 @contextmanager
@@ -32,7 +38,7 @@ def gunzip(data: bytes, max_size: int) -> bytes:
     with reporting_damage(), gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
         expanded = file.read(max_size + 1)
     if len(expanded) > max_size:
-        raise NoTextError(f"when expanded, {too_large(max_size)}")
+        raise NoTextError(too_large_expanded(max_size))
     return expanded
 
 
@@ -44,11 +50,21 @@ def expanded_size(data: bytes, max_size: int) -> int:
         return len(data)
     with reporting_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        if size > max_size:
-            raise NoTextError(f"when expanded, {too_large(max_size)}")
         if _is_encrypted(archive):
             raise NoTextError("encrypted")
+        if size > max_size or _repeats_too_much_text(archive, size, max_size):
+            raise NoTextError(too_large_expanded(max_size))
     return size
+
+
+def claimed_size(data: bytes) -> int:
+    """The size that a file says it has when expanded, for planning. Its own size if it is not compressed."""
+    if data.startswith(GZIP):
+        return max(len(data), int.from_bytes(data[-4:], "little"))
+    if data.startswith(ZIP):
+        with suppress(ValueError), reporting_damage(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    return len(data)
 
 
 def _is_encrypted(archive: zipfile.ZipFile) -> bool:
@@ -58,3 +74,21 @@ def _is_encrypted(archive: zipfile.ZipFile) -> bool:
         return False
     with archive.open("META-INF/manifest.xml") as manifest:
         return b"encryption-data" in manifest.read(_LARGEST_MANIFEST)
+
+
+def _repeats_too_much_text(archive: zipfile.ZipFile, size: int, max_size: int) -> bool:
+    """Whether a workbook's cells hold more than `max_size`. Excel stores a string once, however many cells show it."""
+    if _SHARED_STRINGS not in archive.namelist():
+        return False
+    lengths = dict(enumerate(map(len, _SHARED_STRING_START.split(_read(archive, _SHARED_STRINGS))[1:])))
+    if max(lengths.values(), default=0) * size // _SHORTEST_CELL <= max_size:
+        return False
+    sheets = (_read(archive, name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    uses = (use for sheet in sheets for use in Counter(_SHARED_STRING_USE.findall(sheet)).items())
+    return sum(lengths.get(int(number), 0) * count for number, count in uses) > max_size
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the size that the archive claims for the member. `ZipFile.read` would first inflate all of it."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size)

@@ -16,8 +16,8 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", 
 
 class Encoding(NamedTuple):
     name: str
-    given: bool = False
     guessed: bool = False
+    errors: str = "replace"
 
 
 def encoding_of(data: bytes, given: str | None) -> Encoding:
@@ -39,11 +39,14 @@ def encoding_of(data: bytes, given: str | None) -> Encoding:
         raise NoTextError("binary")
     if name and name.lower() in _UNICODE and found["confidence"] > 0.5:
         return Encoding(name.lower().removesuffix("-sig"))
-    return Encoding(codecs.lookup(given).name, given=True) if given else Encoding(name or "cp1252", guessed=True)
+    return Encoding(codecs.lookup(given).name, errors="strict") if given else Encoding(name or "cp1252", guessed=True)
 
 
 def decode(data: bytes, encoding: Encoding) -> str:
-    return "".join(_decode_chunks(iter([data]), encoding)).removeprefix("\ufeff")
+    try:
+        return data.decode(encoding.name, encoding.errors).removeprefix("\ufeff")
+    except UnicodeError:
+        raise _not_in(encoding) from None
 
 
 def read_lines(data: bytes, name: str) -> list[str]:
@@ -72,6 +75,10 @@ def utf8_chunks(stream: IO[bytes], given: str | None, log: Log) -> Iterator[byte
 
 def _decode_chunks(chunks: Iterator[bytes], encoding: Encoding) -> Iterator[str]:
     try:
-        yield from codecs.iterdecode(chunks, encoding.name, "strict" if encoding.given else "replace")
+        yield from codecs.iterdecode(chunks, encoding.name, encoding.errors)
     except UnicodeError:
-        raise InputError(f"it is not in {encoding.name}; give another --encoding") from None
+        raise _not_in(encoding) from None
+
+
+def _not_in(encoding: Encoding) -> InputError:
+    return InputError(f"it is not in {encoding.name}; give another --encoding")

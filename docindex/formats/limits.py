@@ -1,5 +1,6 @@
 """How large things may be. Each limit is well above what people bring, and well below what a database refuses."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -12,6 +13,12 @@ DEFAULT_MAX_SIZE = 256 * MEGABYTE
 
 LARGEST_MAX_SIZE = 900_000_000
 """Both databases refuse a value of about 1 GB."""
+
+MAX_EXPANSION = 200
+"""How many times its own size a compressed file may hold. Text compresses some 4 times, and logs up to 50 times."""
+
+SMALL_CONTENT = 32 * MEGABYTE
+"""Any file may hold this much, however well it is compressed."""
 
 MAX_ID_BYTES = 2048
 """Leaves room for the source in a Postgres index key, which holds 2,692 bytes."""
@@ -52,6 +59,17 @@ def describe_size(size: int) -> str:
 
 def too_large(max_size: int) -> str:
     return f"larger than {describe_size(max_size)}; raise --max-size to add it"
+
+
+def too_large_expanded(limit: int) -> str:
+    return f"when expanded, {too_large(limit)}"
+
+
+def expansion_limit(file_size: int, max_size: int) -> int:
+    """How much a file of that size may hold. A user who gives `--max-size` has chosen a limit, and gets no other."""
+    if max_size != DEFAULT_MAX_SIZE:
+        return sys.maxsize
+    return max(SMALL_CONTENT, MAX_EXPANSION * file_size // MEGABYTE * MEGABYTE)
 
 
 def seconds_for(size: int) -> float:

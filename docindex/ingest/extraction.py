@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from typing import NamedTuple
 
 from docindex.errors import InputError
+from docindex.formats.containers import claimed_size
 from docindex.formats.files import Content, read_content
 from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
@@ -51,7 +52,7 @@ def _tasks(files: Iterable[File]) -> Iterator[list[File]]:
     task, size = [], 0
     for file in files:
         task.append(file)
-        size += len(file.data)
+        size += claimed_size(file.data)
         if size >= _TASK_BYTES or len(task) >= _TASK_FILES:
             yield task
             task, size = [], 0

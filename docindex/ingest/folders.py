@@ -127,6 +127,8 @@ class FolderInput:
         if isinstance(outcome, Content):
             if outcome.guessed_encoding:
                 self._log(file.path, report).guess(outcome.guessed_encoding)
+            for note in outcome.notes:
+                self._log(file.path, report).note(note)
             return outcome
         if str(outcome) == NO_TEXT and escape(file.path) in self.stored:  # Its old text must not go on being found.
             return Content(None, "", None)

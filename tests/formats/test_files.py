@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import zipfile
 from email.message import EmailMessage
 
@@ -9,6 +10,7 @@ from docindex.errors import InputError
 from docindex.formats.files import read_content
 from docindex.formats.options import Options
 from docindex.formats.problems import NoTextError
+from tests.formats import samples
 from tests.formats.reading import workbook
 
 
@@ -170,5 +172,17 @@ def test_html_mail_gives_its_words_and_attachments_but_not_its_styles(charset):
     mail["Subject"] = "Prüfung"
     mail.set_content("<style>p {color: red}</style><p>grüner <b>Tee</b>", subtype="html", charset=charset)
     mail.add_attachment("steep it", filename="how.txt")
-    title, text, _ = read("a.eml", bytes(mail))
+    title, text = read("a.eml", bytes(mail))[:2]
     assert (title, "grüner Tee" in text, "steep it" in text, "color" in text) == ("Prüfung", True, True, False)
+
+
+@pytest.mark.parametrize("attachment", [{"a.pdf": b"%PDF-1.4 cut"}, {"a.gz": gzip.compress(b"a" * 200_000)}])
+def test_an_attachment_that_cannot_be_read_is_named(attachment):
+    content = read("a.eml", samples.mail(attachment), max_size=100_000)
+    assert "owl" in content.text
+    assert content.notes[0].startswith(f'the attachment "{next(iter(attachment))}" could not be read')
+
+
+def test_a_notebook_cell_that_is_tagged_as_hidden_is_found():
+    cell = {"cell_type": "code", "metadata": {"tags": ["hide-input"]}, "outputs": [], "source": "brew(tea)"}
+    assert "brew(tea)" in read("a.ipynb", json.dumps({"nbformat": 4, "metadata": {}, "cells": [cell]})).text

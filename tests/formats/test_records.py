@@ -4,6 +4,7 @@ import io
 import json
 from datetime import date
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -176,3 +177,17 @@ def test_a_damaged_file_says_so(name, content):
 def test_what_a_csv_writer_writes_is_read_back(texts, separator):
     content = table([["id", "text"], *enumerate(texts)], delimiter=separator)
     assert [document[2] for document in read("a.csv", content)[0]] == texts
+
+
+@pytest.mark.parametrize(("zone", "offset"), [("GMT+2", "+02:00"), ("UTC-05:30", "-05:30"), ("GMT", "+00:00")])
+def test_an_offset_after_gmt_has_the_usual_sign(zone, offset):
+    documents, _ = read("a.csv", f"text,at\ntea,2024/01/15 10:00 {zone}\n", dates={"at": None})
+    assert documents[0][3] == {"at": f"2024-01-15T10:00:00{offset}"}
+
+
+def test_a_hidden_sheet_is_named():
+    book, data = openpyxl.load_workbook(io.BytesIO(workbook(new=GRID, old=GRID))), io.BytesIO()
+    book["old"].sheet_state = "hidden"
+    book.save(data)
+    documents, report = read("a.xlsx", data.getvalue())
+    assert (documents, report.notes[0]) == (EXPECTED, 'a.xlsx: hidden sheets were left out: "old"')

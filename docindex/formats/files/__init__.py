@@ -2,19 +2,22 @@
 
 import os
 import re
-from pathlib import Path, PurePath
-from typing import NamedTuple
+from pathlib import Path
 
+from docindex.formats import secrets
 from docindex.formats.containers import COMPOUND, GZIP, ZIP, expanded_size, gunzip
 from docindex.formats.decoding import decode, encoding_of
-from docindex.formats.files.html import Extracted, from_html, from_xml
+from docindex.formats.files.content import Content
+from docindex.formats.files.html import from_html, from_xml
 from docindex.formats.files.markdown import from_markdown, from_rst
 from docindex.formats.files.office import from_office
 from docindex.formats.isolation import isolated
-from docindex.formats.limits import MEGABYTE, too_large
+from docindex.formats.limits import MEGABYTE, expansion_limit, too_large
 from docindex.formats.options import Options
 from docindex.formats.problems import NoTextError
 from docindex.formats.values import clean_text
+
+__all__ = ["NO_TEXT", "Content", "read_content", "read_file", "split_name"]
 
 NO_TEXT = "no text"
 
@@ -32,34 +35,35 @@ _START_BYTES = 1 << 16
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
-class Content(NamedTuple):
-    title: str | None
-    text: str
-    guessed_encoding: str | None
-
-
 def split_name(name: str) -> tuple[str, str]:
     """A file's stem and its suffix in lower case, both as they would be without `.gz`."""
-    path = PurePath(name[:-3] if name.lower().endswith(".gz") and len(name) > 3 else name)
-    return path.stem, path.suffix.lower()
+    name = os.path.basename(name[:-3] if name.lower().endswith(".gz") and len(name) > 3 else name)
+    stem, _, extension = name.rpartition(".")  # `pathlib` would take a third of the time of reading a small file.
+    return (stem, f".{extension.lower()}") if stem and extension else (name, "")
 
 
 def read_content(name: str, data: bytes, options: Options, *, allow_secrets: bool = False) -> Content:
-    """Raises `NoTextError` for a file to skip, and another `InputError` for one that cannot be read."""
+    """Raises `NoTextError` for a file to skip, and another `InputError` for one that cannot be read.
+
+    Unless `allow_secrets` is set, a secret raises `SecretError`, and one within a document is left out of its text.
+    """
+    if not allow_secrets:
+        secrets.refuse_environment_file(name)
+    max_size = min(options.max_size, expansion_limit(len(data), options.max_size))
     if data.startswith(GZIP):
-        data = gunzip(data, options.max_size)
-    suffix, guess = _format(name, data), None
+        data = gunzip(data, max_size)
+    suffix = _format(name, data)
     if data and _is_office(suffix, data):
-        size = expanded_size(data, options.max_size)
-        title, text = isolated(from_office, data, suffix, options.max_size, size=size)
+        content = isolated(from_office, data, suffix, max_size, allow_secrets, size=expanded_size(data, max_size))
     else:
         encoding = encoding_of(data, options.encoding)
-        title, text = _from_text(decode(data, encoding), suffix)
-        guess = encoding.name if encoding.guessed else None
-    title = " ".join(clean_text(title or "").split())[:_MAX_TITLE_LENGTH] or None
-    if not text or text.isspace():
+        content = _from_text(decode(data, encoding), suffix)
+        content = content._replace(guessed_encoding=encoding.name) if encoding.guessed else content
+    if not content.text or content.text.isspace():
         raise NoTextError("no text; if it is a scan, it needs OCR first" if suffix == ".pdf" else NO_TEXT)
-    return Content(title, clean_text(text), guess)
+    content = content if allow_secrets else _without_keys(content)
+    title = " ".join(clean_text(content.title or "").split())[:_MAX_TITLE_LENGTH] or None
+    return content._replace(title=title, text=clean_text(content.text))
 
 
 def read_file(path: str, max_size: int) -> bytes:
@@ -91,13 +95,23 @@ def _is_office(suffix: str, data: bytes) -> bool:
     return suffix in _OFFICE or (suffix in _OLD_OFFICE and data.startswith((COMPOUND, ZIP)))
 
 
-def _from_text(text: str, suffix: str) -> Extracted:
+def _from_text(text: str, suffix: str) -> Content:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = _COLOUR_CODE.sub("", text)  # In a log, it would become part of the next word.
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)  # In a log, a colour's code would become part of the next word.
     if suffix == ".rst":
         return from_rst(text)
     if suffix in _MARKDOWN:  # Its parser is written in Python, and needs several times the others' allowance.
         return isolated(from_markdown, text, size=5 * len(text))
     parse = from_html if _HTML_START.match(text) else _MARKUP.get(suffix)
-    return isolated(parse, text, size=len(text)) if parse else (None, text)
+    return isolated(parse, text, size=len(text)) if parse else Content(None, text)
+
+
+def _without_keys(content: Content) -> Content:
+    if not (keys := secrets.key_spans(content.text)):
+        return content
+    secrets.refuse_key_file(content.text)
+    title = content.title and secrets.without(content.title, secrets.key_spans(content.title))
+    text = secrets.without(content.text, keys)
+    return content._replace(title=title, text=text, notes=(*content.notes, secrets.left_out("a private key")))

@@ -4,6 +4,7 @@ import re
 from itertools import accumulate
 
 from docindex.errors import InputError
+from docindex.formats.files.content import Content
 from docindex.formats.limits import MAX_HTML_NESTING
 
 _BLOCKS = (
@@ -19,11 +20,8 @@ _NOT_CONTENT = (
 _XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
 _EMPTY_TAG = re.compile(r"<(script|style|title|iframe|textarea)\b[^<>]*/>")
 
-Extracted = tuple[str | None, str]
-"""A title, if there is one, and the text."""
 
-
-def from_html(markup: str) -> Extracted:
+def from_html(markup: str) -> Content:
     from selectolax.lexbor import LexborHTMLParser
 
     # A line break at each block keeps neighbouring cells and paragraphs from running into one word.
@@ -34,10 +32,10 @@ def from_html(markup: str) -> Extracted:
     for node in reversed(page.css(_NOT_CONTENT)):  # Inner nodes first, while they are still in the tree.
         node.decompose()
     titles = [node.text() for selector in ("title", "h1") if (node := page.css_first(selector))]  # type: ignore[assignment]
-    return next(filter(str.strip, titles), None), _tidy(page.body.text() if page.body else "")
+    return Content(next(filter(str.strip, titles), None), _tidy(page.body.text() if page.body else ""))
 
 
-def from_xml(markup: str) -> Extracted:
+def from_xml(markup: str) -> Content:
     from xml.etree import ElementTree
 
     try:
@@ -48,7 +46,7 @@ def from_xml(markup: str) -> Extracted:
         element.text = None
     title, text = root.findtext(".//{*}title"), "\n".join(root.itertext())
     is_feed = root.tag.rpartition("}")[2] in ("rss", "feed", "RDF")
-    return title, from_html(text)[1] if is_feed else _tidy(text)
+    return Content(title, from_html(text).text if is_feed else _tidy(text))
 
 
 def _depth(markup: str) -> int:

@@ -10,7 +10,7 @@ from functools import cache
 from html import unescape
 from typing import TYPE_CHECKING
 
-from docindex.formats.files.html import Extracted
+from docindex.formats.files.content import Content
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -40,7 +40,7 @@ _RST_REFERENCE = re.compile(r"(?:`|:[\w:+.-]{1,40}+(?<=:)`)(`?+)[~!]?([^`]{1,500
 _RST_TARGET = re.compile(r"\s<[^<>]*>$")
 
 
-def from_markdown(markup: str) -> Extracted:
+def from_markdown(markup: str) -> Content:
     title, tags = None, ""
     if front := _FRONT_MATTER.match(markup):
         title, markup = _first_group(_FRONT_TITLE.search(front[1])), markup[front.end() :]
@@ -50,7 +50,7 @@ def from_markdown(markup: str) -> Extracted:
         title = title or (text if opener.tag == "h1" else None)
         parts += ["\t" if start < last_line else "\n" if start == last_line or opener.tag == "td" else "\n\n", text]
         last_line = end
-    return title, "".join([*parts, "\n\n", tags]).strip()
+    return Content(title, "".join([*parts, "\n\n", tags]).strip())
 
 
 def _blocks(markup: str) -> Iterator[tuple["Token", list[int], str]]:
@@ -85,11 +85,12 @@ def _markdown_parser() -> "MarkdownIt":
     return parser
 
 
-def from_rst(markup: str) -> Extracted:
+def from_rst(markup: str) -> Content:
     markup = _RST_TYPESETTING.sub("", f"\n{markup}\n").replace("|copy|", "©")
     title = _first_group(_RST_TITLE.search(markup))
     text = _RST_OPTION.sub("", _RULE.sub("", _RST_DIRECTIVE.sub("\n", markup)))
-    return title and _rst_inline(title), _rst_inline(_RST_FIELD.sub(r"\n\1\2:", text)).replace("::\n", ":\n").strip()
+    text = _rst_inline(_RST_FIELD.sub(r"\n\1\2:", text)).replace("::\n", ":\n").strip()
+    return Content(title and _rst_inline(title), text)
 
 
 def _rst_inline(markup: str) -> str:

@@ -26,6 +26,7 @@ _MOST_DIGITS = 18
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?")
 _EPOCH = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{12,13})")
+_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CET": 1, "CEST": 2}
 
@@ -214,6 +215,7 @@ def _parse_date(text: str, day_first: bool) -> datetime:
     numeric = _DAY_AND_MONTH.match(text)
     if numeric and int(numeric[3 if day_first else 1]) > 12:  # dateutil would quietly swap them.
         raise ValueError(text)
+    text = _BEFORE_OFFSET.sub(" ", text)  # dateutil gives GMT+2 the sign that POSIX does, which is two hours behind.
     # A part that the text lacks is taken from the default, so two defaults show it.
     first, second = (
         parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_zone)

@@ -1,7 +1,7 @@
-"""Records from Parquet, data frames, Arrow and dicts."""
+"""Records from data frames, Arrow and dicts."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, Any
+from typing import Any
 
 from docindex.errors import InputError
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
@@ -17,22 +17,10 @@ def object_rows(data: Any) -> Iterator[Rows]:
         import pyarrow as pa
 
         reader = pa.RecordBatchReader.from_stream(data)
-        return _arrow_rows(reader.schema, reader)
+        return arrow_rows(reader.schema, reader)
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
         raise InputError(f"expected a data frame, an Arrow table, dicts or texts, not {type(data).__name__}")
     return _numbered(map(_as_record, data), [])
-
-
-def parquet_rows(stream: IO[bytes]) -> Iterator[Rows]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(stream, buffer_size=BATCH_BYTES, pre_buffer=False)
-        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        yield from _arrow_rows(file.schema_arrow, file.iter_batches(_rows_at_once(file.metadata.num_rows, size)))
-    except pa.ArrowException as error:
-        raise InputError(f"it is not a readable Parquet file ({error})") from None
 
 
 def _pandas_rows(frame: Any) -> Iterator[Rows]:
@@ -50,17 +38,17 @@ def _series_rows(series: Any) -> Iterator[Rows]:
     return _pandas_rows(series.to_frame("text"))
 
 
-def _arrow_rows(schema: Any, batches: Iterable[Any]) -> Iterator[Rows]:
+def arrow_rows(schema: Any, batches: Iterable[Any]) -> Iterator[Rows]:
     names = [name for name in schema.names if not name.startswith("__index_level_")]  # pandas' row numbers.
     return _numbered((record for batch in batches for record in _arrow_records(batch.select(names))), names)
 
 
 def _arrow_records(batch: Any) -> Iterator[Record]:
-    step = _rows_at_once(len(batch), batch.nbytes)
+    step = rows_at_once(len(batch), batch.nbytes)
     return (record for start in range(0, len(batch), step) for record in batch.slice(start, step).to_pylist())
 
 
-def _rows_at_once(count: int, size: int) -> int:
+def rows_at_once(count: int, size: int) -> int:
     return min(1 + BATCH_BYTES * count // max(size, 1), BATCH_ROWS)
 
 

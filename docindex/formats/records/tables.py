@@ -187,7 +187,9 @@ def sheet_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
     data = stream.read(options.max_size + 1)
     if len(data) > options.max_size:
         raise InputError(f"it is {too_large(options.max_size)}")
-    sheets = isolated(_read_workbook, data, size=expanded_size(data, options.max_size))
+    sheets, hidden = isolated(_read_workbook, data, size=expanded_size(data, options.max_size))
+    if hidden:
+        log.note(f"hidden sheets were left out: {listed(hidden)}")
     headers = {name: lines[_find_header(lines[:_SAMPLE_LINES], options)][1] for name, lines in sheets.items()}
     chosen = max(headers.values(), key=lambda header: could_be_header(header, options), default=None)
     if others := [name for name, header in headers.items() if header != chosen]:
@@ -196,8 +198,8 @@ def sheet_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
         yield from _table_rows(sheets.pop(name), options, log, f'sheet "{name}" row' if len(headers) > 1 else "row")
 
 
-def _read_workbook(data: bytes) -> dict[str, list[Line]]:
-    """The rows of each visible sheet that has any."""
+def _read_workbook(data: bytes) -> tuple[dict[str, list[Line]], list[str]]:
+    """The rows of each visible sheet that has any, and the names of the hidden sheets."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}
@@ -206,7 +208,8 @@ def _read_workbook(data: bytes) -> dict[str, list[Line]]:
             content = workbook.get_sheet_by_name(sheet.name)
             rows = enumerate(content.to_python(), 1 + (content.start or (0, 0))[0])
             sheets[sheet.name] = list(_non_empty((number, list(map(_cell, cells))) for number, cells in rows))
-    return {name: lines for name, lines in sheets.items() if lines}
+    hidden = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible]
+    return {name: lines for name, lines in sheets.items() if lines}, hidden
 
 
 def _cell(value: Any) -> Any:
