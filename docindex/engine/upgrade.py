@@ -23,28 +23,32 @@ def upgrade(database: Database, derived: Derived, progress: Progress | None, on_
     """Says what was done."""
     session, revision = database.start(schema.revision_of)
     session.end()
-    if schema.require_known(revision, database.name) == REVISION:
+    if schema.require_known(revision, database.name) != REVISION:
+        with upgrading(database, derived, progress, on_wait) as (revision, options):
+            schema.require_known(revision, database.name)
+            schema.migrate(options)
+    if revision == REVISION:  # Perhaps by another upgrade, which had the lock first.
         return f"{database.name} has the current format already."
-    with upgrading(database, derived, progress, on_wait) as options:
-        schema.migrate(options)
     return f"Upgraded {database.name} to the current format."
 
 
 @contextmanager
 def upgrading(
     database: Database, derived: Derived, progress: Progress | None = None, on_wait: OnWait | None = None
-) -> Iterator[dict[str, Any]]:
-    """Alembic's options for migrating the database, under which an index that it holds is rebuilt on the way."""
+) -> Iterator[tuple[str | None, dict[str, Any]]]:
+    """The database's revision, and Alembic's options for migrating it, under which its index is rebuilt on the way."""
     with schema.migrating(database, on_wait) as session:
-        found, settings = state.read_in_any_format(session) if schema.revision_of(session) else (None, None)
+        revision = schema.revision_of(session)
+        found, settings = state.read_in_any_format(session) if revision not in (None, REVISION) else (None, None)
         if not (found and settings):
-            yield schema.alembic_options(session)
+            yield revision, schema.alembic_options(session)
             return
         transaction = Transaction(session, found, Analysis(found.settings_token, settings), _CACHE_BYTES)
 
-        def after_step(revision: str) -> None:
-            if revision == EXPANDED:
+        def after_step(reached: str) -> None:
+            if reached == EXPANDED:
                 rebuild(transaction, AnalyzerChoice().resolve(settings), derived, progress)
+                session.lock_out_readers(on_wait)
 
-        yield schema.alembic_options(session, after_step)
+        yield revision, schema.alembic_options(session, after_step)
         transaction.write_state()  # Readers that have the index open look at its format when they see a new commit.

@@ -59,7 +59,9 @@ class Database(ABC):
         self.is_temporary = self.was_written = self.closed = False
         # Initialising the dialect takes as many round trips as a whole query, and only migrations need it.
         pooling: dict[str, Any] = {"poolclass": QueuePool, "pool_size": 0, "pool_use_lifo": True, "_initialize": False}
-        self.engine = create_engine(driver_url, creator=self._connect, **pooling, **engine_options)
+        # SQLAlchemy keeps a pool alive while a connection is checked out, so the pool must not keep this object alive.
+        owner = weakref.proxy(self)
+        self.engine = create_engine(driver_url, creator=lambda: owner._connect(), **pooling, **engine_options)
         if schema:
             self.engine.update_execution_options(schema_translate_map={None: schema})
         self._spare: list[Session] = []
@@ -89,12 +91,12 @@ class Database(ABC):
                     raise
 
     def check_in(self, session: "Session") -> None:
-        if self.closed:
-            session.discard()
-        elif self._spare:
+        if self._spare:
             session.connection.close()
         else:
             self._spare.append(session)
+        if self.closed:  # Looked at last, since another thread may be closing the database just now.
+            self.disconnect()
 
     def compile(self, statement: Prepared) -> Compiled:
         if statement not in self._compiled:
@@ -141,11 +143,8 @@ class Database(ABC):
         except IndexError:
             pass
         connection = self.engine.connect()
-        if was_idle := Session in connection.info:
-            connection.info[Session].connection = connection
-        else:
-            connection.info[Session] = self._new_session(connection)
-        return connection.info[Session], was_idle
+        was_idle, connection.info["was_used"] = "was_used" in connection.info, True
+        return self._new_session(connection), was_idle
 
 
 class Session(ABC):
@@ -221,6 +220,12 @@ class Session(ABC):
         """Whether this idle connection still leads to the database."""
         return True
 
+    def lock_out_readers(self, on_wait: OnWait | None) -> None:  # noqa: B027
+        """Wait until the index's tables can be altered, if readers stand in the way of that."""
+
+    def copy_rights(self, table_names: set[str]) -> None:  # noqa: B027
+        """Give these tables the owner and the grants of `documents`, if the database has such things."""
+
     def _guarded(self, work: Callable[..., T], *arguments: Any) -> T:
         """Do something on the connection, with the driver's errors as ours."""
         if self._failed:
@@ -233,17 +238,19 @@ class Session(ABC):
                 if not self._wait_out(cause):
                     self._failed = True
                     raise self.database.explain(cause) from None
+            except BaseException as error:
+                # After Ctrl-C, the driver or SQLAlchemy may be in the middle of anything.
+                self._failed |= not isinstance(error, Exception)
+                raise
 
     def _on_connection(self, statement: Executable, parameters: dict[str, Any]) -> list[Row]:
         result = self.connection.execute(statement, parameters)
-        return list(map(tuple, result)) if result.returns_rows else []
+        return list(map(tuple, result.all())) if result.returns_rows else []
 
     def _roll_back(self) -> bool:
         """Returns whether the connection can be used again."""
-        if self.connection.invalidated:  # SQLAlchemy closes one that Ctrl-C has interrupted.
-            return False
-        # A snapshot begins on the driver's cursor, so SQLAlchemy may not know of it.
-        (self.connection if self.connection.in_transaction() else self.driver).rollback()
+        self.connection.rollback()
+        self.driver.rollback()  # A snapshot begins on the driver's cursor, so SQLAlchemy may not know of it.
         return True
 
     def _wait_out(self, error: BaseException) -> bool:

@@ -1,7 +1,9 @@
 """Postgres: its connections, errors and locks. No state outlives a transaction, so PgBouncer can pool them."""
 
 import os
+import time
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,6 +31,8 @@ _SHOWN_OPTIONS = "schema", "service", "host", "port", "dbname", "user"
 """The URL's parameters that may be printed. Any other may be a secret, even one whose name is misspelt."""
 
 _QUIET_SECONDS = 1
+_SWITCH_SECONDS = 0.1, 0.2, 0.4, 0.8, 1.6
+"""How long each try of an upgrade waits for readers. Autovacuum gives way only to one that has waited for a second."""
 
 # Every statement has an index to go by. But statistics never know the newest source, segment or clustering, so a plan
 # made for the parameters' values takes it for one row, and loops over all of it. Nor is a lookup ever worth compiling.
@@ -39,6 +43,13 @@ _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLAIN_PLANS}"
 _KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10}
 _WATCH_CLIENT = "; ".join(f"SET LOCAL tcp_{name} = {seconds}" for name, seconds in _KEEPALIVES.items())
 _BEGIN_WRITE = f"BEGIN ISOLATION LEVEL READ COMMITTED; {_PLAIN_PLANS}; {_WATCH_CLIENT}"
+
+# New tables belong beside the index, even if another schema comes first in this role's search path.
+_ENTER_SCHEMA_OF = """
+    SELECT set_config('search_path', relnamespace::regnamespace::text, true) FROM pg_class WHERE oid = %s::regclass"""
+_GRANTS_ON = """
+    SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, privilege_type, is_grantable
+    FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = %s::regclass"""
 
 # JSON's binary form is its text, and the driver would encode it a second time.
 _COPY_TYPES = {"JSON": "text", "BIGINT": "int8", "INTEGER": "int4", "DOUBLE PRECISION": "float8", "BYTEA": "bytea"}
@@ -116,18 +127,47 @@ class PostgresSession(Session):
         self._begin_with_lock(_BEGIN_WRITE, self.database.compile(_lock).sql, on_wait)
 
     def begin_migration(self, on_wait: OnWait | None) -> None:
-        schema, state = self.database.schema, self._name_of(tables.state)
+        schema, had_index = self.database.schema, self._has_index()
         key = f"hashtext('docindex'), hashtext({quote(schema) if schema else 'current_schema()'})"
         lock = f"SELECT pg_advisory_xact_lock({key})"
-        if {tables.state.name, tables.postings.name} <= self.table_names():
+        if had_index:
             # This lock admits readers. Writers wait for it holding nothing, so altering the table cannot deadlock.
-            lock += f"; LOCK TABLE {state} IN EXCLUSIVE MODE"
+            lock += f"; LOCK TABLE {self._name_of(tables.state)} IN EXCLUSIVE MODE"
         self._begin_with_lock(_BEGIN_WRITE, lock, on_wait)
-        if schema:
+        if had_index:
+            self.execute(_ENTER_SCHEMA_OF, [self._name_of(tables.state)])
+        elif self._has_index():  # Another process has just created it, so there is a table to lock after all.
+            self._guarded(self.connection.rollback)
+            self.begin_migration(on_wait)
+        elif schema:
             # CREATE SCHEMA IF NOT EXISTS needs a right on the database even where the schema does exist.
             if not self.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", [schema]):
                 self.execute(f'CREATE SCHEMA "{schema}"')
             self.execute(f'SET LOCAL search_path = "{schema}"')
+
+    def lock_out_readers(self, on_wait: OnWait | None) -> None:
+        """New readers queue behind a request for this lock, so it is withdrawn soon, and made again after a pause."""
+        # Every reader starts at `state`, so locking that first lets those that are under way finish.
+        names = ", ".join([tables.state.name, *sorted(self.table_names() & tables.metadata.tables.keys())])
+        self.execute("SAVEPOINT switch")
+        for seconds in chain(_SWITCH_SECONDS, repeat(_SWITCH_SECONDS[-1])):
+            if self._guarded(self._lock_within, seconds, f"LOCK TABLE {names}"):
+                return
+            self.execute("ROLLBACK TO switch")
+            if on_wait:
+                on_wait(f"Waiting for readers to finish with {self.database.name}")
+                on_wait = None
+            time.sleep(2 * seconds)
+
+    def copy_rights(self, table_names: set[str]) -> None:
+        owner, grants = self._rights_on(tables.documents.name)
+        for name in table_names:
+            if self._rights_on(name)[0] != owner:
+                self.execute(f"ALTER TABLE {name} OWNER TO {owner}")
+            for role in {role for role, _, _ in self._rights_on(name)[1]}:
+                self.execute(f"REVOKE ALL ON {name} FROM {role}")
+            for role, right, may_pass_on in grants:
+                self.execute(f"GRANT {right} ON {name} TO {role}{' WITH GRANT OPTION' * may_pass_on}")
 
     def table_names(self) -> set[str]:
         schemas = f"ARRAY[{quote(self.database.schema)}]" if self.database.schema else "current_schemas(false)"
@@ -146,25 +186,28 @@ class PostgresSession(Session):
 
     def _begin_with_lock(self, begin: str, lock: str, on_wait: OnWait | None) -> None:
         """Wait for the lock as long as it takes, whatever timeouts the role has. They hold for all later statements."""
-
-        def waiting(seconds: int) -> str:
-            patient = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{seconds}s'"
-            usual = "SET LOCAL statement_timeout TO DEFAULT; SET LOCAL lock_timeout TO DEFAULT"
-            return f"{begin}; {patient}; {lock}; {usual}"
-
-        def lock_soon() -> bool:
-            try:
-                self._on_cursor(waiting(_QUIET_SECONDS), ())
-            except psycopg.errors.LockNotAvailable:
-                self.driver.rollback()
-                return False
-            return True
-
         self.connection.begin()
-        if not self._guarded(lock_soon):
+        if not self._guarded(self._lock_within, _QUIET_SECONDS, lock, begin):
+            self._guarded(self.driver.rollback)
             if on_wait:
                 on_wait(f"Waiting for another writer to finish with {self.database.name}")
-            self.execute(waiting(0))
+            self.execute(f"{begin}; {_with_timeout(0, lock)}")
+
+    def _lock_within(self, seconds: float, lock: str, begin: str = "") -> bool:
+        """Returns whether the lock was taken. If it was not, the caller must roll back."""
+        try:
+            self._on_cursor(f"{begin}; {_with_timeout(seconds, lock)}", ())
+        except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+            return False
+        return True
+
+    def _has_index(self) -> bool:
+        return {tables.state.name, tables.postings.name} <= self.table_names()
+
+    def _rights_on(self, table_name: str) -> tuple[str, list[Row]]:
+        """The table's owner, and each grant's role, right and whether it may be passed on. Roles come quoted."""
+        [(owner,)] = self.execute("SELECT relowner::regrole::text FROM pg_class WHERE oid = %s::regclass", [table_name])
+        return owner, self.execute(_GRANTS_ON, [table_name])
 
     def _name_of(self, table: Table) -> str:
         return f'"{self.database.schema}".{table.name}' if self.database.schema else table.name
@@ -194,6 +237,12 @@ class PostgresSession(Session):
             copy.set_types(types)
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
+
+
+def _with_timeout(seconds: float, lock: str) -> str:
+    """The statement that takes a lock, with this timeout in place of the role's own. Zero means none."""
+    patient = f"SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '{seconds}s'"
+    return f"{patient}; {lock}; SET LOCAL statement_timeout TO DEFAULT; SET LOCAL lock_timeout TO DEFAULT"
 
 
 def _is_plain_name(name: str) -> bool:

@@ -52,7 +52,10 @@ def require_current(revision: str | None, name: str) -> None:
 
 @contextmanager
 def migrating(database: Database, on_wait: OnWait | None = None) -> Iterator[Session]:
-    """One transaction in which tables may be made or changed. It is committed if the block ends well."""
+    """One transaction in which tables may be made or changed. It is committed if the block ends well.
+
+    Tables that are added to an index are open to the same roles as its documents.
+    """
 
     def begin(session: Session) -> None:
         revision_of(session)  # Taking the lock changes a SQLite file's header, so another program's is refused first.
@@ -63,7 +66,10 @@ def migrating(database: Database, on_wait: OnWait | None = None) -> Iterator[Ses
     with database.start(begin)[0] as session:
         try:
             session.connection.dialect.initialize(session.connection)
+            earlier = session.table_names() & metadata.tables.keys()
             yield session
+            if earlier:
+                session.copy_rights(session.table_names() & metadata.tables.keys() - earlier)
         except DBAPIError as error:
             raise database.explain(error.orig or error) from None
         session.commit()

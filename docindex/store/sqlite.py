@@ -21,7 +21,15 @@ from docindex.errors import (
     StorageError,
 )
 from docindex.store.database import ConstraintError, Database, MissingTableError
-from docindex.store.sqlite_files import changed_at, create_like, publish, refuse_network_file_system, size_of, stray_log
+from docindex.store.sqlite_files import (
+    changed_at,
+    create_like,
+    identity_of,
+    publish,
+    refuse_network_file_system,
+    size_of,
+    stray_log,
+)
 from docindex.store.sqlite_session import BUSY_SECONDS, DraftSession, FileConnection, ReadOnlySession, SqliteSession
 from docindex.store.statements import Each
 
@@ -119,9 +127,10 @@ class Sqlite(Database):
             connection = FileConnection(
                 address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
+            connection.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
         except sqlite3.Error as error:
             raise self.explain(error) from None
-        connection.path = self.path
+        connection.path, connection.file = self.path, identity_of(self.path)
         return connection
 
     def _new_session(self, connection: Connection) -> SqliteSession:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -28,14 +29,25 @@ _encode = msgspec.json.Encoder().encode
 
 
 class FileConnection(sqlite3.Connection):
-    """Knows how its file was opened."""
+    """Knows how its file was opened, and what else must outlast a session."""
 
     path: str
+    file: int | None
+    """The `identity_of` the file that was opened."""
     is_read_only = False
     is_unlocked = False
     """Whether the file is read as if it could not change."""
     changed_at: int | None = None
     """When the file had last been written, as of just before it was opened."""
+    is_ready_to_write = False
+    long_logs = 0
+    """How many writes in a row have found the log too long."""
+
+    def close(self) -> None:
+        """SQLite puts closing off while any cursor is unfinished, and would keep the write lock until then."""
+        with suppress(sqlite3.Error):
+            self.rollback()
+        super().close()
 
 
 class SqliteSession(Session):
@@ -45,16 +57,11 @@ class SqliteSession(Session):
         super().__init__(database, connection)
         self._cursor = self.driver.cursor()
         self._path = self.driver.path
-        self._file = identity_of(self._path)
-        self._is_ready_to_write = False
-        self._long_logs = 0
-        """How many writes in a row have found the log too long."""
         self._on_wait: OnWait | None = None
         self._quiet_until = 0.0
-        self._cursor.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
 
     def is_current(self) -> bool:
-        return identity_of(self._path) == self._file
+        return identity_of(self._path) == self.driver.file
 
     def begin_read(self, statement: Prepared) -> list[Row]:
         self._cursor.execute("BEGIN")
@@ -64,8 +71,8 @@ class SqliteSession(Session):
         self._prepare_to_write(on_wait)
         self.connection.begin()
         self.execute("BEGIN IMMEDIATE")
-        self._long_logs = self._long_logs + 1 if size_of(f"{self._path}-wal") > _LOG_BYTES else 0
-        if self._long_logs:
+        self.driver.long_logs = self.driver.long_logs + 1 if size_of(f"{self._path}-wal") > _LOG_BYTES else 0
+        if self.driver.long_logs:
             self._checkpoint()
             self.execute("BEGIN IMMEDIATE")
 
@@ -100,7 +107,7 @@ class SqliteSession(Session):
 
     def _prepare_to_write(self, on_wait: OnWait | None) -> None:
         self._on_wait, self._quiet_until = on_wait, time.monotonic() + _QUIET_SECONDS
-        if not self._is_ready_to_write:
+        if not self.driver.is_ready_to_write:
             refuse_network_file_system(self._path)
             self.execute("PRAGMA journal_mode = WAL")
             self.execute(f"PRAGMA synchronous = {'OFF' if self.database.is_temporary else 'FULL'}")
@@ -108,7 +115,7 @@ class SqliteSession(Session):
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
             self.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             self._drop_statistics()
-            self._is_ready_to_write = self.database.was_written = True
+            self.driver.is_ready_to_write = self.database.was_written = True
 
     def _drop_statistics(self) -> None:
         """Statistics left by someone's ANALYZE are never renewed, so a grown table would be scanned as if small."""
@@ -123,7 +130,7 @@ class SqliteSession(Session):
         lock while another one does the checkpoint.
         """
         # Readers that always overlap keep the log growing. Pausing for them, ever more rarely, breaks their chain.
-        pause = BUSY_SECONDS if self._long_logs >= 8 and self._long_logs.bit_count() == 1 else 0
+        pause = BUSY_SECONDS if self.driver.long_logs >= 8 and self.driver.long_logs.bit_count() == 1 else 0
         with self.database.session() as other:
             time.sleep(pause)
             other.execute("PRAGMA wal_checkpoint(PASSIVE)")

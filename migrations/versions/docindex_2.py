@@ -8,7 +8,6 @@ down_revision = "docindex_2_expand"
 
 def upgrade() -> None:
     if op.get_context().dialect.name == "postgresql":
-        # Every reader starts at `state`, so locking it first lets those that are under way finish.
         # A table with no key needs a replica identity, or a publication of all tables forbids changing its rows.
         for table in "state", "settings":
             op.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")

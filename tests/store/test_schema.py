@@ -1,6 +1,7 @@
 """The migrations, and what opening makes of a database that is not a current index."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -34,6 +35,34 @@ def test_alembic_works_from_a_checkout(location, open_index):
     assert open_index(location).add(Document("a", "fig")).added == 1
 
 
+@pytest.mark.parametrize("place", ["file", "schema", "beside other tables"])
+def test_alembic_finds_no_difference_until_a_table_is_changed(place, request, tmp_path):
+    def alembic(*arguments):
+        command, variables = [sys.executable, "-m", "alembic", *arguments], {"DOCINDEX_DB": location}
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+
+    location = str(tmp_path / "docindex.db")
+    if place != "file":
+        execute(location := request.getfixturevalue("postgres").create_database(), "CREATE TABLE invoices (n int)")
+        location += "?schema=Team-B" * (place == "schema")
+    copy_checkout(tmp_path)
+    Index(location, create=True).close()
+    assert "No new upgrade operations" in alembic("check").stdout
+    with (tmp_path / "docindex/store/tables.py").open("a") as tables:
+        tables.write('sources.append_column(Column("colour", Text))')
+    assert alembic("revision", "--autogenerate", "--rev-id", "docindex_99").returncode == 0
+    draft = (tmp_path / "migrations/versions/docindex_99.py").read_text()
+    assert re.findall(r"op\.(\w+)\('(\w+)'", draft) == [("add_column", "sources")]
+    assert alembic("upgrade", "head").returncode == 0
+    assert execute(location, "SELECT colour FROM sources") == []
+
+
+def copy_checkout(folder):
+    for name in "docindex", "migrations":
+        shutil.copytree(CHECKOUT / name, folder / name)
+    shutil.copy(CHECKOUT / "alembic.ini", folder)
+
+
 def test_upgrading_a_current_index_changes_nothing(index, location):
     before = execute(location, "SELECT * FROM state")
     assert "already" in upgrade(location)
@@ -55,8 +84,7 @@ def test_a_later_release_asks_for_an_upgrade_and_does_it_whole_or_not_at_all(loc
         command, variables = [sys.executable, "-m", "docindex", *arguments], {"DOCINDEX_DB": location, "FAIL": fail}
         return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
 
-    for folder in "docindex", "migrations":
-        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    copy_checkout(tmp_path)
     tables = tmp_path / "docindex/store/tables.py"
     tables.write_text(tables.read_text().replace(REVISION, "docindex_99"))
     (tmp_path / "migrations/versions/docindex_99.py").write_text(NEXT_MIGRATION)
