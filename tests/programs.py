@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-DEBIAN_PACKAGES = {"initdb": "postgresql", "pgbouncer": "pgbouncer", "chromium": "chromium"}
+DEBIAN_PACKAGES = {"initdb": "postgresql", "pgbouncer": "pgbouncer", "chromium": "chromium", "git": "git"}
 
 
 def find_program(name: str) -> str:

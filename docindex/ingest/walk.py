@@ -7,26 +7,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 from docindex.errors import InputError
 from docindex.formats.options import Options
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from docindex.ingest.git import LOCAL_EXCLUDES, Ignores, Patterns, as_bytes
 
 _HIDDEN = (".", "~$")
 """Office keeps a lock file named ~$… beside each open document."""
-
-
-class _Ignore(NamedTuple):
-    folder: str
-    """Where the .gitignore is, with a closing separator."""
-    patterns: "GitIgnoreSpec"
-
-    def verdict(self, path: str) -> bool | None:
-        return self.patterns.check_file(path[len(self.folder) :]).include
+_WILDCARD = re.compile(r"[*?[]")
+_EXCLUDED_HERE = f"named by {LOCAL_EXCLUDES}"
 
 
 @dataclass
@@ -44,17 +33,18 @@ class Folder:
 
     def __init__(self, root: str, options: Options, index_files: Collection[str] = ()) -> None:
         self._root, self._index_files = os.path.join(root, ""), index_files
-        self._include = _patterns(options.include, "--include") if options.include else None
-        self._exclude = _patterns(options.exclude, "--exclude") if options.exclude else None
+        self._include = self._patterns(options.include, "--include") if options.include else None
+        self._exclude = self._patterns(options.exclude, "--exclude") if options.exclude else None
+        self._names = [pattern for pattern in options.include or () if not _WILDCARD.search(pattern)]
 
     def walk(self, start: str, listing: Listing, by_hand: bool = False) -> None:
         """List the files at or under a relative path, which is empty for the whole folder.
 
         A file picked `by_hand`, from a folder that is not indexed, may be hidden or ignored by Git.
         """
-        ignores, relative = [] if by_hand else self._outer_ignores, ""
+        ignores, relative = Ignores() if by_hand else self._outer_ignores, ""
         for name in start.split("/") if start else ():
-            ignores = [] if by_hand else ignores + _ignore_in(self._root + relative)
+            ignores = ignores if by_hand else ignores.inside(self._root + relative)
             relative += f"{name}/" if os.path.isdir(self._root + relative + name) else name
             if reason := self._why_left_out("" if by_hand else name, relative, ignores):
                 listing.skipped[start] = reason
@@ -76,20 +66,21 @@ class Folder:
             elif not isinstance(error, FileNotFoundError | NotADirectoryError):
                 listing.unreadable[relative] = cannot_read(error)
 
-    def _scan(self, folder: str, ignores: list[_Ignore], listing: Listing) -> Iterator[tuple[str, list[_Ignore]]]:
+    def _scan(self, folder: str, outer: Ignores, listing: Listing) -> Iterator[tuple[str, Ignores]]:
         """List one folder's files, and yield its folders."""
         try:
             entries = sorted(os.scandir(self._root + folder), key=attrgetter("name"))
-            ignores = ignores + _ignore_in(self._root + folder)
+            ignores = outer.inside(self._root + folder)
+            paths = [folder + entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries]
+            reasons = [self._why_left_out(one.name, path, ignores) for one, path in zip(entries, paths, strict=True)]
         except (OSError, InputError) as error:
             listing.unreadable[folder.rstrip("/")] = cannot_read(error) if isinstance(error, OSError) else str(error)
             return
-        for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            relative = f"{folder}{entry.name}/" if is_folder else folder + entry.name
-            if self._why_left_out(entry.name, relative, ignores):
-                continue
-            if is_folder:
+        for entry, relative, reason in zip(entries, paths, reasons, strict=True):
+            if reason:
+                if reason == _EXCLUDED_HERE:  # Unlike a .gitignore, that file is out of sight.
+                    listing.skipped[relative.rstrip("/")] = reason
+            elif relative.endswith("/"):
                 yield relative, ignores
             elif entry.is_file(follow_symlinks=False):
                 listing.files.append(relative)
@@ -98,67 +89,47 @@ class Folder:
             elif not os.path.join(os.path.realpath(entry.path), "").startswith(self._root):
                 listing.skipped[relative] = "a link that leads out of the folder; add its target to index it"
 
-    def _why_left_out(self, name: str, relative: str, ignores: list[_Ignore]) -> str | None:
+    def _why_left_out(self, name: str, relative: str, ignores: Ignores) -> str | None:
         """A folder's relative path ends with `/`."""
-        path = self._root + relative
         if name.startswith(_HIDDEN):
             return "hidden"
-        if path in self._index_files:
+        if self._root + relative in self._index_files:
             return "the index itself"
-        if self._exclude and self._exclude.match_file(relative):
+        if not (self._exclude or self._include or ignores.nearest_first):
+            return None
+        path, is_folder = as_bytes(self._root + relative.rstrip("/")), relative.endswith("/")
+        if self._exclude and self._exclude.verdict(path, is_folder):
             return "matches --exclude"
-        if self._include and not relative.endswith("/") and not self._include.match_file(relative):
+        if self._include and not is_folder and not _is_included(self._include, path):
             return "matches no --include"
-        for ignore in reversed(ignores):  # The nearest .gitignore that mentions the path decides.
-            if (ignored := ignore.verdict(path)) is not None:
-                return "named by .gitignore" if ignored else None
-        return None
+        ignored_by = ignores.ignored_by(path, is_folder)
+        if ignored_by == LOCAL_EXCLUDES and _is_included(self._included_by_name, path, is_folder):
+            return None
+        return ignored_by and f"named by {ignored_by}"
 
     @cached_property
-    def _outer_ignores(self) -> list[_Ignore]:
-        """Those above the folder in its Git checkout. Naming an ignored folder overrides the lines that ignore it."""
-        folders = [Path(self._root), *Path(self._root).parents]
-        top = next((depth for depth, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-        return [
-            ignore._replace(patterns=_without_matches(ignore, self._root))
-            for folder in reversed(folders[1 : top + 1])
-            for ignore in _ignore_in(os.path.join(folder, ""))
-        ]
+    def _outer_ignores(self) -> Ignores:
+        return Ignores.above(self._root)
+
+    @cached_property
+    def _included_by_name(self) -> Patterns:
+        return self._patterns(self._names, "--include")
+
+    def _patterns(self, lines: list[str], option: str) -> Patterns:
+        for line in lines:
+            if line and not Patterns.parse(option, "", [os.fsencode(line)]).last_first:
+                raise InputError(f'{option} takes patterns as .gitignore has them, and "{line}" is none.')
+        return Patterns.parse(option, self._root, map(os.fsencode, lines))
+
+
+def _is_included(patterns: Patterns, path: bytes, is_folder: bool = False) -> bool:
+    """The path itself decides, or else the nearest folder above it that a pattern matches."""
+    while len(path) > patterns.start:
+        if (included := patterns.verdict(path, is_folder)) is not None:
+            return included
+        path, is_folder = path.rpartition(b"/")[0], True
+    return False
 
 
 def cannot_read(error: OSError) -> str:
     return f"it cannot be read ({error.strerror or error})"
-
-
-def _ignore_in(folder: str) -> list[_Ignore]:
-    path = Path(folder, ".gitignore")
-    if not os.path.isfile(path):
-        return []
-    try:
-        lines = path.read_text("utf-8-sig", "surrogateescape").splitlines()
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}), so it is unknown what to leave out") from None
-    return [_Ignore(folder, _patterns(list(filter(_is_pattern, lines)), ".gitignore"))]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that is not."""
-    try:
-        _patterns([line], "")
-    except InputError:
-        return False
-    return True
-
-
-def _patterns(lines: list[str], origin: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error) as error:
-        raise InputError(f"{origin} takes patterns as .gitignore has them: {error}") from None
-
-
-def _without_matches(ignore: _Ignore, folder: str) -> "GitIgnoreSpec":
-    relative = folder[len(ignore.folder) :].replace(os.sep, "/")
-    return type(ignore.patterns)([pattern for pattern in ignore.patterns.patterns if not pattern.match_file(relative)])
