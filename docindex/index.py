@@ -511,6 +511,7 @@ class Index(Writer):
     def snapshot(self) -> Iterator[Reader]:
         """One unchanging index, for the length of the block. Writers do not wait for it."""
         with self._access.reading() as snapshot, closing(HeldAccess(snapshot)) as access:
+            snapshot.session.keep_snapshot()
             yield Reader(access)
 
     @contextmanager

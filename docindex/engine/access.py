@@ -60,6 +60,7 @@ class SharedAccess(Access):
             current = tuple(segment for segment in snapshot.layout.segments if segment.token in tokens)
             if len(current) < len(inputs):
                 return ()
+            snapshot.session.keep_snapshot()
             merge = Merge(snapshot.session, current)
         with merge, self._locked() as transaction:
             transaction.apply(merge)

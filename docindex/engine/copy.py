@@ -20,6 +20,7 @@ def copy(source: Database, destination: Location, progress: Progress | None) -> 
             raise exists
         _require_index(source)
         with source.start(lambda session: session.begin_read(state.select_commit_token))[0] as original:
+            original.keep_snapshot()
             revision = schema.require_known(schema.revision_of(original), source.name)
             with database.destination_for(source) as draft, new_tables(draft, revision) as session:
                 if session is None:

@@ -118,6 +118,11 @@ class Database(ABC):
                 self._spare.pop().connection.close()
         self.engine.pool.dispose()
 
+    def forget_connections(self) -> None:
+        """Start with an empty pool, without closing anything."""
+        self._spare.clear()
+        self.engine.dispose(close=False)
+
     def create(self) -> None:  # noqa: B027
         """Make whatever must exist before anyone can connect."""
 
@@ -158,6 +163,8 @@ class Session(ABC):
         """How many statements that change rows have been started."""
         self._failed = False
         """After an error the database may have undone part of the transaction, so nothing more may be done in it."""
+        self._is_inherited = False
+        _sessions.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -207,14 +214,25 @@ class Session(ABC):
         is_reusable = False
         try:
             is_reusable = not self._failed and self._roll_back()
-        except (self.database.driver_error, DBAPIError):
+        except (self.database.driver_error, DBAPIError, DocindexError):
             pass  # Closing the connection ends its transaction too.
         finally:
             self.database.check_in(self) if is_reusable else self.discard()
 
     def discard(self) -> None:
-        self.connection.invalidate()
-        self.connection.close()
+        if not self._is_inherited:
+            self.connection.invalidate()
+            self.connection.close()
+
+    def leave_to_parent(self) -> None:
+        """In a forked child, never use or close this connection, which would end the parent's transaction."""
+        import ctypes
+
+        self._failed = self._is_inherited = True
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # Or else Python closes it on the way out.
+
+    def keep_snapshot(self) -> None:  # noqa: B027
+        """Guard the open snapshot against whatever the program does with the index's files while it lasts."""
 
     def is_current(self) -> bool:
         """Whether this idle connection still leads to the database."""
@@ -229,6 +247,8 @@ class Session(ABC):
     def _guarded(self, work: Callable[..., T], *arguments: Any) -> T:
         """Do something on the connection, with the driver's errors as ours."""
         if self._failed:
+            if self._is_inherited:
+                raise InputError("A forked process cannot use a snapshot or transaction that its parent began.")
             raise StorageError(f"An earlier error ended this transaction on {self.database.name}. Run it again.")
         while True:
             try:
@@ -298,14 +318,13 @@ def _all_none(values: Sequence[Any]) -> bool:
 
 
 _open_databases: weakref.WeakSet[Database] = weakref.WeakSet()
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+inherited_files: set[str | None] = set()
+"""The files on which a session was under way when this process was forked."""
 
 
 def files_in_use() -> set[str]:
-    """The files of the indexes that this process has open, with their logs. Nothing else in it may open them.
-
-    Closing any descriptor of a file drops all of a process's POSIX locks on it. The next program to close the index
-    would then take itself for the last, and delete the log that later commits go to.
-    """
+    """The files of the indexes that this process has open, with their logs, which are no one's documents."""
     paths = [database.path for database in list(_open_databases) if database.path and not database.closed]
     return {f"{path}{ending}" for path in paths for ending in ("", "-wal", "-shm", "-journal")}
 
@@ -316,5 +335,14 @@ def _disconnect_all() -> None:
         database.disconnect()
 
 
+def _leave_to_parent() -> None:
+    """The sessions that were under way at a fork could not be disconnected."""
+    for session in list(_sessions):
+        if not session.connection.closed:
+            session.leave_to_parent()
+            session.database.forget_connections()
+            inherited_files.add(session.database.path)
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_disconnect_all)
+    os.register_at_fork(before=_disconnect_all, after_in_child=_leave_to_parent)

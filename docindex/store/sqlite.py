@@ -1,8 +1,10 @@
 """SQLite: one file in WAL mode, with full durability."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -20,7 +22,7 @@ from docindex.errors import (
     NoIndexError,
     StorageError,
 )
-from docindex.store.database import ConstraintError, Database, MissingTableError
+from docindex.store.database import ConstraintError, Database, MissingTableError, inherited_files
 from docindex.store.sqlite_files import (
     changed_at,
     create_like,
@@ -30,6 +32,7 @@ from docindex.store.sqlite_files import (
     size_of,
     stray_log,
 )
+from docindex.store.sqlite_locks import NoLocks, locks_for
 from docindex.store.sqlite_session import BUSY_SECONDS, DraftSession, FileConnection, ReadOnlySession, SqliteSession
 from docindex.store.statements import Each
 
@@ -47,9 +50,10 @@ class Sqlite(Database):
     def __init__(self, path: str) -> None:
         super().__init__(path, "sqlite://", paramstyle="named")
         # A true in-memory database has one connection, so it could offer neither snapshots nor threads.
-        self._folder = tempfile.TemporaryDirectory(prefix="docindex-") if path == ":memory:" else None
-        self.is_temporary = self._folder is not None
-        self.path = os.path.realpath(f"{self._folder.name}/memory.db" if self._folder else os.path.expanduser(path))
+        folder = tempfile.mkdtemp(prefix="docindex-") if path == ":memory:" else None
+        self._clean_up = weakref.finalize(self, _remove_folder, folder, os.getpid())
+        self.is_temporary = folder is not None
+        self.path = os.path.realpath(f"{folder}/memory.db" if folder else os.path.expanduser(path))
 
     def create(self) -> None:
         folder = os.path.dirname(self.path)
@@ -87,8 +91,7 @@ class Sqlite(Database):
             with suppress(sqlite3.Error, DocindexError):
                 self.start(lambda session: cast(SqliteSession, session).leave_file_whole())[0].end()
         super().close()
-        if self._folder:
-            self._folder.cleanup()
+        self._clean_up()
 
     def explain(self, error: BaseException) -> DocindexError:
         match getattr(error, "sqlite_errorcode", 0) & 0xFF:
@@ -107,6 +110,11 @@ class Sqlite(Database):
         return StorageError(f"Cannot use {self.name}: {error}. Check the permissions of the file and its folder.")
 
     def _connect(self) -> FileConnection:
+        if self.path in inherited_files:  # SQLite would believe that it holds the locks that its parent had.
+            raise InputError(
+                f"This process was forked while {self.name} was being read or changed, so it cannot use that index. "
+                'Fork outside any snapshot or transaction, or start processes with "spawn" or "forkserver".'
+            )
         if os.path.isdir(self.path):
             raise InputError(f"{self.name} is a folder. Name the index's file, such as docindex.db.")
         if size_of(self.path) == 1:  # SQLite would take it for empty, and write over it.
@@ -115,7 +123,9 @@ class Sqlite(Database):
             way_out = "Create one with `docindex add PATH` (in Python, create=True)."
             raise NoIndexError(f"There is no index at {self.name}. {way_out}")
         if os.access(self.path, os.W_OK) and os.access(os.path.dirname(self.path), os.W_OK):
-            return self._open("mode=rw")
+            connection = self._open("mode=rw")
+            connection.locks = self._new_locks()
+            return connection
         is_unlocked, last_change = not os.path.exists(f"{self.path}-wal"), changed_at(self.path)
         connection = self._open("mode=ro&immutable=1" if is_unlocked else "mode=ro")
         connection.is_read_only, connection.is_unlocked, connection.changed_at = True, is_unlocked, last_change
@@ -133,6 +143,9 @@ class Sqlite(Database):
         connection.path, connection.file = self.path, identity_of(self.path)
         return connection
 
+    def _new_locks(self) -> NoLocks:
+        return locks_for(self.path)
+
     def _new_session(self, connection: Connection) -> SqliteSession:
         is_read_only = cast(FileConnection, connection.connection.driver_connection).is_read_only
         return (ReadOnlySession if is_read_only else SqliteSession)(self, connection)
@@ -141,6 +154,14 @@ class Sqlite(Database):
         return IncompatibleIndexError(f"{self.name} is not a docindex index, nor any SQLite database.")
 
 
+def _remove_folder(folder: str | None, owner: int) -> None:
+    if folder and os.getpid() == owner:  # A forked child leaves it to its parent.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class _Draft(Sqlite):
+    def _new_locks(self) -> NoLocks:
+        return NoLocks()
+
     def _new_session(self, connection: Connection) -> SqliteSession:
         return DraftSession(self, connection)

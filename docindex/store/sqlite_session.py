@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Table
 from docindex.errors import ConflictError, StorageError
 from docindex.store.database import Database, OnWait, Parameters, Row, Session
 from docindex.store.sqlite_files import changed_at, identity_of, refuse_network_file_system, size_of
+from docindex.store.sqlite_locks import NoLocks
 from docindex.store.statements import Prepared
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ _LOG_BYTES = 4 << 20
 
 BUSY_SECONDS = 0.05  # Ctrl-C is not noticed while SQLite waits, so it waits briefly and is asked again.
 _QUIET_SECONDS = 1
+_POLL_SECONDS = 0.005
 _ROWS_PER_INSERT = 2048, 256, 16, 1  # Few sizes, so that each statement is prepared once.
 _encode = msgspec.json.Encoder().encode
 
@@ -39,6 +41,7 @@ class FileConnection(sqlite3.Connection):
     """Whether the file is read as if it could not change."""
     changed_at: int | None = None
     """When the file had last been written, as of just before it was opened."""
+    locks = NoLocks()
     is_ready_to_write = False
     long_logs = 0
     """How many writes in a row have found the log too long."""
@@ -47,7 +50,11 @@ class FileConnection(sqlite3.Connection):
         """SQLite puts closing off while any cursor is unfinished, and would keep the write lock until then."""
         with suppress(sqlite3.Error):
             self.rollback()
-        super().close()
+        locks, self.locks = self.locks, NoLocks()
+        locks.close(super().close)
+
+    def __del__(self) -> None:
+        self.close()
 
 
 class SqliteSession(Session):
@@ -69,12 +76,18 @@ class SqliteSession(Session):
 
     def begin_write(self, on_wait: OnWait | None) -> None:
         self._prepare_to_write(on_wait)
+        self._take_turn()
         self.connection.begin()
         self.execute("BEGIN IMMEDIATE")
         self.driver.long_logs = self.driver.long_logs + 1 if size_of(f"{self._path}-wal") > _LOG_BYTES else 0
         if self.driver.long_logs:
             self._checkpoint()
             self.execute("BEGIN IMMEDIATE")
+        self.driver.locks.keep_write_lock()
+
+    def keep_snapshot(self) -> None:
+        self._keep_log()
+        self.driver.locks.keep_snapshot()
 
     def begin_migration(self, on_wait: OnWait | None) -> None:
         self.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
@@ -93,6 +106,7 @@ class SqliteSession(Session):
 
     def reclaim_space(self, on_wait: OnWait | None) -> None:
         self._prepare_to_write(on_wait)
+        self._take_turn()
         self.execute("VACUUM")
         self.execute("BEGIN IMMEDIATE")
         self._checkpoint()
@@ -102,14 +116,27 @@ class SqliteSession(Session):
 
         This does not wait for the lock: the writer that has it will do the same.
         """
-        self._cursor.execute("BEGIN IMMEDIATE")
-        self._checkpoint()
+        if self.driver.locks.take_turn(wait=False):
+            self._cursor.execute("BEGIN IMMEDIATE")
+            self._checkpoint()
+
+    def _take_turn(self) -> None:
+        # The kernel's wait has no timeout, so it begins only once there is no one left to tell of it.
+        while not self.driver.locks.take_turn(wait=self._on_wait is None):
+            self._pause(_POLL_SECONDS)
+
+    def _keep_log(self) -> None:
+        self.driver.locks.keep_log(self._read_header)
+
+    def _read_header(self) -> None:
+        self.execute("PRAGMA schema_version")
 
     def _prepare_to_write(self, on_wait: OnWait | None) -> None:
         self._on_wait, self._quiet_until = on_wait, time.monotonic() + _QUIET_SECONDS
         if not self.driver.is_ready_to_write:
             refuse_network_file_system(self._path)
             self.execute("PRAGMA journal_mode = WAL")
+            self._keep_log()
             self.execute(f"PRAGMA synchronous = {'OFF' if self.database.is_temporary else 'FULL'}")
             self.execute("PRAGMA wal_autocheckpoint = 0")
             self.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
@@ -149,11 +176,14 @@ class SqliteSession(Session):
         """Every write begins with the lock, so a busy statement has done nothing, and can be tried again."""
         if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
             return False
+        self._pause(0.001)
+        return True
+
+    def _pause(self, seconds: float) -> None:
         if self._on_wait and time.monotonic() > self._quiet_until:
             self._on_wait(f"Waiting for another writer to finish with {self.database.name}")
             self._on_wait = None
-        time.sleep(0.001)
-        return True
+        time.sleep(seconds)
 
     def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
         width, count = len(columns), len(next(iter(columns.values())))
@@ -172,7 +202,10 @@ class SqliteSession(Session):
 
     def _roll_back(self) -> bool:
         self._on_wait = None
-        return super()._roll_back()
+        super()._roll_back()
+        self.driver.locks.end_transaction()
+        self._keep_log()
+        return True
 
 
 class DraftSession(SqliteSession):
