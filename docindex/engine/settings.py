@@ -31,6 +31,15 @@ class Analysis:
         return analyzer
 
 
+def verify_analyzer(analyzer: Analyzer, fingerprint: str) -> None:
+    """Run on a worker, which must give a text the same terms as the index's analyser does."""
+    if (own := replace(analyzer).fingerprint) != fingerprint:  # The copy lacks the fingerprint that was sent along.
+        raise IncompatibleIndexError(
+            f"A worker's analyser behaves differently ({own}) from the index's ({fingerprint}), so searches would miss "
+            "documents. Install the same versions on every worker."
+        )
+
+
 def settings_of(analyzer: Analyzer) -> Settings:
     return Settings(analyzer.name, analyzer.language, " ".join(sorted(analyzer.stop_words)), analyzer.fingerprint)
 

@@ -13,6 +13,7 @@ from docindex.clusters.assignment import assign_new_documents
 from docindex.documents import Batch, Report
 from docindex.engine.access import Access
 from docindex.engine.loads import Load, as_one, by_source, loads_of, without
+from docindex.engine.settings import verify_analyzer
 from docindex.engine.transaction import Transaction
 from docindex.ingest.changes import Change, compare
 from docindex.segments.invert import invert
@@ -63,8 +64,9 @@ class Pipeline:
     def _inverted_ahead(self, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
         executor = self.executor or ThreadPoolExecutor(1)
         ahead = self.jobs or os.cpu_count() or 1 if self.executor else 1
+        work, verify = partial(invert, analyzer=analyzer), partial(verify_analyzer, analyzer, analyzer.fingerprint)
         try:
-            for _, segment in ordered_map(executor, partial(invert, analyzer=analyzer), map(self._task, loads), ahead):
+            for _, segment in ordered_map(executor, work, map(self._task, loads), ahead, verify=verify):
                 yield self._pending.popleft(), segment, analyzer
                 del _, segment
         finally:

@@ -14,7 +14,7 @@ from distributed import Client, get_task_stream
 
 from docindex import workers
 from docindex.engine import loads
-from docindex.errors import UnavailableError
+from docindex.errors import IncompatibleIndexError, UnavailableError
 from tests.ingest.files import jsonl, write
 from tests.servers import HOST, free_port
 
@@ -22,8 +22,9 @@ PATHS = "pages", "log.jsonl"
 
 
 @contextmanager
-def dask(*arguments):
-    with subprocess.Popen([sys.executable, "-m", "dask", *arguments, "--host", HOST, "--no-dashboard"]) as process:
+def dask(*arguments, **options):
+    command = [sys.executable, "-m", "dask", *arguments, "--host", HOST, "--no-dashboard"]
+    with subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
@@ -42,7 +43,7 @@ def cluster():
 
 
 @pytest.fixture
-def local(open_index, monkeypatch):
+def local(open_index, monkeypatch, in_empty_folder):
     """The contents of a local build of `PATHS`, which make several tasks of each kind."""
     monkeypatch.setattr(loads, "LOAD_BYTES", 20_000)
     choose, words = random.Random(0).choices, [f"word{number}" for number in range(300)]
@@ -85,6 +86,43 @@ def test_any_executor_will_do(index, local):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         index.add_paths(PATHS, executor=executor)
     assert contents(index) == local
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+@pytest.mark.parametrize(
+    ("difference", "cause"),
+    [
+        ("import Stemmer; Stemmer.version = lambda: '3.0.0'", r"analyser behaves differently .*PyStemmer 3\.0"),
+        ("import docindex; docindex.__version__ = '9.9'", r"does not have docindex .*: it has 9\.9"),
+    ],
+)
+def test_a_worker_that_is_installed_otherwise_is_named_and_none_of_its_work_is_stored(index, local, difference, cause):
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), exec, (difference, {})) as executor,
+        pytest.raises(IncompatibleIndexError, match=cause),
+    ):
+        index.add_paths(PATHS, executor=executor)
+    assert len(index) == 0
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_worker_without_this_docindex_and_then_no_worker_at_all_are_clear_errors(index, local, tmp_path, monkeypatch):
+    (tmp_path / "other/docindex").mkdir(parents=True)
+    (tmp_path / "other/docindex/__init__.py").touch()
+    elsewhere, hidden = {"cwd": tmp_path / "other"}, ("--dashboard-address", f"{HOST}:0")
+    address = f"tcp://{HOST}:{(port := free_port())}"
+    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 120)
+    with (
+        dask("scheduler", "--port", str(port), *hidden, **elsewhere),
+        dask("worker", address, "--no-nanny", *hidden, **elsewhere) as worker,
+        workers.dask_executor(address) as (executor, _),
+    ):
+        with pytest.raises(IncompatibleIndexError, match=r"does not have docindex .*No module named"):
+            index.add_paths(PATHS, executor=executor)
+        monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 1)
+        worker.kill()
+        with pytest.raises(UnavailableError, match="Lost every worker"):
+            index.add_paths(PATHS, executor=executor)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(command, monkeypatch):
