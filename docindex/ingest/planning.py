@@ -13,7 +13,6 @@ from docindex.formats.options import Options
 from docindex.formats.records import RECORD_SUFFIXES
 from docindex.formats.values import escape
 from docindex.ingest.places import WHOLE, OptionValues, Place
-from docindex.store.database import files_in_use
 from docindex.store.sources import StoredSource
 
 STANDARD_INPUT = "-"
@@ -195,7 +194,7 @@ def name_is_taken(name: str, place: Place | None, label: str) -> str:
 def _has_no_place(path: str) -> bool:
     """A stream cannot be read again, and an export names its own sources."""
     if path != STANDARD_INPUT and os.path.isfile(path):
-        return os.path.realpath(path) not in files_in_use() and is_export_file(path)
+        return is_export_file(path)
     return path == STANDARD_INPUT or (os.path.exists(path) and not os.path.isdir(path))
 
 

@@ -1,6 +1,7 @@
 """What the SQLite store needs to know about files."""
 
 import os
+from contextlib import suppress
 from pathlib import PurePath
 
 from docindex.errors import StorageError
@@ -32,9 +33,13 @@ def size_of(path: str) -> int:
 
 
 def create_like(path: str, original: str | None) -> None:
-    """An empty file that is no more open to others than the original."""
-    mode = os.stat(original).st_mode & 0o666 | 0o600 if original else 0o666
+    """An empty file that is no more open to others than the original. With no original, it is only its owner's."""
+    mode = os.stat(original).st_mode & 0o666 | 0o600 if original else 0o600
     os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
+    if original and (new := os.stat(path)).st_gid != os.stat(original).st_gid:
+        # Its group is another, whose members may only have had the rights that everyone has.
+        with suppress(PermissionError):  # Some network file systems have no modes to change.
+            os.chmod(path, new.st_mode & (0o707 | (mode & 0o007) << 3))
 
 
 def stray_log(path: str) -> StorageError:

@@ -1,6 +1,7 @@
 """The SQL in the manual works, and what it says of the tables is complete."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from docindex import Document, Index, StorageError
 from docindex.segments.columns import Column
 from docindex.store.tables import metadata
-from tests.servers import Postgres
+from tests.servers import HOST, Postgres
 from tests.sql import execute
 
 CHECKOUT = Path(__file__).parents[2]
@@ -34,12 +35,30 @@ def test_every_table_and_column_is_described():
     assert {*metadata.tables, *columns, *Column} - named == set()
 
 
-def test_the_roles_can_do_what_is_said():
+def test_the_roles_and_the_restore_work_for_an_administrator_who_is_no_superuser(command):
+    def copy_as_the_page_does(line):
+        assert command(*shlex.split(line.replace("@db.example", f":p@{HOST}:{server.port}"))[1:]).status == 0
+
+    def as_role(name):
+        return f"postgresql://{name}:p@{HOST}:{server.port}/team"
+
+    roles, clearing = sql_in("teams.md")
+    moving, restoring = re.findall(r'^docindex copy "postgresql.*', (CHECKOUT / "docs/teams.md").read_text(), re.M)
+    Index("docindex.db", create=True).close()
     with Postgres() as server:
-        execute(server.url, *sql_in("teams.md"), *(f"ALTER ROLE docs_{n} PASSWORD 'p'" for n in ("writer", "reader")))
-        url = server.url.replace("postgres@", "docs_{}:p@") + "?schema=docs"
-        with Index(url.format("writer"), create=True) as writer, Index(url.format("reader")) as reader:
+        server.execute("CREATE ROLE admin LOGIN CREATEROLE PASSWORD 'p'")
+        server.execute("CREATE DATABASE team OWNER admin")
+        execute(as_role("admin"), roles, *(f"ALTER ROLE docs_{name} PASSWORD 'p'" for name in ("writer", "reader")))
+        copy_as_the_page_does(moving)
+        writer, reader = (Index(as_role(f"docs_{name}") + "?schema=docs") for name in ("writer", "reader"))
+        with writer, reader:
             writer.add(Document("a", "fig"))
-            assert reader.query("fig")[0].id == "a"
+            reader.copy("monday.db")
+            assert Path("monday.db").stat().st_mode & 0o777 == 0o600
+            writer.add(Document("after the backup", "fig"))
+            execute(as_role("admin"), clearing)
+            copy_as_the_page_does(restoring)
+            writer.add(Document("b", "fig"))
+            assert [hit.id for hit in reader.query("fig")] == ["a", "b"] and reader.check().ok
             with pytest.raises(StorageError, match="permission denied"):
                 reader.remove("a")

@@ -1,15 +1,18 @@
 """Postgres as teams run it."""
 
+import queue
+import time
 import traceback
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from docindex import DocindexError, Document, IncompatibleIndexError, Index, StorageError, UnavailableError
+from docindex import DocindexError, Document, IncompatibleIndexError, Index, StorageError, UnavailableError, upgrade
 from docindex.store.location import database_at
 from tests.servers import HOST, PgBouncer, Postgres, free_port
 from tests.sql import execute
+from tests.store.saved.releases import restore
 
 PASSWORD = "s3cret%/:@#word"
 ENCODED = "s3cret%25%2F%3A%40%23word"
@@ -104,6 +107,55 @@ def test_everything_works_through_pgbouncer_in_transaction_mode(postgres, locati
             assert len(found(index)) == 36 and index.check().ok
 
 
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_everything_works_under_a_publication_of_all_tables(postgres, open_index, is_upgraded):
+    url = postgres.create_database()
+    if is_upgraded:
+        restore("docindex_1", url)
+    execute(url, "CREATE PUBLICATION everything FOR ALL TABLES")
+    if is_upgraded:
+        upgrade(url)
+    index = open_index(url)
+    index.add(Document(f"new {n}", "fig jam" if n % 2 else "tea pot") for n in range(10))
+    index.cluster_fit(k=2)
+    index.remove("new 0")
+    index.reindex(analyzer="plain")
+    index.optimize()
+    index.copy(f"{url}?schema=copy")
+    assert found(open_index(f"{url}?schema=copy")) == found(index) != []
+    without_identity = """
+        SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace
+        AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)"""
+    assert execute(url, without_identity) == []
+
+
+def test_a_roles_timeouts_do_not_end_the_wait_for_the_lock_and_hold_afterwards(index, location, postgres, role):
+    def timeouts_in_a_transaction():
+        with other._access.writing() as transaction:
+            return [transaction.session.execute(f"SHOW {name}_timeout")[0][0] for name in ("statement", "lock")]
+
+    grant(location, role, "ALL")
+    postgres.execute(f"ALTER ROLE {role} SET statement_timeout = 900; ALTER ROLE {role} SET lock_timeout = 100")
+    notices = queue.Queue()
+    with Index(as_user(location, f"{role}:{ENCODED}"), on_wait=notices.put) as other, ThreadPoolExecutor() as threads:
+        with index.transaction():
+            waiting = threads.submit(timeouts_in_a_transaction)
+            notices.get(timeout=30)
+            time.sleep(1)
+        assert waiting.result() == ["900ms", "100ms"]
+
+
+@pytest.mark.parametrize("hosts", ["{closed},{server}", "{server},{closed}"])
+@pytest.mark.parametrize("options", ["", "&target_session_attrs=read-write"])
+def test_a_url_may_have_two_hosts(index, location, postgres, role, hosts, options):
+    grant(location, role, "ALL")
+    server = f"{HOST}:{postgres.port}"
+    url = location.replace(server, hosts.format(server=server, closed=f"{HOST}:{free_port()}")) + options
+    with Index(as_user(url, f"{role}:{ENCODED}")) as other:
+        other.add(Document("a", "fig"))
+        assert found(index) == ["a"] and "s3cret" not in other.name
+
+
 def test_a_long_lived_index_outlasts_a_restart():
     with Postgres() as server, Index(server.url, create=True) as index:
         index.add(Document("a", "fig"))
@@ -139,6 +191,7 @@ def test_a_password_is_taken_from_libpqs_places_and_never_shown(index, location,
         ("postgresql://nobody:s3cret@{server}/postgres", "password authentication failed"),
         ("postgresql://postgres:s3cret@{server}/missing", "does not exist"),
         ("postgresql://postgres:s3cret@{closed}/postgres", "refused"),
+        ("postgresql://postgres:s3cret@{closed},{closed}/postgres", "refused"),
         ("postgresql://postgres@{closed}/postgres?password=s3cret", "refused"),
         ("postgresql://postgres:s3cret@{server}/postgres?colour=red", "colour"),
         ("postgresql://postgres@{server}/postgres?pwd=s3cret", "pwd"),

@@ -66,6 +66,16 @@ def test_a_copy_of_a_private_index_is_private_and_its_writers_do_not_wait_for_re
     assert execute(str(copy), "SELECT * FROM pragma_journal_mode, pragma_page_size") == [("wal", 16_384)]
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may give a file to any group")
+def test_a_copy_is_not_opened_to_another_group(tmp_path):
+    make(path := tmp_path / "docindex.db")
+    os.chown(path, -1, os.getegid() + 1)
+    path.chmod(0o640)
+    with Index(path) as index:
+        index.copy(copy := tmp_path / "copy.db")
+    assert copy.stat().st_mode & 0o777 == 0o600
+
+
 def test_an_open_index_follows_its_file_when_a_backup_is_restored_or_it_is_deleted(tmp_path):
     path, backup = tmp_path / "docindex.db", tmp_path / "backup.db"
     make(path, "fig")
