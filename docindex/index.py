@@ -119,7 +119,8 @@ class Reader:
         with self._access.reading() as snapshot:
             passing = searching.passing_slots(snapshot, request)
             if id is not None and text is None:
-                return searching.like_document(snapshot, find_slots(snapshot, [id]).item(), rank, passing).hits(request)
+                slot = find_slots(snapshot, [id], passing).item()
+                return searching.like_document(snapshot, slot, rank, passing).hits(request)
             if text is not None and id is None:
                 return searching.like_text(snapshot, text, rank, passing).hits(request)
         raise InputError("Give either a document's id or a text.")
@@ -134,7 +135,7 @@ class Reader:
             raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
         with self._access.reading() as snapshot:
             chosen = eligible(snapshot, Filters.of(**filters))
-            asked = np.flatnonzero(chosen) if ids is None else find_slots(snapshot, ids)
+            asked = np.flatnonzero(chosen) if ids is None else find_slots(snapshot, ids, chosen)
             return neighbours_of(snapshot, asked, chosen, check_count("n", n), rank)
 
     def duplicates(self, threshold: float = 0.9, **filters: Unpack[FilterOptions]) -> builtins.list[DuplicateGroup]:
@@ -155,7 +156,8 @@ class Reader:
     ) -> tuple[csr_matrix, builtins.list[tuple[str, str]], builtins.list[str]]:
         """A matrix of the ranking's document weights, the source and id of each row, and the word of each column.
 
-        `tfidf` gives what `TfidfVectorizer` would, and `counts` what `CountVectorizer` would. Filters choose rows only.
+        `tfidf` gives what `TfidfVectorizer` would, and `counts` what `CountVectorizer` would. Filters choose rows,
+        and the columns that those rows use.
         """
         from docindex.similarity.matrix import matrix_of
 
@@ -530,7 +532,9 @@ class Index(Writer):
 
     def optimize(self) -> None:
         """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
-        self._access.optimize()
+        from docindex.clusters import maintenance
+
+        self._access.optimize(maintenance)
 
     def reindex(
         self,
@@ -550,9 +554,10 @@ class Index(Writer):
 
     def copy(self, destination: Location, progress: Progress | None = None) -> None:
         """Make a consistent copy in a new file or Postgres schema, whole or not at all. Writers need not stop."""
+        from docindex.clusters import maintenance
         from docindex.engine.copy import copy
 
-        copy(self._access.database, destination, progress)
+        copy(self._access.database, destination, maintenance, progress)
 
 
 def upgrade(location: Location, *, progress: Progress | None = None, on_wait: OnWait | None = None) -> str:
@@ -566,7 +571,8 @@ def upgrade(location: Location, *, progress: Progress | None = None, on_wait: On
 
 def copy(location: Location, destination: Location, *, progress: Progress | None = None) -> Copied:
     """`Index.copy` for an index of any format up to this release's, which the copy keeps."""
+    from docindex.clusters import maintenance
     from docindex.engine.copy import copy
 
     with closing(database_at(location)) as database:
-        return copy(database, destination, progress)
+        return copy(database, destination, maintenance, progress)

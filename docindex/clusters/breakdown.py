@@ -1,6 +1,6 @@
 """Clusters counted by the values of a field, or by the week or month of a date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ def list_clusters(stored: StoredClustering, terms: int, by: str | None) -> Clust
 
 def break_down(stored: StoredClustering, by: str) -> Breakdown:
     field, period = _parse(stored.snapshot, by)
-    values, counts = _count(stored, *_values_by_slot(stored.snapshot, field, period))
+    values, counts = _count(stored, *_values_by_slot(stored, field, period))
     totals, dates = counts.sum(axis=0), [_date_of(value) for value in values if value is not None]
     days = list(filter(None, dates)) if all(dates) else []
     is_ordered = bool(days) or not any(isinstance(value, str) for value in values)
@@ -74,21 +74,25 @@ def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
     return field, period
 
 
-def _values_by_slot(snapshot: Snapshot, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
-    """The distinct values in order, and each distinct pair of a slot and its value's index, as two arrays."""
+def _values_by_slot(stored: StoredClustering, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
+    """The members' distinct values in order, and each distinct pair of a slot and its value's index, as two arrays."""
+    snapshot, is_member = stored.snapshot, stored.membership.clusters >= 0
     values, postings = field_values(snapshot, field)
-    slots, indices = postings.documents, np.arange(len(values)).repeat(postings.document_frequencies)
+    slots = postings.documents
+    indices: Ints = np.arange(len(values)).repeat(postings.document_frequencies)
+    if not values and field.lower() != "source":
+        raise unknown_field(snapshot, field)
+    value_of: Mapping[int, Value] | list[Value] = values or snapshot.source_names()
     if not values:
-        if field.lower() != "source":
-            raise unknown_field(snapshot, field)
-        names, slots = snapshot.source_names(), np.flatnonzero(snapshot.live())
-        source_ids, indices = np.unique(snapshot.source_ids()[slots], return_inverse=True)
-        values = [names[id_] for id_ in source_ids.tolist()]
+        slots, indices = np.arange(len(is_member)), snapshot.source_ids()
+    used, indices = np.unique(indices[is_member[slots]], return_inverse=True)
+    values, slots = [value_of[index] for index in used.tolist()], slots[is_member[slots]]
     if period:
         values = [_first_day(value, field, period) for value in values]
     distinct = sorted(set(values), key=lambda value: (isinstance(value, str), value))
     index_of = {value: index for index, value in enumerate(distinct)}
-    pairs = np.unique(slots.astype(np.int64) * len(distinct) + np.array([index_of[value] for value in values])[indices])
+    indices = np.array([index_of[value] for value in values], np.intp)[indices]
+    pairs = np.unique(slots.astype(np.int64) * len(distinct) + indices)
     return distinct, *np.divmod(pairs, len(distinct))
 
 

@@ -1,4 +1,4 @@
-"""What `check`, `reindex` and `upgrade` do to clusterings. The module is an `engine.rebuild.Derived`."""
+"""What `check`, `reindex`, `upgrade`, `optimize` and `copy` do to clusterings, as an `engine.rebuild.Derived`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,15 +8,20 @@ import numpy as np
 from docindex.arrays import NO_INTS, Ints
 from docindex.clusters.algorithm.centroids import ROUNDING, rounded
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.assignment import NewDocuments
+from docindex.clusters.assignment import NewDocuments, postings_of
+from docindex.clusters.labels.current import current_label, current_terms, has_lost_documents
+from docindex.clusters.labels.wording import TOP_TERMS
 from docindex.engine.membership import OUTSIDE, clusterings_of, membership, read_membership
+from docindex.engine.rebuild import invert_stored
 from docindex.engine.snapshot import Snapshot
+from docindex.results import WeightedTerm
 from docindex.search.request import Filters
 from docindex.segments.columns import Column
 from docindex.segments.segment import NumberedSegment
+from docindex.similarity.phrases import with_phrases
 from docindex.store import clusters
-from docindex.store.clusters import Assignments, ClusteringRow
-from docindex.store.database import Session
+from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
+from docindex.store.database import Row, Session
 from docindex.store.state import new_token
 
 
@@ -65,6 +70,44 @@ def finish_rebuild(snapshot: Snapshot, has_new_terms: bool) -> None:
             clusters.delete_assignments(snapshot.session, row.id, _orphans(snapshot, row).tolist())
 
 
+def without_removed_words(snapshot: Snapshot) -> dict[str, list[Row]]:
+    """All the rows that each table of clusterings should have once the words that no member has are erased.
+
+    Centroids lose those terms and are not scaled again, so every member keeps its cluster and its score.
+    """
+    session, rows = snapshot.session, clusterings_of(snapshot)
+    if not any(has_lost_documents(snapshot, name) for name in rows):
+        return {}
+    tables: dict[str, list[Row]] = {}
+    for name, row in rows.items():
+        centroids = clusters.read_all_centroids(session, row.id)
+        if has_lost_documents(snapshot, name):
+            used = _terms_of_members(snapshot, row, {term for term, _, _ in centroids})
+            centroids = [one for one in centroids if one[0] in used]
+        for table, own in clusters.rows_with_words(row.id, *_current_descriptions(snapshot, row), centroids).items():
+            tables.setdefault(table, []).extend(own)
+    return tables
+
+
+def _current_descriptions(snapshot: Snapshot, row: ClusteringRow) -> tuple[list[ClusterRow], list[list[WeightedTerm]]]:
+    """Each cluster's label and top terms, as they are shown now."""
+    stored = clusters.read_clusters(snapshot.session, row.id)
+    named = [one._replace(label=current_label(snapshot, row.name, n)) for n, one in enumerate(stored)]
+    return named, [current_terms(snapshot, row.name, n, TOP_TERMS) for n in range(len(stored))]
+
+
+def _terms_of_members(snapshot: Snapshot, row: ClusteringRow, vocabulary: set[str]) -> set[str]:
+    """The terms of the vocabulary that a member has. Phrases are found in a run of documents at a time."""
+    is_member, ngrams = membership(snapshot, row.name).clusters != OUTSIDE, row.options["ngrams"]
+    if ngrams == 1:
+        return {term for part in snapshot.content_postings(is_member) for term in part.terms if term in vocabulary}
+    used: set[str] = set()
+    for segment in invert_stored(snapshot.session, snapshot.analyzer):
+        postings, own = postings_of(segment.inverted), is_member[snapshot.slots_of(segment.numbers)[0]]
+        used |= vocabulary.intersection(with_phrases(postings.where(own[postings.documents]), ngrams).terms)
+    return used
+
+
 def _orphans(snapshot: Snapshot, row: ClusteringRow) -> Ints:
     """The numbers that have an assignment but no document."""
     numbers = clusters.read_assignments(snapshot.session, row.id).numbers
@@ -100,10 +143,10 @@ def _recentre(snapshot: Snapshot, row: ClusteringRow) -> None:
     chosen = old != OUTSIDE
     options = FitOptions.of(row.clusters, 0, row.options["ngrams"], row.options["min_df"], row.options["max_df"])
     scan, lengths = snapshot.content_postings(chosen, options.ngrams > 1), snapshot.column(Column.LENGTHS)[chosen]
-    named, terms = clusters.read_clusters(session, row.id), clusters.read_terms(session, row.id)
+    named, terms = _current_descriptions(snapshot, row)
     clusters.delete_clustering(session, row.id)
     row = row._replace(token=new_token(), fitted_documents=len(lengths))
-    clusters.write_clustering(session, row, named, [terms.get(cluster, []) for cluster in range(len(named))])
+    clusters.write_clustering(session, row, named, terms)
     if chosen.any():
         centroids, labels, scores = recentre(scan, lengths.astype(np.int64), options, old[chosen])
         clusters.write_centroids(session, row.id, *centroids.encode())

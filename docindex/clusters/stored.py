@@ -12,6 +12,8 @@ import numpy as np
 from docindex.arrays import Ints, Mask
 from docindex.clusters.algorithm.centroids import UNASSIGNED
 from docindex.clusters.assignment import nearest_clusters, postings_of
+from docindex.clusters.labels.current import current_label, current_terms, label_among
+from docindex.clusters.labels.wording import TOP_TERMS
 from docindex.clusters.results import Cluster, ClusterDetails, Clustering, Clusters, Member, NearestCluster
 from docindex.documents import Batch
 from docindex.engine.caches import per_commit
@@ -56,13 +58,11 @@ class StoredClustering:
         self.snapshot = snapshot
         self.row = find_clustering(snapshot, name)
 
-    @cached_property
-    def labels(self) -> list[str]:
-        return _labels(self.snapshot, self.row.id)
+    def label(self, cluster: int) -> str:
+        return current_label(self.snapshot, self.row.name, cluster)
 
-    @cached_property
-    def terms(self) -> dict[int, list[WeightedTerm]]:
-        return _top_terms(self.snapshot, self.row.id)
+    def terms(self, cluster: int, n: int) -> list[WeightedTerm]:
+        return current_terms(self.snapshot, self.row.name, cluster, min(n, TOP_TERMS))[:] if n else []
 
     @cached_property
     def membership(self) -> Membership:
@@ -72,8 +72,8 @@ class StoredClustering:
         """Each cluster with its best `terms`. A caller that has the counts saves reading every assignment."""
         sizes, added, poor = counts = counts or _member_counts(self.snapshot, self.row.name)
         found = Clusters(
-            Cluster(n, sizes[n], label, self.terms.get(n, [])[:terms] if terms else [], added[n], poor[n])
-            for n, label in enumerate(self.labels)
+            Cluster(n, sizes[n], self.label(n), self.terms(n, terms), added[n], poor[n])
+            for n in range(self.row.clusters)
         )
         found.clustering = self.summary(counts)
         return found
@@ -85,28 +85,32 @@ class StoredClustering:
         return Clustering(row.name, *totals, row.fitted_at, is_open, **deepcopy(row.options))
 
     def members(self, cluster: int | None, wanted: Mask, full: bool) -> list[Member]:
-        """The members in the wanted slots, in the order in which they were added."""
+        """The members in the wanted slots, in the order of adding. Labels use only the words of these members."""
         assigned, scores = self.membership
         is_member = assigned != OUTSIDE if cluster is None else assigned == check_cluster(self.row, cluster)
         slots = np.flatnonzero(wanted & is_member)
-        found, decode = [], msgspec.json.decode
-        for row, number, score in zip(
-            self._rows(slots, full), assigned[slots].tolist(), scores[slots].tolist(), strict=True
-        ):
-            own, label = (None, None) if number == UNASSIGNED else (number, self.labels[number])
+        partly_hidden = set(np.unique(assigned[~wanted]).tolist())
+        labels = {
+            n: label_among(self.snapshot, self.row.name, n, wanted) if n in partly_hidden else self.label(n)
+            for n in np.unique(assigned[slots]).tolist()
+            if n != UNASSIGNED
+        }
+        found, decode, rows = [], msgspec.json.decode, self._rows(slots, full)
+        for row, number, score in zip(rows, assigned[slots].tolist(), scores[slots].tolist(), strict=True):
+            own, label = (None, None) if number == UNASSIGNED else (number, labels[number])
             text = row.text if full else None
             found.append(Member(row.id, row.source, own, label, score, row.title, row.link, decode(row.fields), text))
         return found
 
     def details(self, cluster: int, n: int, terms: int, full: bool) -> ClusterDetails:
         cluster, analyzer = check_cluster(self.row, cluster), self.snapshot.analyzer
-        slots, top_terms = np.flatnonzero(self.membership.clusters == cluster), self.terms.get(cluster, [])
-        marked = reversed(top_terms[:_MARKED_TERMS])
+        slots = np.flatnonzero(self.membership.clusters == cluster)
+        marked = reversed(self.terms(cluster, _MARKED_TERMS))
         weights = {term: one.weight for one in marked for term in analyzer.terms(analyzer.words(one.term))}
         snippets, best = Snippets(analyzer, weights), self._most_typical(slots, n)
         scored = zip(self._rows(best, text=True), self.membership.scores[best].tolist(), strict=True)
         hits = [detailed_hit(row, score, snippets, full) for row, score in scored]
-        return ClusterDetails(cluster, len(slots), self.labels[cluster], top_terms[:terms], hits)
+        return ClusterDetails(cluster, len(slots), self.label(cluster), self.terms(cluster, terms), hits)
 
     def assign(self, text: str) -> NearestCluster:
         segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), self.snapshot.analyzer)
@@ -114,7 +118,7 @@ class StoredClustering:
         cluster, score = nearest.item(), scores.item()
         if cluster == UNASSIGNED:
             return NearestCluster(None, None, 0.0, True)
-        return NearestCluster(cluster, self.labels[cluster], score, score < self.row.poor_score)
+        return NearestCluster(cluster, self.label(cluster), score, score < self.row.poor_score)
 
     def rename(self, cluster: int, label: str) -> None:
         label = check_name("label", label)
@@ -136,16 +140,6 @@ class StoredClustering:
 
     def _rows(self, slots: Ints, text: bool) -> Iterator[DocumentRow]:
         return chain.from_iterable(self.snapshot.row_batches(slots, text))
-
-
-@per_commit
-def _labels(snapshot: Snapshot, clustering: int) -> list[str]:
-    return [cluster.label for cluster in clusters.read_clusters(snapshot.session, clustering)]
-
-
-@per_commit
-def _top_terms(snapshot: Snapshot, clustering: int) -> dict[int, list[WeightedTerm]]:
-    return clusters.read_terms(snapshot.session, clustering)
 
 
 @per_commit

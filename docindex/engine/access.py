@@ -4,7 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docindex.engine.caches import Cache
 from docindex.engine.merge import Merge
@@ -15,6 +15,10 @@ from docindex.errors import InputError, NoIndexError, StorageError
 from docindex.segments.segment import Segment
 from docindex.store import state
 from docindex.store.database import Database, OnWait, Session
+from docindex.store.paging import replace_rows
+
+if TYPE_CHECKING:
+    from docindex.engine.rebuild import Derived
 
 
 class Access(ABC):
@@ -66,10 +70,11 @@ class SharedAccess(Access):
             transaction.apply(merge)
             return transaction.merge_quickly()
 
-    def optimize(self) -> None:
-        """Merge all segments into one, and give free space back."""
+    def optimize(self, derived: "Derived") -> None:
+        """Merge all segments into one, erase the words of removed documents, and give free space back."""
         # Taking the lock refuses whoever may not write, whom Postgres's VACUUM would pass over in silence.
         with self.writing() as transaction:
+            replace_rows(transaction.session, derived.without_removed_words(transaction.snapshot()))
             inputs = transaction.state.segments
         if len(inputs) > 1 or any(segment.dead_count for segment in inputs):
             self.merge(inputs)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import Ints, starts_of
+from docindex.arrays import Ints, Mask, starts_of
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import NotFoundError
@@ -57,13 +57,14 @@ def _keys(snapshot: Snapshot) -> _Keys:
     return _Keys(data, bounds[:-1], bounds[1:], snapshot.source_ids(), defaultdict(str, snapshot.source_names()))
 
 
-def find_slots(snapshot: Snapshot, names: Iterable[Name]) -> Ints:
+def find_slots(snapshot: Snapshot, names: Iterable[Name], passing: Mask | None = None) -> Ints:
     """The slot of each named document."""
-    return snapshot.slots_of(np.array([find_document(snapshot, name).number for name in names], np.int64))[0]
+    numbers = [find_document(snapshot, name, passing).number for name in names]
+    return snapshot.slots_of(np.array(numbers, np.int64))[0]
 
 
-def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
-    """The one document with that name."""
+def find_document(snapshot: Snapshot, given: Name, passing: Mask | None = None) -> DocumentRow:
+    """The one document with that name. An error names only documents in the slots that pass a call's filters."""
     source, name = given if isinstance(given, tuple) else (None, given)
     name = escape(str(name))[: 4 * MAX_ID_BYTES]
     path = name.replace("\\", "/")
@@ -78,41 +79,43 @@ def find_document(snapshot: Snapshot, given: Name) -> DocumentRow:
             or [row for row in rows if row.id == name]
             or [row for row in rows if row.id == path or f"/{path}".endswith(f"/{row.source}/{row.id}")]
         )
-    if len(found) > 1:
-        listed = ", ".join(sorted(f"{row.source}/{row.id}" for row in found)[: 4 * _MAX_LISTED])
-        raise NotFoundError(f'{len(found)} documents are named "{name}". Choose one: {listed}.')
+    if len(found) == 1:
+        return found[0]
+    passing = snapshot.live() if passing is None else passing
     if not found:
-        raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name)}')
-    return found[0]
+        raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name, passing)}')
+    slots = snapshot.slots_of(np.array([row.number for row in found]))[0]
+    listed = ", ".join(sorted(map("/".join, keys_of(snapshot, slots[passing[slots]].tolist())))[: 4 * _MAX_LISTED])
+    raise NotFoundError(f'{len(found)} documents are named "{name}". Choose one: {listed or "give its source too"}.')
 
 
-def _nearest(snapshot: Snapshot, name: str) -> str:
+def _nearest(snapshot: Snapshot, name: str, passing: Mask) -> str:
     from rapidfuzz import fuzz, process
 
     if (source := name.rstrip("/")) in snapshot.source_names().values():
         return f' It is a source: give --source "{source}".'
-    if not (keys := keys_of(snapshot, _ending_with(snapshot, f"/{name}")[:_MAX_LISTED].tolist())):
-        alike = keys_of(snapshot, _most_alike(snapshot, name, _CANDIDATES).tolist())
+    if not (keys := keys_of(snapshot, _ending_with(snapshot, f"/{name}", passing)[:_MAX_LISTED].tolist())):
+        alike = keys_of(snapshot, _most_alike(snapshot, name, passing, _CANDIDATES).tolist())
         near = process.extract(name, [id_ for _, id_ in alike], scorer=fuzz.ratio, limit=_MAX_NEAR, score_cutoff=40)
         keys = [alike[at] for _, _, at in near]
     listed = ", ".join(map("/".join, keys))
     return f" Nearest: {listed}." if listed else " `docindex list` shows them."
 
 
-def _ending_with(snapshot: Snapshot, ending: str) -> Ints:
-    """The live slots whose ids end so."""
+def _ending_with(snapshot: Snapshot, ending: str, passing: Mask) -> Ints:
+    """The passing slots whose ids end so."""
     wanted, data = ending.encode(), snapshot.column(Column.ID_BYTES)
     lengths = snapshot.column(Column.ID_LENGTHS)
-    slots, ends = np.flatnonzero(snapshot.live() & (lengths >= len(wanted))), starts_of(lengths)[1:]
+    slots, ends = np.flatnonzero(passing & (lengths >= len(wanted))), starts_of(lengths)[1:]
     for back, byte in enumerate(reversed(wanted), 1):
         if not len(slots := slots[data[ends[slots] - back] == byte]):
             break
     return slots
 
 
-def _most_alike(snapshot: Snapshot, name: str, count: int) -> Ints:
-    """The `count` live slots whose ids share the most pairs of bytes with the name, for their length, ascending."""
-    slots = np.flatnonzero(snapshot.live())
+def _most_alike(snapshot: Snapshot, name: str, passing: Mask, count: int) -> Ints:
+    """The `count` passing slots whose ids share the most pairs of bytes with the name, for their length, ascending."""
+    slots = np.flatnonzero(passing)
     if len(slots) <= count:
         return slots
     wanted, lengths = name.encode(), snapshot.column(Column.ID_LENGTHS).astype(np.int32)

@@ -15,7 +15,7 @@ from docindex.results import Progress
 from docindex.segments.invert import invert
 from docindex.segments.segment import NumberedSegment
 from docindex.store import documents, tables
-from docindex.store.database import Session
+from docindex.store.database import Row, Session
 from docindex.store.documents import IndexedParts
 from docindex.store.paging import count_rows
 
@@ -34,6 +34,9 @@ class Derived(Protocol):
 
     def finish_rebuild(self, snapshot: Snapshot, has_new_terms: bool) -> None:
         """Called once every document has its postings again."""
+
+    def without_removed_words(self, snapshot: Snapshot) -> dict[str, list[Row]]:
+        """By name, the tables that may hold words of removed documents, each with the rows that it should keep."""
 
 
 def rebuild(transaction: Transaction, analyzer: Analyzer, derived: Derived, progress: Progress | None) -> None:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Ints, Mask
+from docindex.documents import full_text
 from docindex.engine.names import keys_of
 from docindex.engine.snapshot import Snapshot
 from docindex.fields import LAST_TERM
@@ -71,25 +72,42 @@ class TermCounts:
         weights = ranking.document_weights(self.snapshot, slots, self.matrix.data.astype(np.int32), False)
         return with_values(self.matrix, weights.astype(np.float32))
 
-    def words(self) -> list[str]:
-        """Each column as people write it."""
-        stems = list({stem for term in self.terms for stem in term.split(" ")})
-        word_of = dict(zip(stems, self.snapshot.words(stems), strict=True))
-        return [" ".join([word_of[stem] for stem in term.split(" ")]) for term in self.terms]
-
 
 def matrix_of(
     snapshot: Snapshot, chosen: Mask, rank: str, ngrams: int, min_df: float, max_df: float
 ) -> tuple[sparse.csr_matrix, list[tuple[str, str]], list[str]]:
     ranking = weighting_of(rank)
     low, high = FrequencyLimits.of(min_df, max_df).checked_bounds(snapshot.layout.count)
-    counts = TermCounts.of_content(snapshot, check_ngrams(ngrams))
-    counts = counts.with_columns((low <= counts.document_frequencies) & (counts.document_frequencies <= high))
+    everything, rows = TermCounts.of_content(snapshot, check_ngrams(ngrams)), chosen[snapshot.live()]
+    counts = everything.with_columns(
+        (low <= everything.document_frequencies) & (everything.document_frequencies <= high)
+    )
     matrix = counts.matrix if ranking.name == "counts" else counts.as_documents(ranking)
     if ranking.name == "cosine":  # Its stored norms are of single words, whatever their frequency.
         matrix = unit_rows(matrix)
-    keys = keys_of(snapshot, np.flatnonzero(chosen).tolist())
-    return sparse.csr_matrix(matrix[chosen[snapshot.live()]]), keys, counts.words()
+    terms, own_words = counts.terms, dict[str, str]()
+    if not rows.all():
+        matrix, own_words = matrix[rows], _own_words(everything, chosen)
+        used = np.flatnonzero(np.bincount(matrix.indices))
+        matrix, terms = matrix[:, used], [terms[column] for column in used.tolist()]
+    stems = list({stem for term in terms for stem in term.split(" ")})
+    word_of = dict(zip(stems, snapshot.words(stems), strict=True)) | own_words
+    words = [" ".join([word_of[stem] for stem in term.split(" ")]) for term in terms]
+    return sparse.csr_matrix(matrix), keys_of(snapshot, np.flatnonzero(chosen).tolist()), words
+
+
+def _own_words(counts: TermCounts, chosen: Mask) -> dict[str, str]:
+    """A word from the chosen documents for each stem that others have too, since the index's word may be theirs."""
+    snapshot, analyzer = counts.snapshot, counts.snapshot.analyzer
+    matrix = counts.matrix[chosen[snapshot.live()]]
+    frequencies, holders = np.bincount(matrix.indices, minlength=matrix.shape[1]), np.empty(matrix.shape[1], np.intp)
+    holders[matrix.indices] = np.flatnonzero(chosen)[row_numbers(matrix)]  # Any one document with the term will do.
+    slots = np.unique(holders[(frequencies > 0) & (frequencies < counts.document_frequencies)])
+    texts = (full_text(row.title, row.text) for rows in snapshot.row_batches(slots, text=True) for row in rows)
+    longest_first = sorted(
+        {word for text in texts for word in analyzer.words(text)}, key=lambda word: (-len(word), word)
+    )
+    return dict(zip(analyzer.terms(longest_first), longest_first, strict=True))
 
 
 def has_only_stop_words(snapshot: Snapshot, matrix: Matrix, slots: Ints) -> Mask:

@@ -10,9 +10,10 @@ from sqlalchemy import BigInteger, ClauseElement, Table, Text, bindparam, cast, 
 
 from docindex.arrays import Floats, Ints, Mask
 from docindex.results import WeightedTerm
-from docindex.store.database import Session
+from docindex.store.database import Row, Session
+from docindex.store.paging import insert_rows
 from docindex.store.statements import Prepared, listed
-from docindex.store.tables import cluster_assignments, cluster_centroids, cluster_terms, clusterings, clusters
+from docindex.store.tables import cluster_assignments, cluster_centroids, cluster_terms, clusterings, clusters, metadata
 
 _ROWS_AT_ONCE = 100_000
 _assigned = cluster_assignments.c
@@ -109,6 +110,11 @@ def read_centroids(session: Session, clustering: int, terms: list[str]) -> list[
     return session.run(_select_centroids, id=clustering, terms=terms)
 
 
+def read_all_centroids(session: Session, clustering: int) -> list[tuple[str, float, str]]:
+    owner, term, idf, weights = cluster_centroids.c
+    return session.run(select(term, idf, cast(weights, Text)).where(owner == clustering))
+
+
 def read_assignments(session: Session, clustering: int, first: int = 0, last: int = 2**62) -> Assignments:
     """The assignments of the documents with numbers from `first` to `last`."""
     pages = [np.empty(0, [("number", np.int64), ("cluster", np.int32), ("score", np.float64)])]
@@ -129,11 +135,20 @@ def write_clustering(
     session: Session, row: ClusteringRow, named: Sequence[ClusterRow], terms: Sequence[Sequence[WeightedTerm]]
 ) -> None:
     session.run(insert(clusterings).values(row._asdict()))
-    labels, renamed = zip(*named, strict=True)
-    _insert(session, clusters, row.id, range(len(named)), labels, list(map(int, renamed)))
+    for table, rows in rows_with_words(row.id, named, terms, []).items():
+        insert_rows(session, metadata.tables[table], rows)
+
+
+def rows_with_words(
+    clustering: int, named: Sequence[ClusterRow], terms: Sequence[Sequence[WeightedTerm]], centroids: Sequence[Row]
+) -> dict[str, list[Row]]:
+    """A clustering's rows in each of the tables that hold words, by the table's name."""
     ranked = [(n, rank, one.term, one.weight) for n, own in enumerate(terms) for rank, one in enumerate(own, 1)]
-    if ranked:
-        _insert(session, cluster_terms, row.id, *zip(*ranked, strict=True))
+    return {
+        clusters.name: [(clustering, n, label, int(renamed)) for n, (label, renamed) in enumerate(named)],
+        cluster_terms.name: [(clustering, *row) for row in ranked],
+        cluster_centroids.name: [(clustering, *row) for row in centroids],
+    }
 
 
 def write_centroids(session: Session, clustering: int, terms: list[str], idf: list[float], weights: list[str]) -> None:

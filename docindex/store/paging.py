@@ -1,6 +1,6 @@
 """Reading and copying whole tables in bounded memory, by key, since server-side cursors differ between the drivers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, MetaData, Select, Table, Text, cast, func, select, tuple_
@@ -29,16 +29,31 @@ def count_rows(session: Session, table: Table) -> int:
     return int(session.run(select(func.count()).select_from(table))[0][0])
 
 
-def copy_tables(source: Session, target: Session, progress: Progress | None) -> None:
-    """Fill the target's new tables, which are of the source's format, whichever that is."""
+def insert_rows(session: Session, table: Table, rows: Sequence[Row]) -> None:
+    session.insert(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=False)))
+
+
+def replace_rows(session: Session, replacements: Mapping[str, list[Row]]) -> None:
+    """Give each named table these rows instead of its own."""
+    for name, rows in replacements.items():
+        session.run(tables.metadata.tables[name].delete())
+        insert_rows(session, tables.metadata.tables[name], rows)
+
+
+def copy_tables(
+    source: Session, target: Session, replacements: Mapping[str, list[Row]], progress: Progress | None
+) -> None:
+    """Fill the target's new tables, which are of the source's format, with the source's rows or their replacements."""
     reflected = MetaData()
     reflected.reflect(target.connection, only=lambda name, _: name in tables.metadata.tables)
     target.run(tables.state.delete())
-    done, total = 0, sum(count_rows(source, table) for table in reflected.sorted_tables) if progress else None
-    for table in reflected.sorted_tables:
+    replace_rows(target, replacements)
+    copied = [table for table in reflected.sorted_tables if table.name not in replacements]
+    done, total = 0, sum(count_rows(source, table) for table in copied) if progress else None
+    for table in copied:
         whole = select(*(cast(column, Text) if isinstance(column.type, JSON) else column for column in table.c))
         for rows in pages(source, whole, list(table.primary_key)) if table.primary_key else [source.run(whole)]:
-            target.insert(table, dict(zip(table.c.keys(), zip(*rows, strict=True), strict=False)))
+            insert_rows(target, table, rows)
             done += len(rows)
             if progress:
                 progress(done, total)

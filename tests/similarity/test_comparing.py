@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from docindex import Document, InputError
+from docindex import Document, InputError, NotFoundError
 from docindex.similarity import bounds, duplicates, neighbours
 
 WORDS = [f"w{number}" for number in range(150)]
@@ -84,7 +84,11 @@ def test_to_matrix_equals_scikit_learns(index, rank, peer, ngrams, min_df, max_d
     matrix, keys, terms = index.to_matrix(rank, ngrams=ngrams, min_df=min_df, max_df=max_df, where="n>=10")
     vectorizer = peer(ngram_range=(1, ngrams), min_df=min_df, max_df=max_df)
     expected = vectorizer.fit_transform(texts(60))[10:]
-    assert (sorted(terms), keys) == (sorted(vectorizer.vocabulary_), [("default", str(n)) for n in range(10, 60)])
+    used = vectorizer.get_feature_names_out()[np.unique(expected.indices)]
+    assert sorted(index.to_matrix(rank, ngrams=ngrams, min_df=min_df, max_df=max_df)[2]) == sorted(
+        vectorizer.vocabulary_
+    )
+    assert (sorted(terms), keys) == (sorted(used), [("default", str(n)) for n in range(10, 60)])
     assert abs(matrix - expected[:, [vectorizer.vocabulary_[term] for term in terms]]).max() < 1e-6
 
 
@@ -102,3 +106,20 @@ def test_an_index_without_words_has_nothing_to_compare(index, contents, monkeypa
         assert [one.hits for one in index.similar_many(rank=rank)] == [[]] * len(contents)
         assert index.to_matrix(rank, ngrams=2)[0].shape == (len(contents), 0)
     assert index.duplicates() == []
+
+
+def test_filtered_calls_show_no_word_or_id_of_other_documents(index):
+    index.add(Document("payroll", "Universe merger owl", fields={"owner": "bob"}))
+    index.add(Document(id_, "University owl", fields={"owner": "ann"}) for id_ in "ab")
+    matrix, _, words = index.to_matrix("counts", ngrams=2, where="owner=ann")
+    assert (words, matrix.toarray().tolist()) == (["owl", "university", "university owl"], [[1, 1, 1]] * 2)
+    assert index.to_matrix(where="owner=eve")[0].shape == (0, 0)
+    assert "payroll" not in repr([index.similar_many(where="owner=ann"), index.duplicates(0.1, where="owner=ann")])
+    index.add(Document("a", "owl", source="payroll"))
+    for ask in (lambda id_, **only: index.similar_many([id_], **only)), index.similar:
+        for id_ in "payrol", "a":
+            with pytest.raises(NotFoundError, match="payroll"):
+                ask(id_)
+            with pytest.raises(NotFoundError) as error:
+                ask(id_, where="owner=ann")
+            assert "payroll" not in str(error.value)

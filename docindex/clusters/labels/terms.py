@@ -1,4 +1,4 @@
-"""The words and two-word phrases that set each cluster apart, and a label made of them."""
+"""The words and two-word phrases that set each cluster apart."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,14 +12,11 @@ from docindex.analysis.analyzer import Analyzer
 from docindex.analysis.scripts import fold_case
 from docindex.arrays import Floats, Ints, Mask, starts_of
 from docindex.clusters.labels.sample import Sample
-from docindex.clusters.labels.wording import complete, is_fragment, says_little
+from docindex.clusters.labels.wording import TOP_TERMS, complete, is_fragment, label_of, says_little
 from docindex.results import WeightedTerm
 from docindex.segments.columns import smooth_idf
 from docindex.similarity.limits import FrequencyLimits
 from docindex.similarity.sparse import Matrix, row_sums, scale_rows, with_values
-
-TOP_TERMS = 50
-_LABEL_TERMS = 3
 
 
 class Description(NamedTuple):
@@ -58,7 +55,7 @@ def describe(
         for ranked in (weights * eligible, weights, means):
             if terms := list(islice(speller.best(cluster, ranked), TOP_TERMS)):
                 break
-        descriptions.append(Description(_label(terms) or f"cluster {cluster}", terms))
+        descriptions.append(Description(label_of(cluster, terms), terms))
     return descriptions
 
 
@@ -126,14 +123,3 @@ class _Speller:
 
     def _text_of(self, cluster: int) -> str:
         return fold_case(" ".join([self._sample.texts[row] for row in np.flatnonzero(self._clusters == cluster)]))
-
-
-def _label(terms: list[WeightedTerm]) -> str:
-    """The best terms that share no word. A word gives way to a phrase that accounts for most of its weight."""
-    chosen: list[str] = []
-    for term in sorted(terms[:10], key=lambda term: term.term.isascii() and len(term.term) < 3 and term.term.isalpha()):
-        phrases = (other.term for other in terms if other.weight > 0.5 * term.weight and " " in other.term)
-        best = next((phrase for phrase in phrases if term.term in phrase.split()), term.term)
-        if set(best.split()).isdisjoint(" ".join(chosen).split()):
-            chosen.append(best)
-    return ", ".join(chosen[:_LABEL_TERMS])

@@ -1,4 +1,4 @@
-"""Readable words for labels, above all in Chinese, Japanese and Korean, where terms are pairs of characters."""
+"""Choosing a label from top terms, and words as a reader sees them where the index has only pairs of characters."""
 
 from collections import Counter
 
@@ -6,12 +6,29 @@ import regex
 
 from docindex.analysis.analyzer import BREAK, Analyzer
 from docindex.analysis.scripts import fold_case, is_unspaced
+from docindex.results import WeightedTerm
 
+TOP_TERMS = 50
+"""How many are stored for each cluster."""
+_LABEL_TERMS = 3
 _PUNCTUATION = regex.compile(r"""[.,;:!?](?=[\s"')\]]|$)|[()\[\]{}"|=<>“”…·—。、，]|\n\s*\n""")
 _HANGUL = regex.compile(r"(\p{Hangul}+)")
-_PARTICLE = regex.compile(r"(\p{Hangul}{2,}?)(?:에서|에게|으로|까지|부터|보다|[이가은는을를의에로와과도만])")
+_PARTICLES = "에서|에게|으로|까지|부터|보다|[이가은는을를의에로와과도만]"
+_PARTICLE = regex.compile(rf"(\p{{Hangul}}{{2,}}?)(?:{_PARTICLES})")
+_ENDING = regex.compile(rf"(?:'s|(?<=\p{{Hangul}}{{2}})(?:{_PARTICLES}))(?= )")
 _UNTELLING = regex.compile(r"[\d.]+|\p{Hiragana}+|.")
 _LONGEST_WORD = 12
+
+
+def label_of(cluster: int, terms: list[WeightedTerm]) -> str:
+    """The best terms that share no word. A word gives way to a phrase that accounts for most of its weight."""
+    chosen: list[str] = []
+    for term in sorted(terms[:10], key=lambda term: term.term.isascii() and len(term.term) < 3 and term.term.isalpha()):
+        phrases = (other.term for other in terms if other.weight > 0.5 * term.weight and " " in other.term)
+        best = next((phrase for phrase in phrases if term.term in phrase.split()), term.term)
+        if set(best.split()).isdisjoint(" ".join(chosen).split()):
+            chosen.append(best)
+    return ", ".join(chosen[:_LABEL_TERMS]) or f"cluster {cluster}"
 
 
 def readable_words(text: str, analyzer: Analyzer) -> list[str]:
@@ -23,6 +40,18 @@ def readable_words(text: str, analyzer: Analyzer) -> list[str]:
     for index, part in enumerate(_HANGUL.split(fold_case(text))):
         words += [part] if index % 2 else analyzer.words(part)
     return words
+
+
+def is_written_in(text: str, term: str, analyzer: Analyzer) -> bool:
+    """Whether the text has this word or phrase, spelt this way but for case, a possessive or a Korean particle."""
+    if is_unspaced(term) and term in fold_case(text):
+        return True
+    return _without_endings(term.split(" ")) in _without_endings(readable_words(text, analyzer))
+
+
+def _without_endings(words: list[str]) -> str:
+    """The words as one text, with a space on both sides of each."""
+    return _ENDING.sub("", f" {' '.join(words)} ")
 
 
 def without_particles(words: list[str]) -> list[str]:

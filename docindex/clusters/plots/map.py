@@ -47,7 +47,7 @@ def map_of(snapshot: Snapshot, name: str) -> ClusterMap:
     outlines = zip(clusters.tolist(), sizes.tolist(), discs.tolist(), strict=True)
     return ClusterMap(
         [MapPoint(row.id, row.source, row.title, opening, cluster, x, y) for row, opening, cluster, (x, y) in dots],
-        [Island(cluster, size, stored.labels[cluster], *disc) for cluster, size, disc in outlines],
+        [Island(cluster, size, stored.label(cluster), *disc) for cluster, size, disc in outlines],
         dot_radius,
         height,
     )
