@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from docindex.clusters.stored import StoredClustering
     from docindex.ingest.adding import RunOptions
     from docindex.ingest.guard import Confirm
+    from docindex.ingest.output import OutputFile
     from docindex.similarity.results import DuplicateGroup, Neighbours
 
 DEFAULT_CACHE_BYTES = 1 << 30
@@ -292,9 +293,13 @@ class Reader:
         Returns the characters that came out as boxes, because no installed font has them.
         """
         from docindex.clusters.plots.plot import plot
+        from docindex.ingest.output import OutputFile
 
         with self._clustering(name) as clustering:
-            return plot(clustering, path, by)
+            output, picture = OutputFile(clustering.snapshot, path), plot(clustering, path, by)
+        with output.writing() as stream:
+            stream.write(picture.data)
+        return picture.missing
 
     @contextmanager
     def _clustering(self, name: str) -> Iterator[StoredClustering]:
@@ -576,3 +581,11 @@ def copy(location: Location, destination: Location, *, progress: Progress | None
 
     with closing(database_at(location)) as database:
         return copy(database, destination, maintenance, progress)
+
+
+def output_file(reader: Reader, path: Path, inputs: Iterable[Path]) -> OutputFile:
+    """For the command line: a file to write results to, checked as `export` checks its own."""
+    from docindex.ingest.output import OutputFile
+
+    with reader._access.reading() as snapshot:
+        return OutputFile(snapshot, path, inputs)

@@ -47,7 +47,7 @@ def fit(
     """Run KMeans and store the result, replacing any with the same name."""
     options = {"name": name, "seed": seed, "ngrams": ngrams, "terms": terms, **filters.arguments}
     options |= {"min_df": min_df and _number(min_df), "max_df": _number(max_df)}
-    with open_index(db) as index, ExitStack() as stack:
+    with output.open_index(db) as index, ExitStack() as stack:
         if scheduler:
             from docindex.workers import dask_executor
 
@@ -64,7 +64,7 @@ def fit(
 @cluster.command("list")
 def list_(*, name: Name = "default", terms: Terms = 10, by: By = None, output: ListOutput, db: Db = None) -> None:
     """Show each cluster's size, label and top terms."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         _show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
 
 
@@ -80,7 +80,7 @@ def show(
     db: Db = None,
 ) -> None:
     """Show a cluster's most typical documents."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         found = index.cluster_show(number, n, name=name, terms=terms, full=full)
     heading = f"{found.cluster}  {plural(found.size, 'document')}  {styled(found.label, bold=True)}"
     lines = [heading, one_line(", ".join(term.term for term in found.terms)), "", *hit_lines(Hits(found.documents))]
@@ -92,7 +92,7 @@ def show(
 def members(*, name: Name = "default", full: Full = False, filters: Filters, output: ListOutput, db: Db = None) -> None:
     """List every document with its cluster."""
     name = filters.clustering if name == "default" else name
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         found = index.cluster_members(filters.cluster, name=name, where=filters.where, source=filters.source, full=full)
     cells = ((one.cluster, f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
     lines = table(cells, ["cluster", "score", "label", "source", "id"])
@@ -147,7 +147,7 @@ def plot(
 @cluster.command()
 def runs(*, output: ListOutput, db: Db = None) -> None:
     """List the stored clusterings."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         found = index.cluster_runs()
     cells = [(run.name, run.clusters, run.documents, run.added, run.fitted_at, _filters_of(run)) for run in found]
     header = "name", "clusters", "documents", "added", "fitted", "filters"

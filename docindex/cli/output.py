@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from itertools import islice
 from pathlib import Path
@@ -12,9 +13,10 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from docindex.cli.options import option
+from docindex.cli.options import open_index, option
 from docindex.cli.terminal import escape_controls, notice, one_line, wants_colour
 from docindex.errors import InputError
+from docindex.index import Index, output_file
 from docindex.phrasing import plural
 
 Row = Mapping[str, Any]
@@ -38,12 +40,12 @@ class Output:
     def show(self, value: object, lines: Iterable[str]) -> None:
         """Print the value as JSON, or else the lines. Text from documents in them must have gone through `one_line`."""
         if self.json:
-            _print_bytes(_as_json(value))
+            _print_bytes([_as_json(value)])
         else:
             print_lines(lines)
 
 
-@dataclass(frozen=True)
+@dataclass
 class ListOutput:
     """For a command whose result is a list."""
 
@@ -57,12 +59,17 @@ class ListOutput:
     def __post_init__(self) -> None:
         if self.json + self.csv + self.ids > 1:
             raise InputError("Choose one of --json, --csv and --ids.")
-        if self.path and self.path.is_file():
-            with self.path.open("rb") as existing:
-                if existing.read(16) == b"SQLite format 3\0":
-                    raise InputError(f"{self.path} is a database, and -o would overwrite it. Name another file.")
-        if self.path and not (self.json or self.csv or self.ids) and self.path.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(f"-o cannot write {self.path.suffix}. Use .csv, which spreadsheets open, .json or .txt.")
+
+    @contextmanager
+    def open_index(self, db: str | None, *inputs: Path | None) -> Iterator[Index]:
+        """Open the index, and refuse before any work a file that -o must not replace, such as one of `inputs`."""
+        with open_index(db) as index:
+            if self.path:
+                read = ["/dev/stdin" if str(path) == "-" else path for path in inputs if path]
+                self._file = output_file(index, self.path, read)
+                if not (self.json or self.csv or self.ids) and (suffix := self.path.suffix.lower()) in _OTHER_FORMATS:
+                    raise InputError(f"-o cannot write {suffix}. Use .csv, which spreadsheets open, .json or .txt.")
+            yield index
 
     @property
     def format(self) -> str:
@@ -88,25 +95,29 @@ class ListOutput:
             notice(if_none)
         if self.format == "text" and not self.path:
             return print_lines(lines)
-        data = self._encoded(rows, lines, columns, rows if value is None else value)
+        chunks = self._encoded(rows, lines, columns, rows if value is None else value)
         if not self.path:
-            return _print_bytes(data)
-        self.path.write_bytes(data)
+            return _print_bytes(chunks)
+        with self._file.writing() as stream:
+            stream.writelines(chunks)
         return notice(f"Wrote {plural(len(rows), 'row')} to {self.path}")
 
-    def _encoded(self, rows: Sequence[Row], lines: Iterable[str], columns: Sequence[str], value: object) -> bytes:
+    def _encoded(
+        self, rows: Sequence[Row], lines: Iterable[str], columns: Sequence[str], value: object
+    ) -> Iterable[bytes]:
         if self.format == "json":
-            return _as_json(value)
+            return [_as_json(value)]
+        texts: Iterable[str]
         if self.format == "csv":
             from docindex.cli.spreadsheet import as_csv
 
-            text = as_csv(rows, columns, for_excel=self.path is not None)
-            text = text if self.path or not sys.stdout.isatty() else escape_controls(text)
+            texts = as_csv(rows, columns, for_excel=self.path is not None)
+            texts = texts if self.path or not sys.stdout.isatty() else map(escape_controls, texts)
         elif self.format == "ids":
-            text = "".join([one_line(row["id" if "id" in row else columns[0]]) + "\n" for row in rows])
+            texts = ["".join([one_line(row["id" if "id" in row else columns[0]]) + "\n" for row in rows])]
         else:
-            text = "".join([_STYLE.sub("", line) + "\n" for line in lines])
-        return text.encode(errors="replace")
+            texts = ["".join([_STYLE.sub("", line) + "\n" for line in lines])]
+        return (text.encode(errors="replace") for text in texts)
 
 
 def as_rows(items: Sequence[Any], *, without: Iterable[str] = ()) -> list[dict[str, Any]]:
@@ -156,7 +167,7 @@ def _plain(value: Any) -> object:
     return dict(value) if isinstance(value, Mapping) else value.tolist()  # Else it is from numpy.
 
 
-def _print_bytes(data: bytes) -> None:
+def _print_bytes(chunks: Iterable[bytes]) -> None:
     """JSON and CSV are UTF-8 whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.writelines(chunks)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from docindex.cli.hits import INDENT, hit_lines
-from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, open_index, option
+from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, option
 from docindex.cli.output import ListOutput, as_rows, table
 from docindex.cli.terminal import notice, progress_bar, styled
 from docindex.documents import full_text
@@ -74,7 +74,7 @@ def query(
         suggest=not batch,
         **filters.arguments,
     )
-    with open_index(db) as index:
+    with output.open_index(db, batch) as index:
         if batch:
             texts = _lines_of(batch)
             _show_batch(texts, index.search_many(texts, request), offset, output)
@@ -97,7 +97,7 @@ def similar(
     """Find the documents nearest to one, itself left out."""
     if (name is None) == (file is None):
         raise InputError("Give either a document's id or --file PATH.")
-    with open_index(db) as index:
+    with output.open_index(db, file) as index:
         text = _text_of(file) if file else None
         hits = index.similar(name, n, text=text, rank=rank, details=not output.ids, full=full, **filters.arguments)
     _show(hits, 0, output)
@@ -112,7 +112,7 @@ def duplicates(
     db: Db = None,
 ) -> None:
     """Find groups of near-identical documents."""
-    with open_index(db) as index, progress_bar("Comparing"):
+    with output.open_index(db) as index, progress_bar("Comparing"):
         groups = index.duplicates(threshold, **filters.arguments)
 
     def lines() -> Iterator[str]:

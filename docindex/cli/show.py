@@ -34,7 +34,7 @@ def list_documents(
     *, n: Limit = None, offset: Offset = 0, filters: Filters, full: Full = False, output: ListOutput, db: Db = None
 ) -> None:
     """List documents in the order they were added."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         documents = index.list(n, offset=offset, full=full, **filters.arguments)
     rows = as_rows(documents, without=() if full else ["text"])
     output.show(rows, _list_lines(documents), columns=("id", "source", "title", "link"), if_none="No documents.")
@@ -43,7 +43,7 @@ def list_documents(
 @app.command()
 def sources(*, output: ListOutput, db: Db = None) -> None:
     """List the sources, with their sizes and places."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         found = index.sources()
     lines = table([(each.name, each.documents, _place(each)) for each in found], ["source", "documents", "place"])
     output.show(as_rows(found), lines, columns=("name", "documents", "place", "options"), if_none="No sources.")
@@ -58,7 +58,7 @@ def terms(
     db: Db = None,
 ) -> None:
     """List words by how many documents have them."""
-    with open_index(db) as index:
+    with output.open_index(db) as index:
         found = index.terms(n, prefix=prefix)
     lines = table(((term.documents, term.term) for term in found), ["documents", "word"])
     output.show(as_rows(found), lines, columns=("term", "stem", "documents"), if_none="No words.")

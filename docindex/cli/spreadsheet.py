@@ -2,32 +2,59 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from docindex.cli.terminal import notice
 from docindex.phrasing import as_shown, plural
 
+Row = Mapping[str, Any]
+
 EXCEL_CELL_LENGTH = 32_767
 """Excel lets the rest of a longer cell spill over the rows below. It counts in UTF-16 units."""
 
+_CHUNK_LENGTH = 1 << 16
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def as_csv(rows: Sequence[Mapping[str, Any]], columns: Sequence[str], for_excel: bool) -> str:
-    """A field whose name a column already has is headed `fields.NAME`."""
+def as_csv(rows: Sequence[Row], columns: Sequence[str], for_excel: bool) -> Iterator[str]:
+    """The CSV in chunks. With many fields it is mostly commas, and far larger than the rows."""
+    text, cut_cells = io.StringIO(), 0
+    text.write("\ufeff" * for_excel)  # Without a byte-order mark, Excel reads the machine's legacy encoding.
+    writer = csv.writer(text, lineterminator="\r\n")
+    for width, cells in _lines(rows, columns):
+        line = [""] * width
+        for column, cell in cells:
+            line[column] = _cut_for_excel(cell) if for_excel else cell
+            cut_cells += line[column] is not cell
+        writer.writerow(line)
+        if text.tell() > _CHUNK_LENGTH:
+            yield text.getvalue()
+            text.truncate(text.seek(0))
+    yield text.getvalue()
+    if cut_cells:
+        way_out = "For whole texts, use --json or --csv >FILE."
+        notice(f"Cut {plural(cut_cells, 'cell')} to the length that Excel allows. {way_out}")
+
+
+def _lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[tuple[int, Iterable[tuple[int, str]]]]:
+    """The header and each row, as the number of columns and the filled cells with their columns."""
     own = [name for name in (rows[0] if rows else columns) if name != "fields"]
-    fields = list(dict.fromkeys(name for row in rows for name in row.get("fields") or ()))
-    lines = [[_cell(name) for name in own + [f"fields.{name}" if name in own else name for name in fields]]]
+    names = dict.fromkeys(name for row in rows for name in row.get("fields") or ())
+    column_of = {name: column for column, name in enumerate(names, len(own))}
+    header = own + [_heading(name, own, names) for name in names]
+    yield len(header), enumerate(map(_cell, header))
     for row in rows:
-        values = row.get("fields") or {}
-        lines.append([_cell(row[name]) for name in own] + [_cell(values.get(name)) for name in fields])
-    if for_excel:
-        _cut_long_cells(lines)
-    # Without a byte-order mark, Excel reads the file in the machine's legacy encoding.
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\r\n").writerows(lines)
-    return "\ufeff" + text.getvalue() if for_excel else text.getvalue()
+        fields = [(column_of[name], _cell(value)) for name, value in (row.get("fields") or {}).items()]
+        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields]
+
+
+def _heading(field: str, own: list[str], fields: Container[str]) -> str:
+    """A field whose name a column already has is headed `fields.NAME`."""
+    heading = field
+    while heading in own or (heading != field and heading in fields):
+        heading = f"fields.{heading}"
+    return heading
 
 
 def _cell(value: Any) -> str:
@@ -39,14 +66,7 @@ def _cell(value: Any) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _cut_long_cells(lines: list[list[str]]) -> None:
-    count = 0
-    for line in lines:
-        for column, cell in enumerate(line):
-            if len(cell) > EXCEL_CELL_LENGTH // 2 and len(units := cell.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
-                line[column] = units[: 2 * EXCEL_CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
-                count += 1
-    if count:
-        notice(
-            f"Cut {plural(count, 'cell')} to the length that Excel allows. For whole texts, use --json or --csv >FILE."
-        )
+def _cut_for_excel(cell: str) -> str:
+    if len(cell) > EXCEL_CELL_LENGTH // 2 and len(units := cell.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
+        return units[: 2 * EXCEL_CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
+    return cell

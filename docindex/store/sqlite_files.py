@@ -1,11 +1,15 @@
 """What the SQLite store needs to know about files."""
 
 import os
-from contextlib import suppress
-from pathlib import PurePath
+import sqlite3
+from contextlib import closing, suppress
+from functools import reduce
+from operator import and_
+from pathlib import Path, PurePath
 
 from docindex.errors import StorageError
 
+_HEADER_BYTES = 100
 _NETWORK_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smbfs", "smb3", "afpfs", "afs", "ceph", "lustre", "webdav", "davfs"}
 _NETWORK_FILE_SYSTEMS |= {"fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse"}
 
@@ -32,11 +36,25 @@ def size_of(path: str) -> int:
         return 0
 
 
-def create_like(path: str, original: str | None) -> None:
-    """An empty file that is no more open to others than the original. With no original, it is only its owner's."""
-    mode = os.stat(original).st_mode & 0o666 | 0o600 if original else 0o600
+def is_database(path: str) -> bool:
+    """SQLite is asked, because a file that this process opened and closed by itself would lose SQLite's locks on it."""
+    if not os.path.isfile(path) or size_of(path) < _HEADER_BYTES:
+        return False
+    try:
+        with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+    return True
+
+
+def create_like(path: str, *originals: str | None) -> None:
+    """An empty file that is no more open to others than any original. None, for a server, allows only its owner."""
+    stats = [os.stat(original) for original in originals if original]
+    mode = reduce(and_, [each.st_mode for each in stats], 0o666 if all(originals) else 0) | 0o600
     os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
-    if original and (new := os.stat(path)).st_gid != os.stat(original).st_gid:
+    new = os.stat(path)
+    if any(each.st_gid != new.st_gid for each in stats):
         # Its group is another, whose members may only have had the rights that everyone has.
         with suppress(PermissionError):  # Some network file systems have no modes to change.
             os.chmod(path, new.st_mode & (0o707 | (mode & 0o007) << 3))
