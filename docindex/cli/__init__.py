@@ -5,6 +5,8 @@ import gc
 import os
 import sys
 
+from docindex.cli.signals import Stop
+
 
 def main() -> None:
     status = 1  # That of a traceback.
@@ -14,10 +16,22 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # This handler runs last, and exits without freeing every object one by one. `run` has flushed the output by then.
     atexit.register(lambda: os._exit(status))
+    stop = Stop()
     try:
         from docindex.cli.app import run
 
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
-        status = 130
+        stop.release()
+    except BaseException:
+        if stop.status is None:  # After a signal, libraries wrap the interrupt and a closed terminal fails writes.
+            raise
+    if stop.status:
+        stop.release()
+        status = stop.status
+        discard_output()
     sys.exit(status)
+
+
+def discard_output() -> None:
+    """Point standard output at the null device, so that Python's last flush neither fails nor waits for a reader."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 from typer.main import get_command, get_group
 
 from docindex import __version__
+from docindex.cli import discard_output
 from docindex.cli.options import Db
 from docindex.cli.terminal import notice
 from docindex.errors import DocindexError
@@ -49,9 +50,10 @@ class _Commands(TyperGroup):
             try:
                 return super().invoke(ctx)
             finally:
-                sys.stdout.flush()
+                if not isinstance(sys.exception(), KeyboardInterrupt):  # It may have been waiting for the reader.
+                    sys.stdout.flush()
         except BrokenPipeError:  # A reader such as `head` closed the pipe, which Typer would call a failure.
-            _discard_output()
+            discard_output()
             return 0
 
 
@@ -100,7 +102,7 @@ def run(arguments: Sequence[str]) -> int:
         try:
             sys.stdout.flush()
         except OSError:
-            _discard_output()
+            discard_output()
         return NOTHING_DONE
     return status if isinstance(status, int) else 0
 
@@ -124,8 +126,3 @@ def _cause(error: Exception) -> str:
         return "There is not enough memory. Close other programs, or ask for less at a time."
     cause = str(error).partition("\n")[0]
     return f"Unexpected {type(error).__name__}: {cause}\nSet DOCINDEX_DEBUG=1 to see where, and please report it."
-
-
-def _discard_output() -> None:
-    """Point standard output at the null device, so that Python's last flush does not fail again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,8 +3,9 @@
 import multiprocessing
 import signal
 import socket
-import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -16,6 +17,7 @@ from docindex.web.app import create_app
 
 MAX_HEAD_BYTES = 64 << 10
 MAX_CONNECTIONS = 1_000
+_GRACE_SECONDS = 5
 
 
 def serve(
@@ -28,36 +30,61 @@ def serve(
     workers: int,
     ready: Callable[[str, str], None],
 ) -> None:
-    """Serve until a signal comes. `ready` is given the index's name and the URL once connections are accepted."""
+    """Serve until interrupted. `ready` is given the index's name and the URL once connections are accepted."""
     with Index(location) as index, _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         policy = Policy.of(host, address, token, allowed_hosts)
         server = _server(index, policy)
         listener.listen(server.config.backlog)
-        _start_workers(workers - 1, location, policy, listener)
-        ready(index.name, f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
-        server.run([listener])
+        with _workers(workers - 1, location, policy, listener):
+            ready(index.name, f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
+            _run(server, listener, until=lambda: False)
 
 
-def _start_workers(count: int, *arguments: object) -> None:
-    """They inherit deafness to Ctrl-C, which would otherwise print a traceback while they start."""
+@contextmanager
+def _workers(count: int, *arguments: object) -> Iterator[None]:
+    """They end before the block does, so that this process closes the index last and SQLite removes its log."""
+    context = multiprocessing.get_context("spawn")
+    workers = [context.Process(target=_work, args=arguments, daemon=True) for _ in range(count)]
+    # They inherit that Ctrl-C is ignored, which would otherwise print a traceback while they start.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for _ in range(count):
-        multiprocessing.get_context("spawn").Process(target=_work, args=arguments, daemon=True).start()
-    signal.signal(signal.SIGINT, handler)
+    try:
+        for worker in workers:
+            worker.start()
+        signal.signal(signal.SIGINT, handler)
+        yield
+    finally:
+        for worker in (running := [worker for worker in workers if worker.is_alive()]):
+            worker.terminate()
+        for worker in running:
+            worker.join(2 * _GRACE_SECONDS)
+            worker.kill()
 
 
 def _work(location: str, policy: Policy, listener: socket.socket) -> None:
-    """Answer on the parent's socket for as long as the parent lives."""
-
-    def watch_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            signal.raise_signal(signal.SIGTERM)
-
-    threading.Thread(target=watch_parent, daemon=True).start()
+    """Answer on the parent's socket until a signal comes or the parent is gone."""
+    parent, received = multiprocessing.parent_process(), []
+    assert parent
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: received.append(number))
     with Index(location) as index:
-        _server(index, policy).run([listener])
+        _run(_server(index, policy), listener, until=lambda: bool(received) or not parent.is_alive())
+
+
+def _run(server: uvicorn.Server, listener: socket.socket, until: Callable[[], bool]) -> None:
+    """Serve until that is true or an interrupt comes, then finish the requests under way.
+
+    On a thread of its own, uvicorn leaves the signals alone, and no interrupt is raised in the middle of a request.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            running = thread.submit(server.run, [listener])
+            while not (until() or wait([running], timeout=0.2).done):
+                pass
+        finally:
+            server.should_exit = True
+    running.result()
 
 
 def _server(index: Index, policy: Policy) -> uvicorn.Server:
@@ -70,7 +97,7 @@ def _server(index: Index, policy: Policy) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
-        timeout_graceful_shutdown=5,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     return uvicorn.Server(config)
 
