@@ -1,7 +1,6 @@
 """Files for results. None is an input or part of an index, and each is replaced whole or not at all."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,11 +12,9 @@ from docindex.formats.values import unescape
 from docindex.ingest.places import Place
 from docindex.store import documents
 from docindex.store.sources import StoredSource, read_sources
-from docindex.store.sqlite_files import create_like, is_database
+from docindex.store.sqlite_files import create_like, is_database, is_log
 
 FileName = str | os.PathLike[str]
-
-_LOG_ENDING = re.compile(r"-(wal|shm|journal)$", re.IGNORECASE)
 
 
 class OutputFile:
@@ -61,7 +58,7 @@ class OutputFile:
         """None if the file may be replaced. Files are compared by identity, so that no link or spelling hides one."""
         if self._index and any(_is_same(self.path, self._index + ending) for ending in ("", "-wal", "-shm")):
             return "the index itself"
-        if _LOG_ENDING.search(self.path.name) and is_database(_LOG_ENDING.sub("", str(self.path))):
+        if is_log(str(self.path)):
             return "a database's log"
         if not os.path.exists(self.path):
             return None

@@ -27,6 +27,7 @@ from docindex.store.sqlite_files import (
     changed_at,
     create_like,
     identity_of,
+    is_log,
     publish,
     refuse_network_file_system,
     size_of,
@@ -69,6 +70,8 @@ class Sqlite(Database):
     @contextmanager
     def destination_for(self, source: Database) -> Iterator["Sqlite"]:
         """A file beside this one, which takes its name when it is whole."""
+        if is_log(self.path):
+            raise InputError(f"{self.name} is the name of a database's log, which SQLite deletes. Name another file.")
         if size_of(self.path):
             yield self
             return

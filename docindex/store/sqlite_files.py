@@ -48,6 +48,12 @@ def is_database(path: str) -> bool:
     return True
 
 
+def is_log(path: str) -> bool:
+    """Whether SQLite would take a file of this name for a part of a database that exists, and delete it."""
+    database, _, ending = path.rpartition("-")
+    return ending.lower() in ("wal", "shm", "journal") and is_database(database)
+
+
 def create_like(path: str, *originals: str | None) -> None:
     """An empty file that is no more open to others than any original. None, for a server, allows only its owner."""
     stats = [os.stat(original) for original in originals if original]

@@ -55,6 +55,11 @@ def test_inputs_indexes_and_logs_are_refused_by_any_name(filled, line):
     assert contents() == before
 
 
+def test_a_copy_is_not_given_the_name_of_a_log(filled):
+    filled("copy", "other")
+    assert (filled("copy", "other-wal").status, os.path.exists("other-wal")) == (2, False)
+
+
 def test_a_file_that_gave_no_document_is_replaced(filled):
     for _ in range(2):
         assert filled("list", "--ids", "-n", "1", "--source", "w1", "-o", "notes/a").status == 0

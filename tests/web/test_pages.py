@@ -182,3 +182,9 @@ def test_the_api_can_be_tried_from_its_manual(site, visit):
     page.locator("#query input[name=q]").fill("halved")
     page.locator("#query").get_by_role("button").click()
     expect(page.locator("body")).to_contain_text("Battery life **halved**")
+
+
+def test_only_the_filtered_documents_decide_whether_a_word_is_completed(site, served):
+    assert served.query("bath") and not served.query("bath", source="feedback")
+    [hit, *_] = served.query("bath*", source="feedback")
+    assert f"id={hit.id}&" in site.get("/?q=bath&source=feedback").text

@@ -61,18 +61,18 @@ def add_filter(index: Index, asked: _NewFilter) -> Response:
     return RedirectResponse(asked.url(where=list(dict.fromkeys([*asked.where, condition]))), 303)
 
 
-def _completed(reader: Reader, text: str) -> str:
-    """A last word that no document has is probably still being typed, if some document has a word that starts so."""
-    last = _LAST_WORD.search(text[-50:])
-    if last and text.count('"') % 2 == 0 and not reader.query(last[1].lower(), 1) and reader.query(f"{last[1]}*", 1):
-        return f"{text.strip()}*"
-    return text.strip()
+def _completed(reader: Reader, state: SearchState) -> str:
+    """The query, with `*` after a last word that the filtered documents have only as the start of longer ones."""
+    text, last = state.q.strip(), _LAST_WORD.search(state.q[-50:])
+    if not last or text.count('"') % 2 or reader.query(last[1].lower(), 1, **state.filters):
+        return text
+    return f"{text}*" if reader.query(f"{last[1]}*", 1, **state.filters) else text
 
 
 def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
     if (offset := _offset(state)) >= MAX_DEPTH:
         raise InputError(f"Only the best {MAX_DEPTH:,} matches can be paged through. Add a word or a filter.")
-    text = _completed(reader, state.q)
+    text = _completed(reader, state)
     request = SearchRequest(
         n=PAGE_SIZE, offset=offset, full=True, facets=names, count=True, suggest=True, **state.filters
     )
