@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 DEFAULT_SOURCE = "default"
 
@@ -22,6 +22,34 @@ class Document:
     link: str | None = None
 
 
+OriginKind = Literal["file", "parts", "records", "pipe", "program", "unknown"]
+"""`file` is a folder's file that is one document, and `parts` one that gives several. `records` is a record file that
+was named by itself. `unknown` stands for the record files of one name whose documents were stored in format 1."""
+
+
+class Origin(NamedTuple):
+    """What gave a document. Only its origin's `sync` removes a document."""
+
+    name: str
+    """Unique in its source: the path of a folder's file, or else a short key that starts with `/`, unlike any path."""
+    kind: OriginKind
+    digest: str | None = None
+    """A hash of the file as it was last read; for a `file`, of the way it was read too. For `unknown`, of its name."""
+    options_digest: str | None = None
+    path: str | None = None
+    machine: str | None = None
+    """For `records`: how and where the file was last read."""
+    from_elsewhere: int = 0
+    """1 for a file that came from another copy of the source's folder, and that the source's own has never had."""
+
+    @property
+    def is_in_folder(self) -> bool:
+        return self.kind in ("file", "parts")
+
+
+PIPE, PROGRAM = Origin("/in", "pipe"), Origin("/py", "program")
+
+
 @dataclass(slots=True)
 class Batch:
     """Documents of one source, a list for each attribute, so that bulk work makes no object per document.
@@ -35,15 +63,15 @@ class Batch:
     titles: list[str | None]
     fields: list[Fields]
     links: list[str | None]
-    digests: list[str | None]
-    """For a document read from a folder, a hash of its file and of the options it was read with."""
+    origins: list[Origin | None]
+    """None where the origin is unknown, as it is for a document from an export."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def columns(self) -> tuple[list[Any], ...]:
-        return self.ids, self.texts, self.titles, self.fields, self.links, self.digests
+        return self.ids, self.texts, self.titles, self.fields, self.links, self.origins
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)(self.source, *([column[row] for row in rows] for column in self.columns))
@@ -51,6 +79,10 @@ class Batch:
     def extend(self, other: Self) -> None:
         for column, more in zip(self.columns, other.columns, strict=True):
             column.extend(more)
+
+
+class HashedBatch(Batch):
+    """Records that had no ids, and whose ids are hashes of their content."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ from docindex.search import facets as faceting
 from docindex.search import search as searching
 from docindex.search import vocabulary
 from docindex.search.filters import eligible
-from docindex.search.hits import stored_document
+from docindex.search.hits import stored_documents
 from docindex.search.request import (
     DEFAULT_CLUSTERING,
     FilterOptions,
@@ -48,7 +48,7 @@ if TYPE_CHECKING:
     from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, NearestCluster
     from docindex.clusters.stored import StoredClustering
     from docindex.ingest.adding import RunOptions
-    from docindex.ingest.guard import Confirm
+    from docindex.ingest.guards import Confirm
     from docindex.ingest.output import OutputFile
     from docindex.similarity.results import DuplicateGroup, Neighbours
 
@@ -170,7 +170,7 @@ class Reader:
     def show(self, id: Name) -> StoredDocument:
         """The document with that id, that path ending in `source/id`, or that pair of source and id."""
         with self._access.reading() as snapshot:
-            return stored_document(snapshot.rows(find_slots(snapshot, [id]), text=True)[0], full=True)
+            return stored_documents(snapshot, snapshot.rows(find_slots(snapshot, [id]), text=True), full=True)[0]
 
     def list(
         self, n: int | None = None, *, offset: int = 0, full: bool = False, **filters: Unpack[FilterOptions]
@@ -179,7 +179,9 @@ class Reader:
         with self._access.reading() as snapshot:
             slots = np.flatnonzero(eligible(snapshot, Filters.of(**filters)))[check_count("offset", offset) :]
             slots = slots if n is None else slots[: check_count("n", n)]
-            return [stored_document(row, full) for rows in snapshot.row_batches(slots, text=full) for row in rows]
+            return [
+                one for rows in snapshot.row_batches(slots, text=full) for one in stored_documents(snapshot, rows, full)
+            ]
 
     def count(self, *, facets: Names = None, **filters: Unpack[FilterOptions]) -> Counts:
         """How many documents pass the filters, in all and by their value of each field in `facets`."""
@@ -373,11 +375,16 @@ class Writer(Reader):
             self._access, [documents] if isinstance(documents, Document) else documents, jobs, executor
         )
 
-    def add_records(self, records: Any, *, source: str = DEFAULT_SOURCE, **options: Unpack[RunOptions]) -> Report:
-        """Add a document for each row of a pandas or polars frame or an Arrow table, or for each dict or text."""
+    def add_records(
+        self, records: Any, *, source: str = DEFAULT_SOURCE, confirm: Confirm = False, **options: Unpack[RunOptions]
+    ) -> Report:
+        """Add a document for each row of a pandas or polars frame or an Arrow table, or for each dict or text.
+
+        Giving unrelated text to most of the stored documents whose ids it reuses needs `confirm`.
+        """
         from docindex.ingest.adding import add_records
 
-        return add_records(self._access, records, source, options)
+        return add_records(self._access, records, source, confirm, options)
 
     def add_paths(
         self,
@@ -391,7 +398,7 @@ class Writer(Reader):
         """Add and update from folders, files and record files. Nothing is removed.
 
         A source remembers its place: `source` updates one from anywhere for this call, and `take_over` moves it.
-        Overwriting more than 20 documents and more than half of a source from a record file needs `confirm`.
+        A record file that gives unrelated text to most of the documents whose ids it reuses needs `confirm`.
         """
         from docindex.ingest.adding import add_paths
 
@@ -416,7 +423,7 @@ class Writer(Reader):
 
     def remove(
         self,
-        ids: Iterable[Name] | str | None = None,
+        ids: Iterable[Name] | Name | None = None,
         *,
         source: str | None = None,
         dry_run: bool = False,

@@ -90,6 +90,8 @@ class StoredDocument:
     link: str | None
     fields: Fields
     text: str | None
+    origin: str | None = field(default=None, compare=False, kw_only=True)
+    """The file that gave it, by its path within the source and with `#` and its record; or "pipe" or "program"."""
 
 
 @dataclass(frozen=True, slots=True)

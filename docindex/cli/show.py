@@ -37,7 +37,9 @@ def list_documents(
     with output.open_index(db) as index:
         documents = index.list(n, offset=offset, full=full, **filters.arguments)
     rows = as_rows(documents, without=() if full else ["text"])
-    output.show(rows, _list_lines(documents), columns=("id", "source", "title", "link"), if_none="No documents.")
+    output.show(
+        rows, _list_lines(documents), columns=("id", "source", "title", "link", "origin"), if_none="No documents."
+    )
 
 
 @app.command()
@@ -74,6 +76,7 @@ def stats(*, output: Output, db: Db = None) -> None:
 
 def _document_lines(document: StoredDocument) -> Iterator[str]:
     own = [(name, getattr(document, name)) for name in ("id", "source", "title", "link")]
+    own += [("origin", document.origin)] if document.origin != "program" else []  # That leads to no original.
     fields = [(name, as_shown(value)) for name, value in document.fields.items()]
     yield from table([(f"{name}:", value) for name, value in own + fields if value is not None])
     yield ""

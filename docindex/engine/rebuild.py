@@ -1,7 +1,7 @@
 """Making everything that is derived from the stored documents again, for `reindex`, `upgrade` and `check`."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -70,6 +70,6 @@ def invert_stored(session: Session, analyzer: Analyzer, after: int = 0) -> Itera
 
 def _invert(rows: list[IndexedParts], analyzer: Analyzer) -> NumberedSegment:
     numbers, source_ids, ids, titles, fields, texts = map(list, zip(*rows, strict=True))
-    unread: list[str | None] = [None] * len(rows)
+    unread: list[Any] = [None] * len(rows)
     batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), unread, unread)
     return NumberedSegment(invert(batch, analyzer), np.array(numbers), np.array(source_ids))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from docindex.documents import Batch, Document
+from docindex.documents import Batch, Document, Origin
 from docindex.errors import InputError
 from docindex.formats.limits import DEFAULT_MAX_SIZE, batched, too_large
 from docindex.formats.values import clean_fields, clean_id, clean_text, escape
@@ -30,13 +30,13 @@ def empty_batch(source: str) -> Batch:
     return Batch(source, [], [], [], [], [], [])
 
 
-def append(batch: Batch, document: Document, digest: str | None = None) -> None:
+def append(batch: Batch, document: Document, origin: Origin | None = None) -> None:
     batch.ids.append(document.id)
     batch.texts.append(document.text)
     batch.titles.append(document.title)
     batch.fields.append(document.fields)
     batch.links.append(document.link)
-    batch.digests.append(digest)
+    batch.origins.append(origin)
 
 
 def clean_source(name: object) -> str:

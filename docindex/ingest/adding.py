@@ -1,32 +1,31 @@
-"""The ways into a run: paths, or records in Python."""
+"""The entry points for adding: documents, records in Python, and paths."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, TypedDict, Unpack
 
-from docindex.documents import Document, Report
+from docindex.documents import PROGRAM, Batch, Document, Report
 from docindex.engine.access import Access
 from docindex.errors import InputError
 from docindex.formats.objects import batches_of, clean_source
 from docindex.formats.records.mapping import check_template
 from docindex.formats.values import clean_fields, escape
 from docindex.ingest.folders import FolderInput
-from docindex.ingest.gone import Stored
-from docindex.ingest.guard import Confirm
-from docindex.ingest.inputs import RecordFile, RecordObjects
-from docindex.ingest.memory import SourceSaver
-from docindex.ingest.places import OptionValues
-from docindex.ingest.planning import Job, Planner
+from docindex.ingest.guards import Confirm
+from docindex.ingest.holdings import Holdings, Identity, identify
+from docindex.ingest.inputs import RecordFile, RecordInput, RecordObjects, RecordStream
+from docindex.ingest.planning import Job, Planner, SourceSaver
 from docindex.ingest.run import Run, RunSettings, nothing_done
 from docindex.results import Progress
 from docindex.search.request import check_count
-from docindex.store.database import files_in_use
-from docindex.store.documents import digests_of
+from docindex.store.database import Session, files_in_use
+from docindex.store.documents import origin_names
 from docindex.store.sources import StoredSource, read_sources
 
 _FEW_FILES = 1000
-"""For up to this many, looking each up is quicker than reading the digests of a large source."""
+"""For up to this many, looking each up is quicker than reading all the origins of a large source."""
 
 
 Path = str | os.PathLike[str]
@@ -65,18 +64,24 @@ class RunOptions(ReadOptions, total=False):
 
 
 def add_documents(access: Access, documents: Iterable[Document], jobs: int | None, executor: Executor | None) -> Report:
+    """A program's own documents need no review: they always replace the stored ones."""
     from docindex.ingest.pipeline import Pipeline
 
     pipeline = Pipeline(access, executor=executor, jobs=_check_jobs(jobs))
-    for inverted in pipeline.inverted(batches_of(documents)):
+    for inverted in pipeline.inverted(map(_from_program, batches_of(documents))):
         with access.writing() as transaction:
             pipeline.store(transaction, inverted)
         del inverted  # The next load is read while this name would still hold the last.
+    if pipeline.changes:
+        with access.writing() as transaction:
+            pipeline.changes.write(transaction.session)
     return pipeline.report
 
 
-def add_records(access: Access, records: Any, source: str, options: RunOptions) -> Report:
-    return from_objects(access, records, read_options(options), source, _settings(options, True, removes=False))
+def add_records(access: Access, records: Any, source: str, confirm: Confirm, options: RunOptions) -> Report:
+    job = Job(clean_source(source), None, read_options(options), "the records", is_own_place=False)
+    settings = _settings(options, confirm, removes=False)
+    return Run(access, settings, [], [RecordObjects(job, records)], {}, SourceSaver({})).perform()
 
 
 def add_paths(
@@ -88,38 +93,53 @@ def add_paths(
     options: RunOptions,
     removes: bool,
 ) -> Report:
+    """`add`, or with `removes`, `sync`. A sync with no paths reads every source on this machine."""
     named = None if paths is None and removes else _as_list(paths)
-    return from_paths(access, named, read_options(options), source, take_over, _settings(options, confirm, removes))
-
-
-def from_paths(
-    access: Access,
-    paths: Sequence[str] | None,
-    given: OptionValues,
-    source: str | None,
-    take_over: bool,
-    settings: RunSettings,
-) -> Report:
-    """With no paths, from every source on this machine."""
+    given, settings = read_options(options), _settings(options, confirm, removes)
     with access.reading() as snapshot:
-        known = read_sources(snapshot.session)
-        planner = Planner(known, given, source, take_over, lambda name: digests_of(snapshot.session, known[name].id))
-        jobs = planner.plan_all() if paths is None else planner.plan(paths, known_only=settings.removes)
+        session, known = snapshot.session, read_sources(snapshot.session)
+        planner = Planner(known, given, source, take_over, lambda name: origin_names(session, known[name].id))
+        jobs = planner.plan_all() if named is None else planner.plan(named, known_only=removes)
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
-        shrinking = {job.source for job in jobs if settings.removes and (job.starts or job.is_named)} & known.keys()
-        stored = {name: digests_of(snapshot.session, known[name].id) for name in shrinking}
-    folders = [FolderInput(job, planner.owners, files_in_use()) for job in jobs if job.starts]
+        shrinking = {job.source for job in jobs if removes and (job.starts or job.is_named)} & known.keys()
+        holdings = {name: Holdings.read(session, known[name].id) for name in shrinking}
+        identities = _identities(session, [job for job in jobs if not job.starts], known, removes)
+    folders = [FolderInput(job, planner.owners, files_in_use(), removes) for job in jobs if job.starts]
     for folder in folders:
-        folder.stored = stored.get(folder.job.source) or _stored_for(folder, access, known)
+        folder.holdings = holdings.get(folder.job.source) or _holdings_for(folder, access, known)
         if "link" in given and not folder.record_files:
             check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
-    files = [RecordFile(job) for job in jobs if not job.starts]
-    report = Run(access, settings, folders, files, stored, SourceSaver([*folders, *files], known)).perform()
-    if paths is None and source is None:
+    records = [_record_input(job, identity, known.get(job.source)) for job, identity in identities]
+    report = Run(access, settings, folders, records, holdings, SourceSaver(known)).perform()
+    if named is None and source is None:
         report.notes += planner.left_alone()
-    if report.added and not settings.removes:
+    if report.added and not removes:
         report.notes += _changes_of_id(jobs, known)
     return report
+
+
+def _from_program(batch: Batch) -> Batch:
+    batch.origins = [PROGRAM] * len(batch)
+    return batch
+
+
+def _identities(
+    session: Session, jobs: Sequence[Job], known: Mapping[str, StoredSource], removes: bool
+) -> list[tuple[Job, Identity]]:
+    by_source = defaultdict[str, list[Job]](list)
+    for job in jobs:
+        by_source[job.source].append(job)
+    found = {
+        name: iter(identify(session, known[name].id if name in known else 0, own, removes))
+        for name, own in by_source.items()
+    }
+    return [(job, next(found[job.source])) for job in jobs]
+
+
+def _record_input(job: Job, identity: Identity, source: StoredSource | None) -> RecordInput:
+    if job.place is None:
+        return RecordStream(job, identity.may_be)
+    return RecordFile(job, identity, source.options if source else {})
 
 
 def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
@@ -129,26 +149,21 @@ def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> It
             yield escape(f"{job.label}: its records stay under any earlier ids too; to remove those, sync it by name")
 
 
-def from_objects(access: Access, data: Any, given: OptionValues, source: str, settings: RunSettings) -> Report:
-    records = RecordObjects(Job(clean_source(source), None, given, "the records", is_own_place=False), data)
-    return Run(access, settings, [], [records], {}, SourceSaver([], {})).perform()
-
-
 def check_paths(paths: Sequence[str], source: str | None = None, **options: Unpack[ReadOptions]) -> None:
     """Raise the errors that need no index to be seen, so that none is created in vain."""
     jobs, report = Planner({}, read_options(options), source, False).plan(paths, known_only=False), Report()
     is_one_record_file = len(jobs) == 1 and jobs[0].place and not jobs[0].starts
-    if is_one_record_file and RecordFile(jobs[0]).first_batch(report) is None and report.failed:
+    if is_one_record_file and RecordStream(jobs[0]).first_batch(report) is None and report.failed:
         raise nothing_done(report)
 
 
-def _stored_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Stored:
+def _holdings_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Holdings:
     if folder.job.source not in known:
-        return {}
+        return folder.holdings
     files = folder.listing.files
-    ids = list(map(escape, files)) if len(files) <= _FEW_FILES and not folder.record_files else None
     with access.reading() as snapshot:
-        return digests_of(snapshot.session, known[folder.job.source].id, ids)
+        ids = list(map(escape, files)) if len(files) <= _FEW_FILES else None
+        return Holdings.read(snapshot.session, known[folder.job.source].id, ids)
 
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from typing import NamedTuple
 
+from docindex.documents import Origin
 from docindex.errors import InputError
 from docindex.formats.containers import claimed_size
 from docindex.formats.files import Content, read_content
 from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
 from docindex.workers import ordered_map
+
+EXTRACTOR_VERSION = 2
+"""Part of each file's digest. Raise it when files give other documents than before, and `sync` reads them again."""
 
 _TASK_BYTES, _TASK_FILES = MEGABYTE // 2, 200
 _WAITING_BYTES = 128 * MEGABYTE
@@ -23,7 +27,8 @@ class File(NamedTuple):
     path: str
     data: bytes
     options: Options
-    digest: str
+    origin: Origin
+    allow_secrets: bool
 
 
 def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterator[tuple[File, Outcome]]:
@@ -43,7 +48,7 @@ def extract(files: list[File]) -> list[Outcome]:
 
 def _outcome(file: File) -> Outcome:
     try:
-        return read_content(file.path.rpartition("/")[2], file.data, file.options)
+        return read_content(file.path.rpartition("/")[2], file.data, file.options, allow_secrets=file.allow_secrets)
     except InputError as error:
         return type(error)(str(error))  # Without its traceback, which holds the file.
 

@@ -4,11 +4,14 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import cache
-from itertools import groupby
+from itertools import filterfalse, groupby
+from pathlib import PurePosixPath
 
-from docindex.documents import Batch, Document, Report
+import xxhash
+
+from docindex.documents import Batch, Document, Origin, OriginKind, Report
 from docindex.errors import InputError
-from docindex.formats.files import NO_TEXT, Content, read_file, split_name
+from docindex.formats.files import Content, read_file, split_name
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
 from docindex.formats.objects import append, empty_batch
 from docindex.formats.options import Options
@@ -17,8 +20,9 @@ from docindex.formats.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIX
 from docindex.formats.records.columns import listed
 from docindex.formats.records.mapping import apply_options
 from docindex.formats.values import clean_id, escape
-from docindex.ingest import digests
-from docindex.ingest.extraction import File, Outcome, extract_all
+from docindex.ingest.changes import sorted_json
+from docindex.ingest.extraction import EXTRACTOR_VERSION, File, Outcome, extract_all
+from docindex.ingest.holdings import Holdings
 from docindex.ingest.inputs import Advance
 from docindex.ingest.places import WHOLE, lineage
 from docindex.ingest.planning import Job
@@ -27,40 +31,47 @@ from docindex.ingest.walk import Folder, Listing, cannot_read
 FILE_WEIGHT = 10_000
 """What a file counts for in progress, beside a byte of a record file."""
 
+_SECRET_PATTERNS = "*.env", "*.key", "*.pem"
+"""These ask for secrets as plainly as a file's own name does."""
+
 _TABLE_ENDINGS = (*RECORD_SUFFIXES, ".gz")
 
 
 class FolderInput:
     is_export = False
 
-    def __init__(self, job: Job, owners: Mapping[str, str], index_files: Collection[str]) -> None:
+    def __init__(self, job: Job, owners: Mapping[str, str], index_files: Collection[str], removes: bool) -> None:
         assert job.place
         self.job, self.place = job, job.place
-        self.stored: Mapping[str, str | None] = {}
-        """The digests of the source's documents, or at least of those with the listed files' ids."""
+        self.holdings = Holdings({}, {})
+        """Those of the source, or at least of the listed files."""
+        self._removes = removes
+        self._textless: list[str] = []
+        """The ids of files that are stored, and that now give no text."""
         self._root = os.path.join(self.place.path, "")
         self._own_options = {path: given for path, given in self.place.paths.items() if given}
         self._options_at = cache(self._merge_options)
         self.listing = self._list(owners, index_files)
         self.record_files = [path for path in self.listing.files if self._gives_records(path)]
+        self.whole_files = list(filterfalse(set(self.record_files).__contains__, self.listing.files))
         self.unread: set[str] = set()
         """The ids of record files that were read in part or not at all."""
 
     def record_batches(self, report: Report, advance: Advance) -> Iterator[Batch]:
         for path in self.record_files:
             problems = len(report.failed) + len(report.skipped)
-            log = self._log(path, report)
             try:
-                yield from self._records(path, log)
+                yield from self._records(path, self._log(path, report))
             except (InputError, OSError) as error:
-                _report(error, log)
+                self._report(error, path, report)
             if len(report.failed) + len(report.skipped) > problems:
                 self.unread.add(escape(path))
             advance(FILE_WEIGHT)
 
-    def replaced_tables(self) -> set[str]:
-        """The ids of files that are stored as one document each, and have now given all their records."""
-        return {id_ for id_ in map(escape, self.record_files) if id_ in self.stored} - self.unread
+    def no_longer_documents(self) -> set[str]:
+        """The ids of stored files that have now given records in their place, or that a sync found without text."""
+        tables = set(filter(self._is_stored, map(escape, self.record_files))) - self.unread
+        return tables.union(self._textless if self._removes else ())
 
     def file_batches(self, report: Report, advance: Advance, executor: Executor, jobs: int) -> Iterator[Batch]:
         self._report_listing(report)
@@ -71,11 +82,12 @@ class FolderInput:
                 yield from _decorated(batch, options)
                 batch, options, size = empty_batch(self.job.source), file.options, 0
             if content := self._content(file, outcome, report):
-                append(batch, Document(escape(file.path), content.text, content.title), file.digest)
+                append(batch, Document(escape(file.path), content.text, content.title), file.origin)
                 size += len(content.text)
                 tables += [escape(file.path)] if _suffix_if_table(file.path) not in ("", ".json") else []
             advance(FILE_WEIGHT)
         yield from _decorated(batch, options)
+        yield from self._emptied()
         if tables:
             whole = f"a table is one document here ({listed(tables, 3)}); for one from each row, give --text COLUMN"
             self._log(WHOLE, report).note(whole)
@@ -101,11 +113,11 @@ class FolderInput:
             self._log(path, report).fail(reason)
 
     def _changed_files(self, report: Report, advance: Advance) -> Iterator[File]:
-        record_files = set(self.record_files)
-        whole_files = [path for path in self.listing.files if path not in record_files]
-        for key, paths in groupby(whole_files, self._paths_with_options):
+        for key, paths in groupby(self.whole_files, self._paths_with_options):
             options = self._options_at(key)
-            seed = digests.seed_of(options)
+            seed = xxhash.xxh3_64_intdigest(
+                sorted_json([EXTRACTOR_VERSION, options.fields, options.link, options.encoding])
+            )
             for path in paths:
                 if file := self._if_changed(path, options, seed, report):
                     yield file
@@ -113,15 +125,45 @@ class FolderInput:
                     advance(FILE_WEIGHT)
 
     def _if_changed(self, path: str, options: Options, seed: int, report: Report) -> File | None:
+        """`seed` is a hash of how the file is read, since read in another way it is another document."""
         try:
-            stored = self.stored.get(path) or self.stored.get(clean_id(path))
+            id_ = path if path in self.holdings.origins else clean_id(path)
             data = read_file(self._root + path, options.max_size)
         except (InputError, OSError) as error:
-            _report(error, self._log(path, report))
+            self._report(error, path, report)
             return None
-        digest = digests.marked(digests.of_file(data, seed), self.job.is_own_place, stored)
-        report.unchanged += digest == stored
-        return None if digest == stored else File(path, data, options, digest)
+        allow_secrets = bool(options.include) and _is_named_by(options.include, path)
+        origin = self._origin(id_, "file", xxhash.xxh3_128_hexdigest(data, seed ^ allow_secrets)[:24])
+        if self.holdings.origins.get(id_) == origin and self._is_stored(id_):
+            report.unchanged += 1
+            return None
+        return File(path, data, options, origin, allow_secrets)
+
+    def _origin(self, id_: str, kind: OriginKind, digest: str | None = None) -> Origin:
+        if self.job.is_own_place:
+            return Origin(id_, kind, digest)
+        stored = self.holdings.origins.get(id_)
+        return Origin(id_, kind, digest, from_elsewhere=stored.from_elsewhere if stored else 1)
+
+    def _is_stored(self, id_: str) -> bool:
+        """Whether the source has a document that this whole file gave."""
+        return self.holdings.origin_names.get(id_) == id_
+
+    def _report(self, error: InputError | OSError, path: str, report: Report) -> None:
+        """A file that has no text loses its stored text. One that cannot be read keeps it."""
+        log = self._log(path, report)
+        if not isinstance(error, NoTextError):
+            return log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))
+        if self._is_stored(escape(path)):
+            self._textless.append(escape(path))
+        return log.skip(str(error))
+
+    def _emptied(self) -> Iterator[Batch]:
+        """`add` removes nothing, so it leaves an empty document for a file whose old text must not be found."""
+        batch = empty_batch(self.job.source)
+        for id_ in () if self._removes else self._textless:
+            append(batch, Document(id_, ""), self._origin(id_, "file"))
+        yield from filter(None, [batch])
 
     def _content(self, file: File, outcome: Outcome, report: Report) -> Content | None:
         if isinstance(outcome, Content):
@@ -130,18 +172,14 @@ class FolderInput:
             for note in outcome.notes:
                 self._log(file.path, report).note(note)
             return outcome
-        if str(outcome) == NO_TEXT and escape(file.path) in self.stored:  # Its old text must not go on being found.
-            return Content(None, "", None)
-        _report(outcome, self._log(file.path, report))
+        self._report(outcome, file.path, report)
         return None
 
     def _records(self, path: str, log: Log) -> Iterator[Batch]:
-        digest = digests.of_record_in_folder(escape(path))
+        origin = self._origin(escape(path), "parts")
         with open(self._root + path, "rb") as stream:
             for batch in read_records(stream, self.job.source, self._options_of(path), log, within=escape(path)):
-                batch.digests = [
-                    digests.marked(digest, self.job.is_own_place, self.stored.get(id_)) for id_ in batch.ids
-                ]
+                batch.origins = [origin] * len(batch)
                 yield batch
 
     def _gives_records(self, path: str) -> bool:
@@ -175,8 +213,11 @@ def _decorated(batch: Batch, options: Options) -> Iterator[Batch]:
         yield batch
 
 
-def _report(error: InputError | OSError, log: Log) -> None:
-    if isinstance(error, NoTextError):
-        log.skip(str(error))
-    else:
-        log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))
+def _is_named_by(patterns: list[str], path: str) -> bool:
+    """Whether a pattern asks for this very file, and so for any secret in it. `*` and `*.md` do not."""
+    name = path.rpartition("/")[2]
+    names = {name, *(pattern for pattern in _SECRET_PATTERNS if name.endswith(pattern[1:]))}
+    return any(
+        pattern.rpartition("/")[2] in names and PurePosixPath("/", path).match(pattern.removeprefix("**/"))
+        for pattern in patterns
+    )

@@ -1,112 +1,132 @@
-"""Which stored documents `sync` removes. When in doubt, a document stays."""
+"""Which stored documents `sync` removes: those that their own origin no longer gives. When in doubt, one stays."""
 
 import os
 import stat
-from collections.abc import Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
 
-from docindex.documents import Report
-from docindex.engine.transaction import Transaction
+from docindex.documents import Origin, Report
 from docindex.formats.problems import Log
 from docindex.formats.values import escape, unescape
-from docindex.ingest import digests
 from docindex.ingest.folders import FolderInput
-from docindex.ingest.inputs import Records
+from docindex.ingest.guards import FEW
+from docindex.ingest.holdings import Holdings
+from docindex.ingest.inputs import RecordInput
 from docindex.ingest.places import WHOLE, lineage
-from docindex.store import documents, sources
 
-Stored = Mapping[str, str | None]
-"""The digest of each id in a source."""
+
+@dataclass
+class Gone:
+    """What one source is to lose."""
+
+    ids: set[str] = field(default_factory=set)
+    unknown: set[str] = field(default_factory=set)
+    """Documents of unknown origin, which the inputs may once have given. They go only on confirmation."""
+    doubts: list[str] = field(default_factory=list)
+    """Signs that removing `ids` is a mistake, as sentences."""
 
 
 def find_gone(
-    folders: Sequence[FolderInput],
-    files: Sequence[Records],
-    stored: Mapping[str, Stored],
-    seen: Mapping[str, Set[str]],
-    report: Report,
-) -> dict[str, set[str]]:
-    """By source. `seen` has the ids of the records that were read."""
-    gone = {}
-    for source, own in stored.items():
-        own_folders = [folder for folder in folders if folder.job.source == source]
-        own_files = [file for file in files if file.job.source == source and not file.is_export]
-        ids = _from_folders(own_folders, own, seen[source], report) + _from_files(own_files, own, seen[source], report)
-        gone[source] = set(ids)
-    return {source: ids for source, ids in gone.items() if ids}
-
-
-def remove_gone(transaction: Transaction, gone: Mapping[str, Set[str]], stored: Mapping[str, Stored]) -> int:
-    """But for those that a teammate has read from another file since `stored` was taken."""
-    session, numbers = transaction.session, []
-    for source, ids in gone.items():
-        if (source_id := sources.find_source(session, source)) is not None:
-            now = documents.digests_of(session, source_id, list(ids))
-            numbers += documents.numbers_of(session, source_id, [id_ for id_ in now if now[id_] == stored[source][id_]])
-    transaction.remove(numbers)
-    return len(numbers)
-
-
-def _from_folders(folders: Sequence[FolderInput], stored: Stored, seen: Set[str], report: Report) -> list[str]:
-    """A document must be gone from all of a source's folders."""
-    present = set(seen)
+    folders: Sequence[FolderInput], records: Sequence[RecordInput], holdings: Holdings, seen: Set[str], report: Report
+) -> Gone:
+    """For the inputs of one source. `seen` has the ids of the records that they gave."""
+    present, gone = set(seen), Gone()
     for folder in folders:
-        present.update(map(escape, set(folder.listing.files).difference(folder.record_files)))
-    missing = {id_: digest for id_, digest in stored.items() if id_ not in present}
-    verdicts = [_verdicts(folder, missing, report) for folder in folders if missing]
-    return [id_ for id_ in missing if {verdict.get(id_) for verdict in verdicts} - {None} == {True}]
+        present.update(map(escape, folder.whole_files))
+    missing = {id_: name for id_, name in holdings.origin_names.items() if id_ not in present}
+    if folders and missing:
+        _from_folders(folders, holdings, missing, gone, report)
+    _from_records([one for one in records if one.job.is_named], holdings, missing, gone, report)
+    return gone
 
 
-def _from_files(files: Sequence[Records], stored: Stored, seen: Set[str], report: Report) -> list[str]:
-    """The records that the named files had, and have no longer."""
-    named = [file for file in files if file.job.is_named]
-    for file in named:
-        if not file.is_whole:
-            Log(file.job.label, report).note("nothing was removed, because it is empty or was not read whole")
-    if not named or not all(file.is_whole for file in named):
-        return []
-    origins = {digest for digest in stored.values() if digest is None or digests.is_of_named_file(digest)}
-    if len(origins) > 1:  # A source of one file follows the file it is synced with, whatever that is called.
-        origins &= {file.digest for file in named}
-    return [id_ for id_, digest in stored.items() if digest in origins and id_ not in seen]
+def _from_records(
+    inputs: Sequence[RecordInput], holdings: Holdings, missing: dict[str, str | None], gone: Gone, report: Report
+) -> None:
+    if broken := [one for one in inputs if not one.is_whole]:  # It may hold what another file no longer does.
+        for one in broken:
+            Log(one.job.label, report).note("nothing was removed, because it is empty or was not read whole")
+        return
+    for one in inputs:
+        own = [id_ for id_, name in missing.items() if name == one.origin.name]
+        gone.ids.update(own)
+        gone.unknown.update(id_ for id_, name in missing.items() if name in one.unknown_origins)
+        if one.stands_in_for and _looks_wrong(len(own), list(holdings.origin_names.values()).count(one.origin.name)):
+            way_out = "to keep the records of both, use add"
+            gone.doubts.append(f"They came from {one.stands_in_for}, not from {escape(one.job.label)}; {way_out}.")
 
 
-def _verdicts(folder: FolderInput, missing: Stored, report: Report) -> dict[str, bool]:
-    """For each of these documents that is under a walked path, whether it is to go."""
+def _from_folders(
+    folders: Sequence[FolderInput], holdings: Holdings, missing: dict[str, str | None], gone: Gone, report: Report
+) -> None:
+    """A document must be gone from each of the source's folders that has a say about it."""
+    files = {
+        id_: Origin(id_, "unknown") if name is None else holdings.origins.get(name) for id_, name in missing.items()
+    }
+    in_folder = {id_: one for id_, one in files.items() if one and (one.is_in_folder or missing[id_] is None)}
+    verdicts = [_verdicts(folder, in_folder, report) for folder in folders]
+    for id_ in in_folder:
+        if {verdict.get(id_) for verdict in verdicts} - {None} == {True}:
+            (gone.unknown if missing[id_] is None else gone.ids).add(id_)
+    for folder in folders:
+        gone.doubts += _doubts(folder, [in_folder[id_].name for id_ in gone.ids], holdings)
+
+
+def _verdicts(folder: FolderInput, missing: dict[str, Origin], report: Report) -> dict[str, bool]:
+    """For each of these documents whose file is under a walked path, whether it is to go."""
     log, starts = Log(folder.job.label, report), folder.job.starts
     unread = folder.unread | set(map(escape, folder.listing.unreadable))
-    if WHOLE not in unread and _is_empty(folder):
-        log.note(
-            f'nothing was removed, because it is empty; to do so, run: docindex remove --source "{folder.job.source}"'
-        )
+    if missing and WHOLE not in unread and _gives_nothing(folder):
+        way_out = f'to do so, run: docindex remove --source "{folder.job.source}"'
+        log.note(f"nothing was removed, because it is empty; {way_out}")
         unread.add(WHOLE)
     verdicts, kept = {}, 0
-    for id_, digest in missing.items():
-        file_id = digests.file_id_of(id_, digest)
-        named = [starts[path] for path in lineage(unescape(file_id)) if path in starts]
-        if not named or digests.is_of_named_file(digest):
-            continue
-        if not unread.isdisjoint(lineage(file_id)):
+    for id_, file in missing.items():
+        named = [starts[path] for path in lineage(unescape(file.name)) if path in starts]
+        if named and not unread.isdisjoint(lineage(file.name)):
             verdicts[id_] = False
-        else:
-            is_gone = not digests.is_from_elsewhere(digest) and _is_gone(folder.place.join(unescape(file_id)))
-            verdicts[id_] = is_gone or any(named)
+        elif named:
+            was_here = file.is_in_folder and not file.from_elsewhere
+            verdicts[id_] = any(named) or (was_here and _is_deleted(folder.place.join(unescape(file.name))))
             kept += not verdicts[id_]
     if kept:
         log.note(f"kept {kept:,} that it does not give now; to remove them, run: docindex sync {folder.job.label}")
     return verdicts
 
 
-def _is_empty(folder: FolderInput) -> bool:
-    """As a drive that is not mounted would be."""
+def _doubts(folder: FolderInput, files: list[str], holdings: Holdings) -> list[str]:
+    """`files` has the file of each document that is to go."""
+    under = Counter(parent for file in files for parent in lineage(unescape(file))[1:-1])
+    emptied = [path for path, count in under.items() if count >= FEW and _is_empty(folder.place.join(path))]
+    paths = [escape(os.path.join(folder.job.label, path)) for path in emptied[:FEW]]
+    doubts = [f"{path} is there but empty, as it would be if a drive were not mounted." for path in paths]
+    if files and folder.job.is_new_place:
+        total = sum([name in holdings.origins for name in holdings.origin_names.values()])
+        if _looks_wrong(len(files), total):
+            doubts.append(f"{escape(folder.job.label)} is not where they came from, and may be the wrong folder.")
+    return doubts
+
+
+def _looks_wrong(losing: int, total: int) -> bool:
+    """Whether a file or folder lacks too much to be a later copy of the one that gave `total` documents."""
+    return 2 * losing > total and losing >= min(FEW, total)
+
+
+def _gives_nothing(folder: FolderInput) -> bool:
     if WHOLE in folder.job.starts:
         return not folder.listing.files
+    return _is_empty(folder.place.path) or not os.path.isdir(folder.place.path)
+
+
+def _is_empty(folder: str) -> bool:
     try:
-        return not os.listdir(folder.place.path)
+        return not os.listdir(folder)
     except OSError:
-        return True
+        return False
 
 
-def _is_gone(path: str) -> bool:
+def _is_deleted(path: str) -> bool:
     try:
         return not stat.S_ISREG(os.lstat(path).st_mode)
     except OSError as error:

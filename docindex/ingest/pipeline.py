@@ -10,16 +10,18 @@ from itertools import chain
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.clusters.assignment import assign_new_documents
-from docindex.documents import Batch, Report
+from docindex.documents import PROGRAM, Batch, Origin, Report
 from docindex.engine.access import Access
 from docindex.engine.loads import Load, as_one, by_source, loads_of, without
 from docindex.engine.settings import verify_analyzer
 from docindex.engine.transaction import Transaction
-from docindex.ingest.changes import Change, compare
+from docindex.ingest.changes import Change, change_of, stored_rows, stored_version
 from docindex.segments.invert import invert
 from docindex.segments.segment import NewSegment
 from docindex.store import documents, sources
 from docindex.store.database import Session
+from docindex.store.documents import DocumentRow
+from docindex.store.origins import OriginChanges
 from docindex.workers import ordered_map
 
 Inverted = tuple[Load, NewSegment, Analyzer]
@@ -36,6 +38,8 @@ class Pipeline:
     """Where to invert. By default in one thread: a second would mostly wait for the interpreter's lock."""
     jobs: int | None = None
     """How many loads `executor` may invert at once."""
+    changes: OriginChanges = field(default_factory=OriginChanges)
+    """Each commit takes these along. The caller writes those that are left after the last."""
     _pending: deque[Load] = field(default_factory=deque)
     """The loads that are being inverted, oldest first."""
     _was_empty: dict[str, bool] = field(default_factory=dict)
@@ -58,6 +62,7 @@ class Pipeline:
         expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
         added, replaced = transaction.add(*inverted, expect_new)
         assign_new_documents(transaction.session, added)
+        self.changes.write(transaction.session)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
 
@@ -78,23 +83,31 @@ class Pipeline:
         return as_one(load)
 
     def _changed(self, load: Load) -> Load:
-        """The load without the documents that are stored as they are, which need at most their new digest."""
+        """The load without the documents that are stored as they are, which need at most their new origin."""
         unchanged: set[int] = set()
-        digests: dict[int, str | None] = {}
         with self.access.reading() as snapshot:
             comparable = [part for part in by_source(load) if not self._began_empty(snapshot.session, part[1].source)]
             pending = self._pending_ids() if comparable else {}
             for ordinals, batch in comparable:
-                changes, stored = compare(snapshot.session, batch)
+                stored = stored_rows(snapshot.session, batch.source, batch.ids)
                 coming = pending.get(batch.source, ())  # A stored document that is about to be replaced is no guide.
-                for ordinal, change, id_, digest in zip(ordinals, changes, batch.ids, batch.digests, strict=True):
-                    if change is Change.NONE and id_ not in coming:
-                        unchanged.add(ordinal)
-                        if stored[id_].digest != digest:
-                            digests[stored[id_].number] = digest
-        self._store_digests(digests)
+                for row, id_ in enumerate(batch.ids if stored else ()):
+                    if old := stored.get(id_):
+                        is_same = id_ not in coming and change_of(old, batch, row) is Change.NONE
+                        self._hand_over(old, batch.origins[row], is_same)
+                        if is_same:
+                            unchanged.add(ordinals[row])
         self.report.unchanged += len(unchanged)
         return without(load, unchanged)
+
+    def _hand_over(self, old: DocumentRow, origin: Origin | None, is_same: bool) -> None:
+        if origin is None or origin.name == old.origin:
+            return
+        if origin == PROGRAM and old.origin:  # For other origins, the review has remembered the old version.
+            self.changes.remember(old.source, old.origin, old.id, stored_version(old))
+        if is_same:
+            self.changes.save(old.source, origin)
+            self.changes.claims[old.number] = origin.name
 
     def _began_empty(self, session: Session, name: str) -> bool:
         """Whether the source had no documents when this run first came to it."""
@@ -108,9 +121,3 @@ class Pipeline:
         for batch in chain.from_iterable(self._pending):
             ids[batch.source].update(batch.ids)
         return ids
-
-    def _store_digests(self, digests: dict[int, str | None]) -> None:
-        if digests:
-            with self.access.writing() as transaction:
-                for number, digest in digests.items():
-                    documents.set_digest(transaction.session, number, digest)

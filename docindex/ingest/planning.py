@@ -1,9 +1,10 @@
-"""Which source each path belongs to. No file belongs to two."""
+"""Which source each path belongs to, and storing that with the source. No file belongs to two sources."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
+from typing import Any
 
 from docindex.errors import InputError, NotFoundError
 from docindex.formats.exports import is_export_file
@@ -13,7 +14,8 @@ from docindex.formats.options import Options
 from docindex.formats.records import RECORD_SUFFIXES
 from docindex.formats.values import escape
 from docindex.ingest.places import WHOLE, OptionValues, Place
-from docindex.store.sources import StoredSource
+from docindex.store.database import Session
+from docindex.store.sources import StoredSource, read_sources, save_source
 
 STANDARD_INPUT = "-"
 
@@ -34,6 +36,8 @@ class Job:
     """The paths to walk in a folder, each with whether the user named it. Empty for records."""
     is_named: bool = True
     source_was_given: bool = False
+    is_new_place: bool = False
+    """Whether the source was read from another place until now."""
 
 
 class Planner:
@@ -50,7 +54,7 @@ class Planner:
         self._given, self._source, self._take_over = given, None if source is None else clean_source(source), take_over
         self._options = {name: known.options for name, known in stored.items()}
         self._places = {name: Place.from_json(known.place) if known.place else None for name, known in stored.items()}
-        self._stored = stored
+        self._stored, self._stored_places = stored, dict(self._places)
         self._jobs: dict[tuple[str, str], Job] = {}
         self.owners = {
             claim: name for name, place in self._places.items() if place and place.is_local for claim in place.claims()
@@ -79,7 +83,8 @@ class Planner:
     def left_alone(self) -> Iterator[str]:
         for name, place in self._places.items():
             if place and not place.is_local:
-                yield f'Source "{name}" was left alone, because it is read from {place}'
+                way_out = "if that is this machine, add the path with --take-over"
+                yield f'Source "{name}" was left alone, because it is read from {place}; {way_out}'
 
     def _plan_path(self, label: str, known_only: bool) -> None:
         path = os.path.realpath(label)
@@ -134,7 +139,7 @@ class Planner:
             place = known.with_paths(place.paths)
         elif name in self._places and not (self._take_over and self._is_unplanned(name)):
             if not self._source:
-                raise InputError(name_is_taken(name, known, label))
+                raise InputError(_name_is_taken(name, known, label))
             if known and (start != WHOLE or self._is_part_of_copy(name, known, path)):
                 place, start = _within_copy_of(known, path)
             return self._schedule(name, place, start, label, self._given, True, is_own_place=False)
@@ -171,7 +176,9 @@ class Planner:
     ) -> Job:
         """Options given with a path inside a folder are that path's; others are the source's."""
         root = label if start == WHOLE else _shortest(place.path)
+        place, before = place.refreshed(), self._stored_places.get(name)
         new = Job(name, place, self._options.get(name, {}), root, is_own_place, {}, is_named, bool(self._source))
+        new.is_new_place = not place.is_same(before)
         job = self._jobs.setdefault((name, place.path), new)
         if start == WHOLE:
             job.options = job.options | given
@@ -183,10 +190,40 @@ class Planner:
         return job
 
 
-def name_is_taken(name: str, place: Place | None, label: str) -> str:
-    origin = f"is read from {place}" if place else "holds documents from elsewhere"
+class SourceSaver:
+    """Stores each source's place and options, in the same commit as its first documents."""
+
+    def __init__(self, planned_on: Mapping[str, StoredSource]) -> None:
+        self._planned_on, self._latest = planned_on, dict(planned_on)
+
+    def unsaved(self, jobs: Iterable[Job]) -> list[Job]:
+        return [job for job in jobs if job.is_own_place and self._differs(job, self._latest.get(job.source))]
+
+    def save(self, session: Session, jobs: list[Job]) -> None:
+        for job in jobs:
+            save_source(session, job.source, *self._to_store(job, read_sources(session).get(job.source)))
+            self._latest[job.source] = read_sources(session)[job.source]
+
+    def _differs(self, job: Job, known: StoredSource | None) -> bool:
+        return known is None or self._to_store(job, known) != (known.place, known.options)
+
+    def _to_store(self, job: Job, now: StoredSource | None) -> tuple[dict[str, Any] | None, OptionValues]:
+        """The place and the options. Another writer may have stored the source since the job was planned."""
+        before = self._planned_on.get(job.source)
+        place, current = job.place, Place.from_json(now.place) if now and now.place else None
+        if place and current and place.is_same(current):
+            place = replace(place, paths=current.with_paths(place.paths).paths)
+        elif place and now and current and not job.source_was_given and (not before or before.place != now.place):
+            raise InputError(_name_is_taken(job.source, current, job.label))
+        elif now and current and not before:
+            return now.place, now.options
+        return place.to_json() if place else None, Options(**job.options).to_json()
+
+
+def _name_is_taken(name: str, place: Place | None, label: str) -> str:
+    where = f"is read from {place}" if place else "holds documents from elsewhere"
     return (
-        f'Source "{name}" {origin}, not from {label}. To keep them apart, give --source another name; '
+        f'Source "{name}" {where}, not from {label}. To keep them apart, give --source another name; '
         f'to update it from here once, give --source "{name}"; to move it here, give --take-over.'
     )
 

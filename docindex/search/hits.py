@@ -3,6 +3,7 @@
 import msgspec
 
 from docindex.engine.names import ids_and_sources
+from docindex.engine.origins import shown_origins
 from docindex.engine.snapshot import Snapshot
 from docindex.results import Hit, Hits, StoredDocument
 from docindex.search.highlighting import MAX_NEEDLES
@@ -38,6 +39,11 @@ def detailed_hit(row: DocumentRow, score: float, snippets: Snippets, full: bool)
     return Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks)
 
 
-def stored_document(row: DocumentRow, full: bool) -> StoredDocument:
-    fields = msgspec.json.decode(row.fields)
-    return StoredDocument(row.id, row.source, row.title, row.link, fields, row.text if full else None)
+def stored_documents(snapshot: Snapshot, rows: list[DocumentRow], full: bool) -> list[StoredDocument]:
+    decode = msgspec.json.decode
+    return [
+        StoredDocument(
+            row.id, row.source, row.title, row.link, decode(row.fields), row.text if full else None, origin=origin
+        )
+        for row, origin in zip(rows, shown_origins(snapshot.session, rows), strict=True)
+    ]

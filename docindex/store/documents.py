@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, bindparam, cast, delete, select, update
+from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, bindparam, cast, delete, select
 
 from docindex.documents import Batch
 from docindex.store import clusters
 from docindex.store.database import Session
+from docindex.store.origins import save_origins
 from docindex.store.paging import pages
 from docindex.store.statements import Prepared, listed
 from docindex.store.tables import documents, sources
@@ -20,7 +21,8 @@ class DocumentRow(NamedTuple):
     source_id: int
     source: str
     id: str
-    digest: str | None
+    origin: str | None
+    """The name of its origin, or None if that is unknown."""
     title: str | None
     link: str | None
     fields: str
@@ -42,7 +44,7 @@ class IndexedParts(NamedTuple):
 
 def _rows() -> Select[*tuple[Any, ...]]:
     name = select(sources.c.name).where(sources.c.id == _column.source_id).scalar_subquery()
-    details = _column.id, _column.digest, _column.title, _column.link, cast(_column.fields, Text)
+    details = _column.id, _column.origin, _column.title, _column.link, cast(_column.fields, Text)
     return select(_column.number, _column.source_id, name, *details)
 
 
@@ -67,11 +69,6 @@ def _select_in_sources() -> ClauseElement:
     return _rows().where(_column.source_id.in_(listed("sources", BigInteger)), _column.id.in_(listed("ids", Text)))
 
 
-@Prepared
-def _update_digest() -> ClauseElement:
-    return update(documents).values(digest=bindparam("new_digest")).where(_column.number == bindparam("document"))
-
-
 def by_number(session: Session, numbers: list[int], text: bool = False) -> dict[int, DocumentRow]:
     rows = session.run(_select_by_number_with_text if text else _select_by_number, numbers=numbers)
     return {row[0]: DocumentRow(*row) for row in rows}
@@ -94,12 +91,12 @@ def indexed_parts(session: Session, after: int = 0) -> Iterator[list[IndexedPart
         yield list(map(IndexedParts._make, rows))
 
 
-def digests_of(session: Session, source: int, ids: list[str] | None = None) -> dict[str, str | None]:
-    """The digest of each of these distinct ids that the source has, or of all its ids."""
-    digests = select(_column.id, _column.digest)
+def origin_names(session: Session, source: int, ids: list[str] | None = None) -> dict[str, str | None]:
+    """The name of the origin of each of these distinct ids that the source has, or of all its ids."""
+    names = select(_column.id, _column.origin)
     if ids is None:
-        return dict(session.run(digests.where(_column.source_id == source)))
-    return dict(session.run(digests.where(_has_id()), source=source, ids=ids))
+        return dict(session.run(names.where(_column.source_id == source)))
+    return dict(session.run(names.where(_has_id()), source=source, ids=ids))
 
 
 def has_documents(session: Session, source: int) -> bool:
@@ -113,13 +110,12 @@ def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> l
     return [number for (number,) in session.run(_select_numbers, source=source, ids=ids)]
 
 
-def set_digest(session: Session, number: int, digest: str | None) -> None:
-    session.run(_update_digest, document=number, new_digest=digest)
-
-
 def insert_documents(session: Session, numbers: Sequence[int], source: int, batch: Batch, fields: list[str]) -> None:
+    """Insert the documents' rows, and store their origins."""
+    names = [origin and origin.name for origin in batch.origins]
+    save_origins(session, source, filter(None, dict(zip(names, batch.origins, strict=True)).values()))
     columns: dict[str, Sequence[Any]] = {"number": numbers, "source_id": [source] * len(batch), "id": batch.ids}
-    columns |= {"digest": batch.digests, "title": batch.titles, "link": batch.links}
+    columns |= {"origin": names, "title": batch.titles, "link": batch.links}
     session.insert(documents, columns | {"fields": fields, "text": batch.texts})
 
 

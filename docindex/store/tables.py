@@ -64,12 +64,37 @@ documents = Table(
     _key("number", _Number),
     _required("source_id", Integer),
     _required("id", _Key),
-    Column("digest", Text),
+    Column("origin", Text),
     Column("title", Text),
     Column("link", Text),
     _required("fields", JSON),
     _required("text", Text),  # Last, so that SQLite reads the other columns without passing through it.
     UniqueConstraint("source_id", "id", name="documents_by_id"),
+)
+
+origins = Table(
+    "origins",
+    metadata,
+    _key("source_id", Integer),
+    _key("name", _Key),
+    _required("kind", Text),
+    Column("digest", Text),
+    Column("options_digest", Text),
+    Column("path", Text),
+    Column("machine", Text),
+    _required("from_elsewhere", Integer),
+    sqlite_with_rowid=False,
+)
+
+superseded = Table(
+    "superseded",
+    metadata,
+    _key("source_id", Integer),
+    _key("id", _Key),
+    _key("origin", _Key),
+    _required("text_digest", BigInteger),
+    _required("fields_digest", BigInteger),
+    sqlite_with_rowid=False,
 )
 
 terms = Table("terms", metadata, _key("term", _Key), _required("word", _Key), sqlite_with_rowid=False)

@@ -55,6 +55,7 @@ class Entry:
     title: str | None
     link: str | None
     fields: Fields
+    origin: str | None
 
 
 @dataclass(slots=True)
@@ -186,7 +187,7 @@ def similar(index: Index, asked: _Similar) -> list[Match]:
 def documents(index: Index, asked: _Listing) -> list[Entry]:
     """The documents that pass the filters, in the order they were added."""
     found = index.list(asked.n, offset=asked.offset, **asked.filters)
-    return [Entry(each.id, each.source, each.title, each.link, each.fields) for each in found]
+    return [Entry(each.id, each.source, each.title, each.link, each.fields, each.origin) for each in found]
 
 
 def document(index: Index, asked: _Show) -> Excerpt:
@@ -194,7 +195,7 @@ def document(index: Index, asked: _Show) -> Excerpt:
     found = index.show(asked.id if asked.source is None else (asked.source, asked.id))
     text = found.text or ""
     part = text[asked.start : asked.start + asked.characters]
-    return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text))
+    return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text), origin=found.origin)
 
 
 def clusters(index: Index, asked: _Breakdown) -> list[Cluster]:

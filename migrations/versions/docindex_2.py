@@ -11,3 +11,4 @@ def upgrade() -> None:
         # A table with no key needs a replica identity, or a publication of all tables forbids changing its rows.
         for table in "state", "settings":
             op.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")
+    op.execute("ALTER TABLE documents RENAME COLUMN digest TO origin")

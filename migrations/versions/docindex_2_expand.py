@@ -3,9 +3,65 @@
 An upgrade runs this, rebuilds the postings and then runs `docindex_2`, all in one transaction.
 """
 
+import sqlalchemy as sa
+from alembic import op
+
 revision = "docindex_2_expand"
 down_revision = "docindex_1"
 
 
+_Key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+# Format 1 spelt a document's origin in its `digest`:
+#   a hash             a folder's file, whose path is the document's id
+#   "#" and a number   a record in a folder's file, whose path is that many characters of the id
+#   "@" and a hash     a record from any file with a name of that hash
+#   NULL               anything else
+# A closing "!" marked a document from another copy of the folder.
+_ORIGIN = """CASE substr(digest, 1, 1)
+    WHEN '#' THEN substr(id, 1, CAST(rtrim(substr(digest, 2), '!') AS integer))
+    WHEN '@' THEN '/' || substr(digest, 2)
+    ELSE id
+END"""
+
+# Files get no digest, so the next `sync` reads them again.
+_FILL_ORIGINS = f"""
+INSERT INTO origins (source_id, name, kind, digest, from_elsewhere)
+SELECT source_id, {_ORIGIN},
+    max(CASE substr(digest, 1, 1) WHEN '#' THEN 'parts' WHEN '@' THEN 'unknown' ELSE 'file' END),
+    max(CASE substr(digest, 1, 1) WHEN '@' THEN substr(digest, 2) END),
+    min(CASE rtrim(digest, '!') WHEN digest THEN 0 ELSE 1 END)
+FROM documents WHERE digest IS NOT NULL
+GROUP BY 1, 2
+"""
+
+
 def upgrade() -> None:
-    pass
+    _record_origins()
+
+
+def _record_origins() -> None:
+    """`digest` comes to hold the name of the document's origin. The second half renames the column."""
+    op.create_table(
+        "origins",
+        sa.Column("source_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("name", _Key, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("digest", sa.Text),
+        sa.Column("options_digest", sa.Text),
+        sa.Column("path", sa.Text),
+        sa.Column("machine", sa.Text),
+        sa.Column("from_elsewhere", sa.Integer, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "superseded",
+        sa.Column("source_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("id", _Key, primary_key=True),
+        sa.Column("origin", _Key, primary_key=True),
+        sa.Column("text_digest", sa.BigInteger, nullable=False),
+        sa.Column("fields_digest", sa.BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.execute(_FILL_ORIGINS)
+    op.execute(f"UPDATE documents SET digest = {_ORIGIN} WHERE digest IS NOT NULL")

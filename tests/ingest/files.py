@@ -1,5 +1,7 @@
+import io
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 
 def write(files):
@@ -12,6 +14,16 @@ def write(files):
 def jsonl(texts):
     """A record for each id and text."""
     return "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in texts.items())
+
+
+def piped(call, records, **options):
+    """The report of `add_paths` or `sync` with these texts, by id, on standard input."""
+    with patch("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(jsonl(records).encode())))):
+        return call("-", **options)
+
+
+def rows(records):
+    return [{"id": id_, "text": text} for id_, text in records.items()]
 
 
 def numbered(word, count):

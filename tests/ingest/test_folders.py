@@ -44,7 +44,7 @@ def test_a_file_is_unchanged_if_its_content_is(index, monkeypatch):
     write({"d/same.txt": "oak", "d/other.txt": "ash"})
     os.utime("d/other.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     read, read_content = [], extraction.read_content
-    monkeypatch.setattr(extraction, "read_content", lambda name, *rest: read.append(name) or read_content(name, *rest))
+    monkeypatch.setattr(extraction, "read_content", lambda *a, **k: read.append(a[0]) or read_content(*a, **k))
     assert counts(index.add_paths("d")) == (0, 1, 1, 0)
     assert read == ["other.txt"]
 

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from docindex import ConfirmationError, Document, InputError, NotFoundError
+from docindex.ingest import places
 from tests.ingest.files import counts, jsonl, numbered, texts, write
 
 COUNT_DOCUMENTS = """
@@ -20,7 +21,8 @@ connection.close()
 
 
 @pytest.fixture
-def notes(index):
+def notes(index, monkeypatch):
+    monkeypatch.setattr(places, "machine_id", lambda: "mine")
     write(
         {"mine/notes/a.txt": "oak", "mine/notes/b.txt": "elm", "yours/notes/a.txt": "ash", "yours/notes/c.txt": "fir"}
     )
@@ -34,13 +36,51 @@ def test_the_same_name_from_another_place_is_refused(index, notes):
     assert texts(index) == notes
 
 
-def test_another_machine_is_another_place(index, notes, monkeypatch):
-    monkeypatch.setattr(socket, "gethostname", lambda: "elsewhere")
+@pytest.mark.parametrize("differs", ["host name and folder", "system id"])
+def test_another_machine_is_another_place(index, notes, monkeypatch, differs):
+    if differs == "system id":
+        monkeypatch.setattr(places, "machine_id", lambda: "another")
+    else:
+        monkeypatch.setattr(socket, "gethostname", lambda: "elsewhere")
+        shutil.copytree(shutil.move("mine", "original"), "mine")
     os.remove("mine/notes/b.txt")
     with pytest.raises(InputError, match="--take-over"):
         index.add_paths("mine/notes")
     assert "left alone" in index.sync().notes[0]
     assert texts(index) == notes
+
+
+@pytest.mark.parametrize("system_id", ["mine", None])
+def test_a_machine_with_a_new_host_name_still_syncs(index, notes, monkeypatch, system_id):
+    monkeypatch.setattr(places, "machine_id", lambda: system_id)
+    monkeypatch.setattr(socket, "gethostname", lambda: "renamed")
+    os.remove("mine/notes/b.txt")
+    assert counts(index.sync()) == (0, 0, 1, 1)
+    assert index.sources()[0].place["machine"] == "renamed"
+
+
+@pytest.mark.parametrize("paths", [None, "share", "share/nas"])
+def test_an_emptied_mount_point_asks_first(index, paths):
+    write(
+        {f"share/{folder}/{n}.txt": "oak" for folder, count in (("local", 60), ("nas/deep", 5)) for n in range(count)}
+    )
+    index.add_paths("share")
+    shutil.rmtree("share/nas/deep")
+    with pytest.raises(ConfirmationError, match=r"remove 5 of the 65.*nas is there but empty"):
+        index.sync(paths)
+    os.rmdir("share/nas")
+    assert index.sync(paths).removed == 5
+
+
+@pytest.mark.parametrize("take_over", [False, True])
+@pytest.mark.parametrize("size", [1, 20])
+def test_syncing_the_wrong_folder_asks_first(index, size, take_over):
+    write({f"d/{n}.txt": "oak" for n in range(size)} | {"wrong/other.txt": "elm"})
+    index.add_paths("d")
+    with pytest.raises(ConfirmationError, match="wrong folder"):
+        index.sync("wrong", source="d", take_over=take_over)
+    assert len(index) == size
+    assert index.sync("wrong", source="d", confirm=True).removed == size
 
 
 def test_a_named_source_is_updated_from_anywhere_for_that_run_only(index, notes):
@@ -110,7 +150,7 @@ def test_what_is_added_is_what_was_confirmed(index):
     assert index.show("0").text == "elm 0"
 
 
-def test_rehearsed_fields_keep_their_types(index):
+def test_fields_that_await_confirmation_keep_their_types(index):
     fields = {"big": 2**70, "whole": 1.0, "list": [True, None, {"a": "\n"}]}
     write({"t.jsonl": jsonl(numbered("oak", 30))})
     index.add_paths("t.jsonl")
@@ -121,7 +161,7 @@ def test_rehearsed_fields_keep_their_types(index):
 def test_an_old_export_cannot_overwrite_by_surprise(index):
     index.add_records([{"id": id_, "text": "oak"} for id_ in range(30)])
     index.export("old.jsonl")
-    index.add_records([{"id": id_, "text": "elm"} for id_ in range(30)])
+    index.add_records([{"id": id_, "text": "elm"} for id_ in range(30)], confirm=True)
     questions = []
     with pytest.raises(ConfirmationError):
         index.add_paths("old.jsonl", confirm=questions.append)

@@ -36,7 +36,7 @@ def test_reading_the_dates_later_keeps_hashed_ids(index, cell):
 def test_a_file_that_overwrites_anothers_records_says_how_to_keep_both(index, first, second):
     write({"w1.jsonl": jsonl(numbered("oak", first)), "w2.jsonl": jsonl(numbered("elm", second))})
     index.add_paths("w1.jsonl", source="all")
-    assert "--id ''" in index.add_paths("w2.jsonl", source="all").notes[-1]
+    assert "--id ''" in index.add_paths("w2.jsonl", source="all", confirm=True).notes[-1]
     index.sync(["w1.jsonl", "w2.jsonl"], source="all", id="", confirm=True)
     assert sorted(texts(index).values()) == sorted(
         [*numbered("oak", first).values(), *numbered("elm", second).values()]

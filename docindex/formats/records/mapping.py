@@ -13,7 +13,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from docindex.documents import Batch
+from docindex.documents import Batch, HashedBatch
 from docindex.errors import InputError
 from docindex.formats.exports import MARK, Restored, exported_document
 from docindex.formats.limits import MAX_ID_BYTES, too_large
@@ -90,8 +90,9 @@ class _Mapping:
         ids = self._take_ids(rows) if columns.id else self._hashed_ids.of(rows.records)
         titles = _take_texts(rows.records, [columns.title]) if columns.title else None
         texts = _take_texts(rows.records, columns.text)
-        missing: list[str | None] = [None] * len(ids)
-        batch = Batch(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
+        missing: list[Any] = [None] * len(ids)
+        kind = Batch if columns.id or self._within else HashedBatch
+        batch = kind(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
         if titles:
             batch.titles = [title or None for title in titles]
         batch = self._read_dates_and_check(batch, rows)

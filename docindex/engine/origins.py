@@ -1,0 +1,46 @@
+"""A document's origin as people are shown it."""
+
+import os
+from collections import defaultdict
+
+from docindex.documents import Origin
+from docindex.store.database import Session
+from docindex.store.documents import DocumentRow
+from docindex.store.origins import BUILT_IN, read_origins
+from docindex.store.sources import read_sources
+
+
+def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]:
+    """For each row, its file within the source with `#` and its record; or "pipe" or "program"; or None if unknown."""
+    names = defaultdict[int, set[str]](set)
+    for row in rows:
+        if row.origin not in (None, row.id, *BUILT_IN):
+            names[row.source_id].add(str(row.origin))
+    found = {source: read_origins(session, source, own) for source, own in names.items()}
+    places = {source.id: source.place or {} for source in read_sources(session).values()} if found else {}
+    paths = {
+        (source, name): _within(places[source], origin.path)
+        for source, own in found.items()
+        for name, origin in own.items()
+        if origin.path
+    }
+    return [_shown(row, found.get(row.source_id, {}), paths.get((row.source_id, row.origin or ""))) for row in rows]
+
+
+def _shown(row: DocumentRow, origins: dict[str, Origin], record_file: str | None) -> str | None:
+    if record_file:
+        return f"{record_file}#{row.id}"
+    if row.origin in BUILT_IN:
+        return BUILT_IN[row.origin].kind
+    is_unknown = row.origin is None or (row.origin in origins and origins[row.origin].kind == "unknown")
+    return None if is_unknown else row.id
+
+
+def _within(place: dict[str, str], path: str) -> str:
+    """The path from the source's folder, or from the folder of its record file. It stays absolute if there is none."""
+    if not place:
+        return path
+    try:
+        return os.path.relpath(path, place["path"] if "paths" in place else os.path.dirname(place["path"]))
+    except ValueError:  # Windows has no path from one drive to another.
+        return path
