@@ -10,7 +10,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.formats.values import unescape
 from docindex.ingest.places import Place
-from docindex.store import documents
+from docindex.store.origins import read_origins
 from docindex.store.sources import StoredSource, read_sources
 from docindex.store.sqlite_files import create_like, is_database, is_log
 
@@ -76,17 +76,17 @@ class OutputFile:
 
 def _files_of(snapshot: Snapshot, source: StoredSource, output: Path) -> Iterator[str]:
     """The files that gave the source documents, or at least those that may be `output`."""
+    for origin in read_origins(snapshot.session, source.id, kinds=["records"]).values():
+        yield unescape(origin.path or "")
     if source.place is None:
         return
     place = Place.from_json(source.place)
     yield place.path
     for folder in output.parents:
         if _is_same(folder, place.path):
-            name = output.relative_to(folder).as_posix()
-            for id_ in map(unescape, documents.digests_of(snapshot.session, source.id)):
-                # The id of a record is that of its file, then `#`, then its own.
-                if id_[len(name) : len(name) + 1] in ("", "#") and id_[: len(name)].lower() == name.lower():
-                    yield place.join(id_[: len(name)])
+            wanted = output.relative_to(folder).as_posix().lower()
+            names = map(unescape, read_origins(snapshot.session, source.id, kinds=["file", "parts"]))
+            yield from (place.join(name) for name in names if name.lower() == wanted)
 
 
 def _is_same(one: FileName, other: FileName) -> bool:

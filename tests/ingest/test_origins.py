@@ -223,3 +223,10 @@ def test_nothing_is_remembered_of_what_was_removed(index, location):
     os.remove("d/log.jsonl")
     index.sync()
     assert execute(location, "SELECT name FROM origins UNION ALL SELECT id FROM superseded") == [("b.txt",)]
+
+
+def test_no_output_replaces_any_record_file_of_a_source(index):
+    write({"w1.jsonl": jsonl({"1": "oak"}), "w2.jsonl": jsonl({"2": "elm"})})
+    index.add_paths(["w1.jsonl", "w2.jsonl"], source="r")
+    with pytest.raises(InputError, match='a file of the source "r"'):
+        index.export("w2.jsonl")
