@@ -1,7 +1,8 @@
 """The matrix that is clustered: a unit row of (1 + ln tf) · idf for each document, kept shard by shard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -23,23 +24,25 @@ class DocumentMatrix:
     """A row for each document and a column for each term, words first. Iterating gives blocks of rows, in order."""
 
     def __init__(self, scan: Iterable[Postings], lengths: Ints, options: FitOptions, spool: Spool) -> None:
-        self.count, self._ngrams, self._spool = len(lengths), options.ngrams, spool
+        self.count, self._ngrams = len(lengths), options.ngrams
         low, high = options.limits.bounds(self.count)
         shards = Shards(scan, lengths, low, spool)
         self.has_words = bool(shards.squares.any())
         self._digits = phrase_digits(shards.words) if options.ngrams > 1 else NO_INTS
         self._choose_terms(shards, low, high, options.max_terms)
         self._starts = shards.starts
-        self._offsets: list[int] = []
+        self._loaders: list[Callable[[], Any]] = []
         self.fingerprints = np.zeros(self.count, np.uint64)
         """Equal for documents that have the same terms equally often, and 0 for those that have none."""
         for shard, (start, end) in zip(shards, pairwise(shards.starts.tolist()), strict=True):
             weights = self._log_weights(shard, end - start)
             self.fingerprints[start:end] = fingerprints(weights)
-            self._offsets.append(spool.put(self._to_unit_length(weights, shards.squares[start:end])))
+            block = self._to_unit_length(weights, shards.squares[start:end])
+            self._loaders.append(spool.put(block.data, block.indices, block.indptr))
 
     def __iter__(self) -> Iterator[Matrix]:
-        return map(self._spool.get, self._offsets)
+        for data, indices, starts in (load() for load in self._loaders):
+            yield sparse.csr_array((data, indices, starts), shape=(len(starts) - 1, len(self.terms)))
 
     def take(self, rows: Ints) -> Matrix:
         ascending = np.sort(rows)

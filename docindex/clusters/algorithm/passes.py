@@ -27,7 +27,7 @@ def sum_members(blocks: Iterable[Matrix], centroids: Floats, executor: Executor)
     """For each centroid, the sum of the rows that it is nearest to. One that has none keeps its direction."""
     sums = np.zeros_like(centroids)
     for _, part in ordered_map(executor, partial(_sum_block, centroids), blocks, _BLOCKS_IN_FLIGHT):
-        sums[part.coords] += part.data
+        sums.reshape(-1)[np.ravel_multi_index(part.coords, sums.shape)] += part.data  # Quicker than by two indices.
     empty = ~sums.any(axis=0)
     sums[:, empty] = centroids[:, empty]
     return sums

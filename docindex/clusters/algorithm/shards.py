@@ -2,43 +2,54 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property, partial
 from itertools import compress, pairwise
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from docindex.arrays import NO_INTS, Ints, parts_of, ranges, starts_of
 from docindex.errors import StorageError
 from docindex.segments.columns import log_weights
 from docindex.segments.postings import Postings
 
-MEMORY = 32 << 20
-"""A fit with more bytes of postings and weights than this streams them from a temporary file."""
+MEMORY = 128 << 20
+"""The bytes of postings and weights that stay in memory. The rest are streamed from a temporary file."""
 SHARD_WORDS = 1 << 20
 _SHARD_DOCUMENTS = 1 << 15  # With room to spare, a document's ordinal in its shard fits 16 bits.
 
 
-class Spool(tempfile.SpooledTemporaryFile[bytes]):
-    """Values that wait in memory while they are few, and otherwise in a file with no name. For one thread."""
+class Spool(ExitStack):
+    """Arrays that wait in memory while there is room, and then in a file with no name. For one thread."""
 
     def __init__(self) -> None:
-        super().__init__(MEMORY)
+        super().__init__()
+        self._room = MEMORY
 
-    def put(self, value: object) -> int:
-        """Returns the offset to `get` the value from."""
+    def put(self, *arrays: NDArray[Any]) -> Callable[[], tuple[NDArray[Any], ...]]:
+        """Returns a function that gives the arrays back."""
+        self._room -= sum(array.nbytes for array in arrays)
+        if self._room >= 0:
+            return lambda: arrays
         try:
-            offset = self.seek(0, 2)
-            pickle.dump(value, self, protocol=5)
-            self.flush()
+            offset = self._file.seek(0, 2)
+            pickle.dump(arrays, self._file, protocol=5)
+            self._file.flush()
         except OSError as error:
             where = f"{tempfile.gettempdir()}: {error.strerror}"
             raise StorageError(f"Cannot keep working data in {where}. Make room there, or set TMPDIR.") from error
-        return offset
+        return partial(self._read, offset)
 
-    def get(self, offset: int) -> Any:
-        self.seek(offset)
-        return pickle.load(self)
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return self.enter_context(tempfile.TemporaryFile())
+
+    def _read(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pickle.load(self._file)
 
 
 class Shard(NamedTuple):
@@ -60,13 +71,13 @@ class Shards:
         self.squares = np.zeros(len(lengths))
         """Each document's sum of (1 + ln tf)², over the words that were left out too."""
         self._spool = spool
-        self._offsets: list[list[int]] = [[] for _ in self.starts[1:]]
-        self._shard_of = np.repeat(_narrow(np.arange(len(self._offsets))), np.diff(self.starts))
+        self._loaders: list[list[Callable[[], Any]]] = [[] for _ in self.starts[1:]]
+        self._shard_of = np.repeat(_narrow(np.arange(len(self._loaders))), np.diff(self.starts))
         self.document_frequencies = np.concatenate([NO_INTS, *(self._add(postings, min_df) for postings in scan)])
 
     def __iter__(self) -> Iterator[Shard]:
-        for offsets in self._offsets:
-            parts = list(map(self._spool.get, offsets)) or [[NO_INTS] * len(Shard._fields)]
+        for loaders in self._loaders:
+            parts = [load() for load in loaders] or [[NO_INTS] * len(Shard._fields)]
             yield Shard(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _add(self, postings: Postings, min_df: int) -> Ints:
@@ -90,7 +101,7 @@ class Shards:
             documents = (postings.documents.take(own) - self.starts[shard]).astype(np.uint16)
             frequencies = _narrow(postings.frequencies.take(own))
             own_gaps = NO_INTS if gaps is None else _narrow(gaps[ranges(gap_starts[own], frequencies)])
-            self._offsets[shard].append(self._spool.put((words.take(own), documents, frequencies, own_gaps)))
+            self._loaders[shard].append(self._spool.put(words.take(own), documents, frequencies, own_gaps))
 
 
 def _narrow(values: Ints) -> Ints:
