@@ -12,7 +12,7 @@ from distributed import get_task_stream
 from docindex import Document
 from docindex.clusters.algorithm import fit, shards
 from tests.clusters.topics import about, collection
-from tests.ingest.test_workers import cluster  # noqa: F401
+from tests.test_workers import cluster  # noqa: F401
 
 one_backend = pytest.mark.parametrize("backend", ["sqlite"])
 

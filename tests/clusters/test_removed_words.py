@@ -8,6 +8,7 @@ import pytest
 from docindex import Document, InputError, NotFoundError
 from tests.clusters.topics import PHRASES, WORDS, about, collection
 from tests.sql import execute
+from tests.web.site import serving
 
 one_backend = pytest.mark.parametrize("backend", ["sqlite"])
 CHESS = ["pawn", "rook", "bishop", "gambit", "knight", "endgam", "castl", "control"]
@@ -46,6 +47,16 @@ def test_a_removal_takes_its_words_out_of_everything_shown(with_chess, open_inde
     assert chess_words_in(shown()) == []
     *kept, emptied = teammate.cluster_list()
     assert (kept, emptied.label, emptied.terms) == (others, "cluster 3", [])
+
+
+@one_backend
+def test_a_running_server_stops_showing_them(with_chess, location):
+    label = with_chess.cluster_list()[3].label.split(", ")
+    with serving(location) as site:
+        assert [term for term in label if term in site.get("/themes").text] == label
+        with_chess.remove(source="club")
+        page = site.get("/themes").text
+        assert ("cluster 3" in page, [term for term in label if term in page]) == (True, [])
 
 
 def test_a_given_label_stays(with_chess, new_location, open_index):
