@@ -55,6 +55,13 @@ def test_inputs_indexes_and_logs_are_refused_by_any_name(filled, line):
     assert contents() == before
 
 
+def test_every_record_file_of_a_source_is_refused(filled):
+    make(Path(), {"jan/export.csv": "id,text\n1,tea\n", "feb/export.csv": "id,text\n2,coffee\n"})
+    assert filled("add", "jan/export.csv", "feb/export.csv", "--source", "months").status == 0
+    for name in "jan/export.csv", "feb/export.csv":
+        assert 'a file of the source "months"' in filled("list", "-o", name).err
+
+
 def test_a_copy_is_not_given_the_name_of_a_log(filled):
     filled("copy", "other")
     assert (filled("copy", "other-wal").status, os.path.exists("other-wal")) == (2, False)
