@@ -103,7 +103,7 @@ def add_paths(
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
         shrinking = {job.source for job in jobs if removes and (job.starts or job.is_named)} & known.keys()
         holdings = {name: Holdings.read(session, known[name].id) for name in shrinking}
-        identities = _identities(session, [job for job in jobs if not job.starts], known, removes)
+        identities = _identities(session, [job for job in jobs if not job.starts], known, holdings, removes)
     folders = [FolderInput(job, planner.owners, files_in_use(), removes) for job in jobs if job.starts]
     for folder in folders:
         folder.holdings = holdings.get(folder.job.source) or _holdings_for(folder, access, known)
@@ -124,13 +124,17 @@ def _from_program(batch: Batch) -> Batch:
 
 
 def _identities(
-    session: Session, jobs: Sequence[Job], known: Mapping[str, StoredSource], removes: bool
+    session: Session,
+    jobs: Sequence[Job],
+    known: Mapping[str, StoredSource],
+    holdings: Mapping[str, Holdings],
+    removes: bool,
 ) -> list[tuple[Job, Identity]]:
     by_source = defaultdict[str, list[Job]](list)
     for job in jobs:
         by_source[job.source].append(job)
     found = {
-        name: iter(identify(session, known[name].id if name in known else 0, own, removes))
+        name: iter(identify(session, known[name].id if name in known else 0, own, removes, holdings.get(name)))
         for name, own in by_source.items()
     }
     return [(job, next(found[job.source])) for job in jobs]

@@ -133,11 +133,12 @@ class FolderInput:
             self._report(error, path, report)
             return None
         allow_secrets = bool(options.include) and _is_named_by(options.include, path)
-        origin = self._origin(id_, "file", xxhash.xxh3_128_hexdigest(data, seed ^ allow_secrets)[:24])
-        if self.holdings.origins.get(id_) == origin and self._is_stored(id_):
+        digest, stored = xxhash.xxh3_128_hexdigest(data, seed ^ allow_secrets)[:24], self.holdings.origins.get(id_)
+        has_come_home = stored and stored.from_elsewhere and self.job.is_own_place
+        if stored and stored.digest == digest and self._is_stored(id_) and not has_come_home:
             report.unchanged += 1
             return None
-        return File(path, data, options, origin, allow_secrets)
+        return File(path, data, options, self._origin(id_, "file", digest), allow_secrets)
 
     def _origin(self, id_: str, kind: OriginKind, digest: str | None = None) -> Origin:
         if self.job.is_own_place:

@@ -44,14 +44,16 @@ class Identity(NamedTuple):
     """Whether no record file of the source has been recorded as an origin."""
 
 
-def identify(session: Session, source: int, jobs: Sequence[Job], removes: bool) -> list[Identity]:
+def identify(
+    session: Session, source: int, jobs: Sequence[Job], removes: bool, holdings: Holdings | None
+) -> list[Identity]:
     """For the record files and pipes of one source. A file is known by its path, or else may stand in for another."""
     known = origins.read_origins(session, source, kinds=["records", "unknown"])
     files = {origin.path: origin for origin in known.values() if origin.kind == "records"}
     unknown = {None: None} | {name: origin.digest for name, origin in known.items() if origin.kind == "unknown"}
     paths = [escape(job.place.path) if job.place else None for job in jobs]
     taken = {files[path].name for path in paths if path in files}
-    in_use = cache(lambda: origins.origins_in_use(session, source))  # It reads every row of the source.
+    in_use = cache(lambda: set(holdings.origin_names.values()) if holdings else origins.origins_in_use(session, source))
     identities = []
     for job, path in zip(jobs, paths, strict=True):
         may_be = {name for name, digest in unknown.items() if digest == _name_digest(job)}

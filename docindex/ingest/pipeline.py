@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.clusters.assignment import assign_new_documents
@@ -62,6 +62,9 @@ class Pipeline:
         expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
         added, replaced = transaction.add(*inverted, expect_new)
         assign_new_documents(transaction.session, added)
+        for batch in load:
+            for origin, _ in groupby(batch.origins):
+                self.changes.save(batch.source, origin)
         self.changes.write(transaction.session)
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced

@@ -3,7 +3,6 @@
 import msgspec
 
 from docindex.engine.names import ids_and_sources
-from docindex.engine.origins import shown_origins
 from docindex.engine.snapshot import Snapshot
 from docindex.results import Hit, Hits, StoredDocument
 from docindex.search.highlighting import MAX_NEEDLES
@@ -40,6 +39,8 @@ def detailed_hit(row: DocumentRow, score: float, snippets: Snippets, full: bool)
 
 
 def stored_documents(snapshot: Snapshot, rows: list[DocumentRow], full: bool) -> list[StoredDocument]:
+    from docindex.engine.origins import shown_origins  # A query has no use for it.
+
     decode = msgspec.json.decode
     return [
         StoredDocument(

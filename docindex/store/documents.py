@@ -8,7 +8,6 @@ from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, b
 from docindex.documents import Batch
 from docindex.store import clusters
 from docindex.store.database import Session
-from docindex.store.origins import save_origins
 from docindex.store.paging import pages
 from docindex.store.statements import Prepared, listed
 from docindex.store.tables import documents, sources
@@ -61,6 +60,9 @@ _select_by_number_with_text = Prepared(lambda: _rows().add_columns(_column.text)
 _select_by_id = Prepared(lambda: _rows().add_columns(_column.text).where(_has_id()))
 _select_numbers = Prepared(lambda: select(_column.number).where(_has_id()))
 _select_any = Prepared(lambda: select(select(_column.id).where(_column.source_id == bindparam("source")).exists()))
+_select_all_origins = Prepared(
+    lambda: select(_column.id, _column.origin).where(_column.source_id == bindparam("source"))
+)
 _delete = Prepared(lambda: delete(documents).where(_has_number()))
 
 
@@ -93,10 +95,9 @@ def indexed_parts(session: Session, after: int = 0) -> Iterator[list[IndexedPart
 
 def origin_names(session: Session, source: int, ids: list[str] | None = None) -> dict[str, str | None]:
     """The name of the origin of each of these distinct ids that the source has, or of all its ids."""
-    names = select(_column.id, _column.origin)
     if ids is None:
-        return dict(session.run(names.where(_column.source_id == source)))
-    return dict(session.run(names.where(_has_id()), source=source, ids=ids))
+        return dict(session.run(_select_all_origins, source=source))
+    return dict(session.run(select(_column.id, _column.origin).where(_has_id()), source=source, ids=ids))
 
 
 def has_documents(session: Session, source: int) -> bool:
@@ -111,9 +112,7 @@ def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> l
 
 
 def insert_documents(session: Session, numbers: Sequence[int], source: int, batch: Batch, fields: list[str]) -> None:
-    """Insert the documents' rows, and store their origins."""
     names = [origin and origin.name for origin in batch.origins]
-    save_origins(session, source, filter(None, dict(zip(names, batch.origins, strict=True)).values()))
     columns: dict[str, Sequence[Any]] = {"number": numbers, "source_id": [source] * len(batch), "id": batch.ids}
     columns |= {"origin": names, "title": batch.titles, "link": batch.links}
     session.insert(documents, columns | {"fields": fields, "text": batch.texts})

@@ -1,15 +1,15 @@
 """Where documents came from, and what an origin last gave for a document that another has taken over."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import BigInteger, ColumnElement, Table, Text, delete, select, update
+from sqlalchemy import BigInteger, ColumnElement, Select, Table, Text, bindparam, delete, select, update
 
 from docindex.documents import PIPE, PROGRAM, Origin, OriginKind
 from docindex.store.database import Session
 from docindex.store.sources import find_source
-from docindex.store.statements import listed
+from docindex.store.statements import Prepared, listed
 from docindex.store.tables import documents, origins, superseded
 
 BUILT_IN = {origin.name: origin for origin in (PIPE, PROGRAM)}
@@ -38,8 +38,9 @@ class OriginChanges:
     def __bool__(self) -> bool:
         return bool(self.origins or self.versions or self.claims)
 
-    def save(self, source: str, origin: Origin) -> None:
-        self.origins.setdefault(source, {})[origin.name] = origin
+    def save(self, source: str, origin: Origin | None) -> None:
+        if origin and origin.name not in BUILT_IN:
+            self.origins.setdefault(source, {})[origin.name] = origin
 
     def remember(self, source: str, origin: str, id_: str, version: Version) -> None:
         self.versions.setdefault((source, origin), {})[id_] = version
@@ -48,7 +49,7 @@ class OriginChanges:
         """Store and clear the changes. Those to a source that does not exist yet wait for a later call."""
         for source in list(self.origins):
             if (source_id := find_source(session, source)) is not None:
-                save_origins(session, source_id, self.origins.pop(source).values())
+                _save_origins(session, source_id, self.origins.pop(source).values())
         for source, origin in list(self.versions):
             if (source_id := find_source(session, source)) is not None:
                 _save_versions(session, source_id, origin, self.versions.pop((source, origin)))
@@ -61,22 +62,23 @@ class OriginChanges:
         self.claims.clear()
 
 
+def _select_origins() -> Select[*tuple[Any, ...]]:
+    return select(*(origins.c[name] for name in Origin._fields)).where(origins.c.source_id == bindparam("source"))
+
+
+_select_by_name = Prepared(lambda: _select_origins().where(_is_named()))
+_select_by_kind = Prepared(lambda: _select_origins().where(origins.c.kind.in_(listed("kinds", Text))))
+
+
 def read_origins(
     session: Session, source: int, names: Collection[str] | None = None, kinds: Collection[OriginKind] = ()
 ) -> dict[str, Origin]:
     """A source's origins by name: all, or those with these names or of these kinds."""
-    rows = select(*(origins.c[name] for name in Origin._fields)).where(origins.c.source_id == source)
-    rows = rows.where(origins.c.kind.in_(list(kinds))) if kinds else rows
-    found = session.run(rows) if names is None else session.run(rows.where(_is_named()), names=list(names))
+    if names is not None:
+        found = session.run(_select_by_name, source=source, names=list(names))
+    else:
+        found = session.run(_select_by_kind, source=source, kinds=list(kinds or get_args(OriginKind)))
     return {row[0]: Origin._make(row) for row in found}
-
-
-def save_origins(session: Session, source: int, given: Iterable[Origin]) -> None:
-    """Insert or replace these origins, whose names are distinct."""
-    if rows := [origin for origin in given if origin.name not in BUILT_IN]:
-        delete_origins(session, source, [origin.name for origin in rows])
-        columns = dict(zip(Origin._fields, zip(*rows, strict=True), strict=True))
-        session.insert(origins, {"source_id": [source] * len(rows), **columns})
 
 
 def delete_origins(session: Session, source: int, names: Sequence[str]) -> None:
@@ -104,6 +106,12 @@ def forget_documents(session: Session, source: int, ids: list[str]) -> None:
 def forget_source(session: Session, source: int) -> None:
     for table in origins, superseded:
         session.run(delete(table).where(_of(table, source)))
+
+
+def _save_origins(session: Session, source: int, given: Collection[Origin]) -> None:
+    delete_origins(session, source, [origin.name for origin in given])
+    columns = dict(zip(Origin._fields, zip(*given, strict=True), strict=True))
+    session.insert(origins, {"source_id": [source] * len(given), **columns})
 
 
 def _save_versions(session: Session, source: int, origin: str, versions: dict[str, Version]) -> None:
