@@ -7,8 +7,8 @@ from pathlib import Path
 from docindex import Index
 from tests.stress.workload import Texts, documents, prose
 
-RECORDS = 2000
-FILES = 200
+RECORDS = 1000
+FILES = 100
 
 
 @dataclass

@@ -3,6 +3,8 @@
 import importlib
 import pkgutil
 
+import alembic.command  # noqa: F401
+
 import docindex
 
 for module in pkgutil.walk_packages(docindex.__path__, "docindex."):
