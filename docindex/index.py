@@ -229,6 +229,7 @@ class Reader:
         from docindex.ingest.exporting import export
 
         with self._access.reading() as snapshot:
+            snapshot.session.keep_snapshot()
             return export(snapshot, eligible(snapshot, Filters.of(**filters)), file)
 
     # Reading clusters
@@ -540,6 +541,7 @@ class Index(Writer):
         from docindex.engine.check import check
 
         with self._access.reading() as snapshot:
+            snapshot.session.keep_snapshot()
             return check(snapshot, maintenance, progress)
 
     def optimize(self) -> None:

@@ -130,6 +130,16 @@ def test_what_the_first_release_wrote_is_kept_and_that_release_then_refuses_it(o
         assert is_refusal(old(use))
 
 
+def test_the_documents_are_rebuilt_a_load_at_a_time_with_progress_after_each(old, location, open_index, monkeypatch):
+    old("index.add(Document(f'long {n}', 'owl ' * 5000) for n in range(57))")
+    monkeypatch.setattr("docindex.engine.rebuild.LOAD_BYTES", 100_000)
+    monkeypatch.setattr("docindex.store.paging._PAGE_BYTES", 50_000)
+    before, steps = old(CONTENTS), []
+    upgrade(location, progress=lambda *step: steps.append(step))
+    assert len(steps) > 2 and steps == sorted(set(steps)) and steps[-1] == (100, 100)
+    assert eval(CONTENTS, {"index": open_index(location)}) == before
+
+
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_a_copy_keeps_the_old_format(old, location, new_location, open_index, kind):
     before, backup = old(CONTENTS), new_location(kind)

@@ -10,6 +10,7 @@ from contextlib import nullcontext, suppress
 from multiprocessing.connection import wait
 
 import docindex
+from docindex.cli.signals import Stop
 from tests.stress.jobs import Step
 from tests.stress.workload import PATIENCE_SECONDS, PROCESSES
 
@@ -57,8 +58,8 @@ def _run_and_strike(location: str | None, steps: list[Step], delay: float, blow:
 
 def _work(location, steps, opened, finished, acknowledged) -> None:
     """The index stays open after the last step, so that only commits, and no orderly close, can have saved it."""
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell has its background jobs ignore it.
+    Stop()  # The command line's handlers.
     with suppress(KeyboardInterrupt), docindex.Index(location) if location else nullcontext(docindex) as index:
         opened.send(True)
         for step in steps:
