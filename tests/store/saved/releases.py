@@ -22,7 +22,7 @@ for line in sys.stdin:
         exec("\\n".join(map(str.strip, statements)))
         answer = eval(last.strip())
     except DocindexError as error:
-        answer = f"{type(error).__name__}: {error}"
+        answer = f"{[kind.__name__ for kind in type(error).__mro__]}: {error}"
     print(json.dumps(answer, default=repr), flush=True)
 """
 
@@ -54,7 +54,7 @@ class Release:
         assert Path(self("docindex.__file__")).is_relative_to(folder.resolve())
 
     def __call__(self, lines: str):
-        """The value of the last line, or the name and message of docindex's error."""
+        """The value of the last line, or the classes and message of docindex's error."""
         print(json.dumps(lines), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
 
