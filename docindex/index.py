@@ -370,7 +370,7 @@ class Writer(Reader):
 
         Many are committed in parts, and running it again finishes the job. For all or nothing, use `transaction`.
         """
-        from docindex.ingest.adding import add_documents
+        from docindex.ingest.pipeline import add_documents
 
         return add_documents(
             self._access, [documents] if isinstance(documents, Document) else documents, jobs, executor

@@ -1,4 +1,4 @@
-"""The entry points for adding: documents, records in Python, and paths."""
+"""The entry points for adding paths, and records in Python."""
 
 import os
 from collections import defaultdict
@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, TypedDict, Unpack
 
-from docindex.documents import PROGRAM, Batch, Document, Report
+from docindex.documents import Report
 from docindex.engine.access import Access
-from docindex.errors import InputError
-from docindex.formats.objects import batches_of, clean_source
+from docindex.formats.objects import clean_source
 from docindex.formats.records.mapping import check_template
 from docindex.formats.values import clean_fields, escape
 from docindex.ingest.folders import FolderInput
@@ -19,7 +18,7 @@ from docindex.ingest.inputs import RecordFile, RecordInput, RecordObjects, Recor
 from docindex.ingest.planning import Job, Planner, SourceSaver
 from docindex.ingest.run import Run, RunSettings, nothing_done
 from docindex.results import Progress
-from docindex.search.request import check_count
+from docindex.search.request import check_jobs
 from docindex.store.database import Session, files_in_use
 from docindex.store.documents import origin_names
 from docindex.store.sources import StoredSource, read_sources
@@ -63,21 +62,6 @@ class RunOptions(ReadOptions, total=False):
     progress: Progress | None
 
 
-def add_documents(access: Access, documents: Iterable[Document], jobs: int | None, executor: Executor | None) -> Report:
-    """A program's own documents need no review: they always replace the stored ones."""
-    from docindex.ingest.pipeline import Pipeline
-
-    pipeline = Pipeline(access, executor=executor, jobs=_check_jobs(jobs))
-    for inverted in pipeline.inverted(map(_from_program, batches_of(documents))):
-        with access.writing() as transaction:
-            pipeline.store(transaction, inverted)
-        del inverted  # The next load is read while this name would still hold the last.
-    if pipeline.changes:
-        with access.writing() as transaction:
-            pipeline.changes.write(transaction.session)
-    return pipeline.report
-
-
 def add_records(access: Access, records: Any, source: str, confirm: Confirm, options: RunOptions) -> Report:
     job = Job(clean_source(source), None, read_options(options), "the records", is_own_place=False)
     settings = _settings(options, confirm, removes=False)
@@ -116,11 +100,6 @@ def add_paths(
     if report.added and not removes:
         report.notes += _changes_of_id(jobs, known)
     return report
-
-
-def _from_program(batch: Batch) -> Batch:
-    batch.origins = [PROGRAM] * len(batch)
-    return batch
 
 
 def _identities(
@@ -193,7 +172,7 @@ def _as_dates(dates: Any) -> dict[str, str | None]:
 
 
 def _settings(options: RunOptions, confirm: Confirm, removes: bool) -> RunSettings:
-    jobs = _check_jobs(options.get("jobs"))
+    jobs = check_jobs(options.get("jobs"))
     return RunSettings(
         removes, options.get("dry_run", False), confirm, jobs, options.get("executor"), options.get("progress")
     )
@@ -201,9 +180,3 @@ def _settings(options: RunOptions, confirm: Confirm, removes: bool) -> RunSettin
 
 def _as_list(values: Any) -> list[str]:
     return [os.fspath(value) for value in ([values] if isinstance(values, str | os.PathLike) else values)]
-
-
-def _check_jobs(jobs: int | None) -> int | None:
-    if jobs is not None and not check_count("jobs", jobs):
-        raise InputError("jobs must be 1 or more.")
-    return jobs

@@ -34,7 +34,7 @@ def find_gone(
     present, gone = set(seen), Gone()
     for folder in folders:
         present.update(map(escape, folder.whole_files))
-    missing = {id_: name for id_, name in holdings.origin_names.items() if id_ not in present}
+    missing = {id_: holdings.origin_names[id_] for id_ in sorted(holdings.origin_names.keys() - present)}
     if folders and missing:
         _from_folders(folders, holdings, missing, gone, report)
     _from_records([one for one in records if one.job.is_named], holdings, missing, gone, report)

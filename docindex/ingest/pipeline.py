@@ -10,12 +10,14 @@ from itertools import chain, groupby
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.clusters.assignment import assign_new_documents
-from docindex.documents import PROGRAM, Batch, Origin, Report
+from docindex.documents import PROGRAM, Batch, Document, Origin, Report
 from docindex.engine.access import Access
 from docindex.engine.loads import Load, as_one, by_source, loads_of, without
 from docindex.engine.settings import verify_analyzer
 from docindex.engine.transaction import Transaction
+from docindex.formats.objects import batches_of
 from docindex.ingest.changes import Change, change_of, stored_rows, stored_version
+from docindex.search.request import check_jobs
 from docindex.segments.invert import invert
 from docindex.segments.segment import NewSegment
 from docindex.store import documents, sources
@@ -124,3 +126,21 @@ class Pipeline:
         for batch in chain.from_iterable(self._pending):
             ids[batch.source].update(batch.ids)
         return ids
+
+
+def add_documents(access: Access, documents: Iterable[Document], jobs: int | None, executor: Executor | None) -> Report:
+    """A program's own documents need no review: they always replace the stored ones."""
+    pipeline = Pipeline(access, executor=executor, jobs=check_jobs(jobs))
+    for inverted in pipeline.inverted(map(_from_program, batches_of(documents))):
+        with access.writing() as transaction:
+            pipeline.store(transaction, inverted)
+        del inverted  # The next load is read while this name would still hold the last.
+    if pipeline.changes:
+        with access.writing() as transaction:
+            pipeline.changes.write(transaction.session)
+    return pipeline.report
+
+
+def _from_program(batch: Batch) -> Batch:
+    batch.origins = [PROGRAM] * len(batch)
+    return batch

@@ -135,3 +135,9 @@ def check_count(name: str, value: int) -> int:
 
 def as_tuple(names: Names) -> tuple[str, ...]:
     return () if names is None else (names,) if isinstance(names, str) else tuple(names)
+
+
+def check_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and not check_count("jobs", jobs):
+        raise InputError("jobs must be 1 or more.")
+    return jobs
