@@ -38,19 +38,19 @@ def test_html_gives_its_title_and_what_a_reader_sees():
     page = """<title>Tea &amp;\n cake</title><style>p {}</style><nav><div role=search>Home</div></nav>
     <h1>Menu<a class=headerlink>¶</a></h1><table><tr><td>one<td>two</table><p>un<b>bro</b>ken<br>next
     <script>x()</script>"""
-    assert read("a.html", page)[:2] == ("Tea & cake", "Menu\none\ntwo\nunbroken\nnext")
+    assert read("a.html", page)[:2] == ("Tea & cake", "Menu\n\none\ttwo\n\nunbroken\nnext")
 
 
 def test_a_feed_loses_the_html_in_its_items():
     feed = "<rss><channel><title>News</title><description>&lt;b&gt;owls&lt;/b&gt;</description></channel></rss>"
-    assert read("a.xml", feed)[:2] == ("News", "News\nowls")
+    assert read("a.xml", feed)[:2] == ("News", "News\n\nowls")
 
 
 def test_markdown_loses_its_marks_but_not_its_code():
     text = "```sh\n# install\nls *.md *x*\n```\n# The `tea` guide\n\nUse **hot** [water](https://x.example), 2*3*4."
     content = read("a.md", text)
     assert content.title == "The tea guide"
-    assert content.text == "# install\nls *.md *x*\nThe tea guide\n\nUse hot water, 2*3*4."
+    assert content.text == "# install\nls *.md *x*\n\nThe tea guide\n\nUse hot water, 2*3*4."
 
 
 def test_front_matter_names_the_title():
@@ -67,7 +67,7 @@ def test_restructuredtext_loses_its_marks(name):
 
 
 def test_a_gzip_file_is_read_as_what_it_holds():
-    assert read("a.md.gz", gzip.compress(b"# Tea\nhot"))[:2] == ("Tea", "Tea\nhot")
+    assert read("a.md.gz", gzip.compress(b"# Tea\nhot"))[:2] == ("Tea", "Tea\n\nhot")
 
 
 def test_a_large_workbook_is_read_whole():

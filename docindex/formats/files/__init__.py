@@ -4,13 +4,18 @@ import os
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from docindex.formats import secrets
 from docindex.formats.containers import COMPOUND, GZIP, ZIP, expanded_size, gunzip
 from docindex.formats.decoding import decode, encoding_of
-from docindex.formats.files.content import Content
+from docindex.formats.files.content import Content, clean_title
 from docindex.formats.files.html import from_html, from_xml
-from docindex.formats.files.markdown import from_markdown, from_rst
+from docindex.formats.files.mail import from_mail
+from docindex.formats.files.markdown import from_markdown
 from docindex.formats.files.office import from_office
+from docindex.formats.files.pdf import from_pdf
+from docindex.formats.files.rst import from_rst
 from docindex.formats.isolation import isolated
 from docindex.formats.limits import MEGABYTE, expansion_limit, too_large
 from docindex.formats.options import Options
@@ -30,7 +35,6 @@ _MARKUP = dict.fromkeys([".html", ".htm", ".xhtml"], from_html) | dict.fromkeys(
 _MARKDOWN = {".md", ".markdown", ".mdx"}
 _HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
-_MAX_TITLE_LENGTH = 500
 _START_BYTES = 1 << 16
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -54,7 +58,7 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
         data = gunzip(data, max_size)
     suffix = _format(name, data)
     if data and _is_office(suffix, data):
-        content = isolated(from_office, data, suffix, max_size, allow_secrets, size=expanded_size(data, max_size))
+        content = _from_binary(data, suffix, max_size, allow_secrets)
     else:
         encoding = encoding_of(data, options.encoding)
         content = _from_text(decode(data, encoding), suffix)
@@ -62,8 +66,7 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
     if not content.text or content.text.isspace():
         raise NoTextError("no text; if it is a scan, it needs OCR first" if suffix == ".pdf" else NO_TEXT)
     content = content if allow_secrets else _without_keys(content)
-    title = " ".join(clean_text(content.title or "").split())[:_MAX_TITLE_LENGTH] or None
-    return content._replace(title=title, text=clean_text(content.text))
+    return content._replace(title=clean_title(content.title or "") or None, text=clean_text(content.text))
 
 
 def read_file(path: str, max_size: int) -> bytes:
@@ -95,6 +98,15 @@ def _is_office(suffix: str, data: bytes) -> bool:
     return suffix in _OFFICE or (suffix in _OLD_OFFICE and data.startswith((COMPOUND, ZIP)))
 
 
+def _from_binary(data: bytes, suffix: str, max_size: int, allow_secrets: bool) -> Content:
+    size = expanded_size(data, max_size)
+    if suffix in (".eml", ".msg"):
+        return isolated(from_mail, data, suffix, max_size, allow_secrets, size=size)
+    if suffix == ".pdf" and b"%PDF-" in data[:1024]:
+        return isolated(from_pdf, data, max_size, size=size)
+    return isolated(from_office, data, suffix, max_size, size=size)
+
+
 def _from_text(text: str, suffix: str) -> Content:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -114,4 +126,8 @@ def _without_keys(content: Content) -> Content:
     secrets.refuse_key_file(content.text)
     title = content.title and secrets.without(content.title, secrets.key_spans(content.title))
     text = secrets.without(content.text, keys)
-    return content._replace(title=title, text=text, notes=(*content.notes, secrets.left_out("a private key")))
+    headings = [
+        one for one in content.outline.headings if text[one.start : one.end] == content.text[one.start : one.end]
+    ]
+    notes = (*content.notes, secrets.left_out("a private key"))
+    return content._replace(title=title, text=text, notes=notes, outline=replace(content.outline, headings=headings))

@@ -1,6 +1,14 @@
-"""What an extractor makes of a file."""
+"""What an extractor makes of a file, and the builder that keeps the outline's offsets true to the text."""
 
 from typing import NamedTuple
+
+from docindex.formats.values import clean_text
+from docindex.outline import Heading, Outline
+
+PARAGRAPH, LINE, CELL = "\n\n", "\n", "\t"
+"""What separates a block of text from the one before it."""
+
+_MAX_TITLE_LENGTH = 500
 
 
 class Content(NamedTuple):
@@ -9,3 +17,57 @@ class Content(NamedTuple):
     guessed_encoding: str | None = None
     notes: tuple[str, ...] = ()
     """What was left out of the text and why, in words for the user."""
+    outline: Outline = Outline()
+    """The default is shared, so change a copy, as `msgspec.structs.replace` makes."""
+
+    @property
+    def top_heading(self) -> str | None:
+        return next((heading.title for heading in self.outline.headings if heading.level == 1), None)
+
+
+def clean_title(title: str) -> str:
+    return " ".join(clean_text(title).split())[:_MAX_TITLE_LENGTH]
+
+
+class ContentBuilder:
+    """Joins blocks in reading order. Whatever changes the text afterwards must keep its length."""
+
+    def __init__(self) -> None:
+        self._outline = Outline()
+        self._parts: list[str] = []
+        self._length = 0
+        self._page = 0
+        self._in_navigation = False
+
+    def turn_to_page(self, number: int) -> None:
+        """What is added next is on that page, counted from 1. Pages never go back."""
+        self._page = max(self._page, number)
+
+    def add(self, text: str, separator: str = PARAGRAPH, *, is_navigation: bool = False) -> int:
+        """Adds the text without the blank lines around it, and returns its offset."""
+        if not (text := text.rstrip().lstrip("\n")):
+            return self._length
+        if self._parts:
+            self._parts.append(PARAGRAPH if self._page > len(self._outline.pages) else separator)
+            self._length += len(self._parts[-1])
+        self._start_pages()
+        start, self._length = self._length, self._length + len(text)
+        self._parts.append(text)
+        if is_navigation:
+            spans = self._outline.navigation
+            spans.append((spans.pop()[0] if self._in_navigation else start, self._length))
+        self._in_navigation = is_navigation
+        return start
+
+    def add_heading(self, text: str, level: int, anchor: str | None = None) -> None:
+        if text := " ".join(text.split()):
+            start = self.add(text)
+            heading = Heading(start, self._length, level, clean_title(text), clean_text(anchor) if anchor else None)
+            self._outline.headings.append(heading)
+
+    def build(self, title: str | None, notes: tuple[str, ...] = ()) -> Content:
+        self._start_pages()
+        return Content(title, "".join(self._parts), notes=notes, outline=self._outline)
+
+    def _start_pages(self) -> None:
+        self._outline.pages += [self._length] * (self._page - len(self._outline.pages))

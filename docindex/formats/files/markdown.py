@@ -1,16 +1,13 @@
-"""The title and text of Markdown and reStructuredText as they read: the marks go, and the words stay.
-
-reStructuredText is read by patterns, because a full parser needs each project's own directives. No pattern looks
-further than its line or a bounded distance, so time is linear.
-"""
+"""The title, text and headings of Markdown as it is shown: the marks go, and the words stay."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections import Counter
 from functools import cache
 from html import unescape
 from typing import TYPE_CHECKING
 
-from docindex.formats.files.content import Content
+from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,42 +22,51 @@ _HTML_TAG = re.compile(
     r"summary|t[dhr]|table|tbody|thead)(?=[\s/>])[^<>]*+>"
 )
 
-_RULE = re.compile(r"\n[ \t]*+[-=~^*#+_|`\"'.:][-=~^*#+_|`\"'.: \t]{2,}+(?=\n)")
-_EMPHASIS = re.compile(r"\*(?<![\w*/]\*)(\*?+)(?=[^\s*])([^*\n]{1,300}+(?:\n[^*\n]{1,300}+)?)(?<=\S)\*\1(?![\w*/])")
-
-_RST_TITLE = re.compile(r"\n[ ]*+(?!\.\. )((?=.{0,9}\w).{1,300}+)\n([-=~^*#+])\2{2,}+[ ]*(?=\n)")
-_RST_DIRECTIVE = re.compile(
-    r"\n[ \t]*+\.\.(?=\s)"
-    r"(?:[ ]++(?:_.*|SPDX-License.*|(?:code[\w-]*|highlight|include|only|tabularcolumns)::.*|[\w:-]{1,40}::))?"
-)
-_RST_TYPESETTING = re.compile(r"\n([ \t]*+)\.\. raw:: +latex.*+(?:\n++\1[ \t].*+)*+")
-_RST_OPTION = re.compile(r"\n[ \t]++:(?:[\w-]{1,30}:(?=\n)|(?:maxdepth|class|name|widths?|align|[\w-]{1,20}-\w+): .*)")
-_RST_FIELD = re.compile(r"\n([ ]*+):(\w[\w -]{0,40}+):(?=\s)")
-_RST_REFERENCE = re.compile(r"(?:`|:[\w:+.-]{1,40}+(?<=:)`)(`?+)[~!]?([^`]{1,500}+)`\1_{0,2}")
-_RST_TARGET = re.compile(r"\s<[^<>]*>$")
-
 
 def from_markdown(markup: str) -> Content:
     title, tags = None, ""
     if front := _FRONT_MATTER.match(markup):
         title, markup = _first_group(_FRONT_TITLE.search(front[1])), markup[front.end() :]
         tags = _FRONT_KEY.sub("", _FRONT_TITLE.sub("", front[1]))  # They come last, so that they start no snippet.
-    parts, last_line = [], 0
-    for opener, (start, end), text in _blocks(markup):
-        title = title or (text if opener.tag == "h1" else None)
-        parts += ["\t" if start < last_line else "\n" if start == last_line or opener.tag == "td" else "\n\n", text]
-        last_line = end
-    return Content(title, "".join([*parts, "\n\n", tags]).strip())
+    builder = ContentBuilder()
+    _add_blocks(_markdown_parser().parse(markup), builder)
+    builder.add(tags)
+    content = builder.build(title)
+    return content._replace(title=title or content.top_heading)
 
 
-def _blocks(markup: str) -> Iterator[tuple["Token", list[int], str]]:
-    """Each paragraph, heading, cell and code block: the token before it, its range of lines, and its text."""
-    tokens = _markdown_parser().parse(markup)
+def _add_blocks(tokens: list["Token"], builder: ContentBuilder) -> None:
+    slugs: Counter[str] = Counter()
+    separator = PARAGRAPH
     for place, token in enumerate(tokens):
-        if token.type == "inline":
-            yield tokens[place - 1], tokens[place - 1].map or token.map or [0, 0], _inline_text(token)
+        opener = tokens[place - 1]
+        if token.type == "inline" and opener.type == "heading_open":
+            text = _inline_text(token)
+            builder.add_heading(text, int(opener.tag[1]), _github_slug(text, slugs))
         elif token.content:
-            yield token, token.map or [0, 0], _inline_text(token).rstrip()
+            is_entry = _is_one_link(token) and tokens[place - 2].type == "list_item_open"
+            builder.add(_inline_text(token), separator, is_navigation=is_entry)
+            separator = (
+                CELL if opener.tag in ("td", "th") else LINE if opener.hidden else PARAGRAPH
+            )  # Hidden in a tight list.
+        elif token.nesting < 0 and (token.level == 0 or token.tag == "tr"):
+            separator = LINE if token.tag == "tr" else PARAGRAPH
+
+
+def _is_one_link(token: "Token") -> bool:
+    kinds = [child.type for child in token.children or []]
+    return kinds[:1] == ["link_open"] and kinds.index("link_close") == len(kinds) - 1
+
+
+def _github_slug(title: str, slugs: Counter[str]) -> str:
+    """The heading's anchor on GitHub. `slugs` counts the earlier ones, because a repeat is numbered."""
+    slug = "".join(filter(_is_kept_in_slug, title.strip().lower().replace(" ", "-")))
+    slugs[slug] += 1
+    return f"{slug}-{slugs[slug] - 1}" if slugs[slug] > 1 else slug
+
+
+def _is_kept_in_slug(character: str) -> bool:
+    return character in "-_" or unicodedata.category(character)[0] in "LMN"
 
 
 def _inline_text(token: "Token") -> str:
@@ -83,19 +89,6 @@ def _markdown_parser() -> "MarkdownIt":
     # Addresses are dropped, so any will do. One that the parser refused would stay in the text.
     parser.validateLink, parser.normalizeLink = lambda url: True, lambda url: url  # type: ignore[method-assign]
     return parser
-
-
-def from_rst(markup: str) -> Content:
-    markup = _RST_TYPESETTING.sub("", f"\n{markup}\n").replace("|copy|", "©")
-    title = _first_group(_RST_TITLE.search(markup))
-    text = _RST_OPTION.sub("", _RULE.sub("", _RST_DIRECTIVE.sub("\n", markup)))
-    text = _rst_inline(_RST_FIELD.sub(r"\n\1\2:", text)).replace("::\n", ":\n").strip()
-    return Content(title and _rst_inline(title), text)
-
-
-def _rst_inline(markup: str) -> str:
-    text = _EMPHASIS.sub(r"\2", markup)
-    return _RST_REFERENCE.sub(lambda match: match[2] if match[1] else _RST_TARGET.sub("", match[2]), text)
 
 
 def _first_group(match: re.Match[str] | None) -> str | None:

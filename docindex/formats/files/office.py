@@ -1,91 +1,71 @@
-"""The title and text of PDF, Office, OpenDocument, EPUB, RTF and mail files, which xberg parses."""
+"""The title, text, slides and headings of Office, OpenDocument, EPUB, RTF and notebook files, which xberg parses."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from docindex.errors import InputError
+import msgspec
+
 from docindex.formats.containers import ZIP
-from docindex.formats.files.content import Content
-from docindex.formats.files.html import from_html
+from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
 from docindex.formats.limits import too_large_expanded
 from docindex.formats.problems import NoTextError
-from docindex.formats.secrets import is_environment_file, is_key_file, left_out
 
-_XBERG_MARK = re.compile(r" \(style_name: [^()\n]*\)$|\[\^\d+\]", re.MULTILINE)
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})-\n(?=[a-zß-ÿа-я]{2})")
-_FAILED_ATTACHMENT = re.compile(r"Failed to extract '(.*?)': (.*)")
+_XBERG_MARK = re.compile(r" \(style_name: [^()\n]*\)$|\[(?:\^|cmt:)\d+\]", re.MULTILINE)
+_SLIDES = {".pptx", ".pptm", ".ppt", ".odp"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+"""A node for each of their cells would be slow, and would add nothing to the text."""
+_TEXT_KEYS = "title", "term", "definition", "text", "description", "content"
+"""Where the kinds of node keep their text."""
 _RTF_ESCAPE = re.compile(r"\\['u]")
 
 
-def from_office(data: bytes, suffix: str, max_size: int, allow_secrets: bool) -> Content:
-    document = _xberg(_prepared_mail(data) if suffix == ".eml" else data, suffix, max_size)
-    title = document.metadata.subject if suffix in (".eml", ".msg") else document.metadata.title
-    text: str = document.content
-    if len(text) > max_size:
-        raise NoTextError(too_large_expanded(max_size))
-    secrets = [] if allow_secrets else list(_secret_attachments(document))
-    text = _without_lines(text, [secret for _, secret in secrets])
-    if suffix == ".pdf":
-        if not text.strip() and b"%%EOF" not in data[-2048:]:
-            raise InputError("it is damaged (the PDF is cut short)")
-        text = _BROKEN_WORD.sub("", text)
-    # xberg leaves the escapes in an RTF title, and marks footnotes and the styles of Word's headings.
-    title = None if _RTF_ESCAPE.search(title or "") else title
-    notes = [left_out(f'the secret attachment "{name}"') for name, _ in secrets] + _unread_attachments(document)
-    return Content(title, _XBERG_MARK.sub("", text), notes=tuple(notes))
+def from_office(data: bytes, suffix: str, max_size: int) -> Content:
+    document = parse(data, suffix, max_size, structure=suffix not in _WORKBOOKS)
+    builder = ContentBuilder()
+    if structure := document.document:
+        _add_nodes(structure.nodes, builder, has_slides=suffix in _SLIDES)
+    else:
+        builder.add(without_marks(document.content))
+    if suffix in _SLIDES and document.metadata.pages:
+        builder.turn_to_page(document.metadata.pages.total_count)  # The last slides may be empty.
+    title = document.metadata.title
+    return builder.build(
+        None if _RTF_ESCAPE.search(title or "") else title
+    )  # xberg leaves the escapes in an RTF title.
 
 
-def _unread_attachments(document: Any) -> list[str]:
-    failures = (_FAILED_ATTACHMENT.match(warning.message) for warning in document.processing_warnings)
-    return [f'the attachment "{failure[1]}" could not be read ({failure[2]:.200})' for failure in failures if failure]
+def without_marks(text: str) -> str:
+    """The text without xberg's marks for footnotes, comments and Word's styles."""
+    return _XBERG_MARK.sub("", text)
 
 
-def _secret_attachments(document: Any) -> Iterator[tuple[str, str]]:
-    """The name and text of each secret among the attachments, and among the files that those hold."""
-    for child in document.children or []:
-        if is_environment_file(child.path) or is_key_file(child.result.content):
-            yield child.path, child.result.content
-        else:
-            yield from ((f"{child.path}/{name}", text) for name, text in _secret_attachments(child.result))
+def _add_nodes(nodes: list[Any], builder: ContentBuilder, has_slides: bool) -> None:
+    kind_before = None
+    for node in nodes:
+        content = msgspec.json.decode(str(node.content))
+        kind, text = content["node_type"], without_marks(_node_text(content))
+        if has_slides:
+            builder.turn_to_page(content["number"] if kind == "slide" else node.page or 1)
+        is_navigation = "toc_entry" in (node.attributes or {})
+        if kind in ("title", "heading") and not is_navigation:
+            builder.add_heading(text, content.get("level", 1))
+        elif text:
+            builder.add(text, LINE if kind == kind_before == "list_item" else PARAGRAPH, is_navigation=is_navigation)
+        kind_before = kind if text else kind_before
 
 
-def _without_lines(text: str, unwanted: list[str]) -> str:
-    """The text without the lines of the unwanted texts. xberg joins attachments to a mail, and may indent them."""
-    lines = {line.strip() for other in unwanted for line in other.splitlines()} - {""}
-    return "\n".join(line for line in text.splitlines() if line.strip() not in lines) if lines else text
+def _node_text(content: dict[str, Any]) -> str:
+    if "grid" in content:
+        rows = groupby(content["grid"]["cells"], itemgetter("row"))
+        return LINE.join(CELL.join(cell["content"] for cell in cells).strip() for _, cells in rows)
+    entries = [f"{entry['key']}: {entry['value']}" for entry in content.get("entries", [])]
+    return LINE.join([*filter(None, map(content.get, _TEXT_KEYS)), *entries])
 
 
-def _prepared_mail(mail: bytes) -> bytes:
-    """The mail in a form that xberg reads well. It would take the style sheet of an HTML body for text."""
-    from email import message_from_bytes, policy
-
-    message: Any = message_from_bytes(mail, policy=policy.default)
-    is_changed = any([_mark_as_attachment(part) for part in message.walk() if part.get_filename()])  # noqa: C419
-    body = message.get_body(("plain", "html"))
-    if body is not None and body.get_content_subtype() == "html":
-        with suppress(LookupError):  # A charset that Python does not know.
-            body.set_content(from_html(body.get_content()).text, cte="base64")
-            is_changed = True
-    return bytes(message) if is_changed else mail
-
-
-def _mark_as_attachment(part: Any) -> bool:
-    """Whether the part needed it. xberg would take an inline file for the body, and a saved mail for plain text."""
-    from email import message_from_bytes
-
-    name = " ".join(part.get_filename().split())
-    if name.lower().endswith(".eml") and not part.is_multipart():
-        part.set_content(message_from_bytes(part.get_payload(decode=True), policy=part.policy), filename=name)
-    elif part.is_attachment():
-        return False
-    del part["Content-Disposition"]
-    part.add_header("Content-Disposition", "attachment", filename=name)
-    return True
-
-
-def _xberg(data: bytes, suffix: str, max_size: int) -> Any:
+def parse(data: bytes, suffix: str, max_size: int, *, structure: bool = False) -> Any:
+    """xberg's result for the file, with its tree of nodes if `structure` is set."""
     import asyncio
 
     import xberg
@@ -94,6 +74,8 @@ def _xberg(data: bytes, suffix: str, max_size: int) -> Any:
         disable_ocr=True,
         tree_sitter=xberg.TreeSitterConfig(enabled=False),  # It would download a grammar for attached source code.
         use_cache=False,
+        include_document_structure=structure,
+        pages=xberg.PageConfig(extract_pages=True) if suffix in _SLIDES else None,
         apply_notebook_cell_tags=False,  # A cell that a published book hides is still in the notebook.
         enable_quality_processing=False,
         extraction_timeout_secs=None,
@@ -118,4 +100,7 @@ def _xberg(data: bytes, suffix: str, max_size: int) -> Any:
         if "encrypted" in str(error).lower():
             raise NoTextError("encrypted") from None
         raise
-    return result.results[0]
+    document = result.results[0]  # Each access to one of xberg's attributes copies it.
+    if len(document.content) > max_size:
+        raise NoTextError(too_large_expanded(max_size))
+    return document
