@@ -15,6 +15,7 @@ from docindex.errors import (
     StorageError,
     UnavailableError,
 )
+from docindex.outline import Heading, Outline
 from docindex.results import Hit, Hits
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ __all__ = [
     "DamagedIndexError",
     "DocindexError",
     "Document",
+    "Heading",
     "Hit",
     "Hits",
     "IncompatibleIndexError",
@@ -36,6 +38,7 @@ __all__ = [
     "InputError",
     "NoIndexError",
     "NotFoundError",
+    "Outline",
     "Problem",
     "Reader",
     "Report",

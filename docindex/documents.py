@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
+from docindex.outline import Outline
+
 DEFAULT_SOURCE = "default"
 
 Fields = dict[str, Any]
@@ -20,6 +22,8 @@ class Document:
     fields: Fields = field(default_factory=dict)
     source: str = DEFAULT_SOURCE
     link: str | None = None
+    outline: Outline | None = None
+    """Its pages and headings, at which it is cut into passages, and the name of its file."""
 
 
 OriginKind = Literal["file", "parts", "records", "pipe", "program", "unknown"]
@@ -65,13 +69,18 @@ class Batch:
     links: list[str | None]
     origins: list[Origin | None]
     """None where the origin is unknown, as it is for a document from an export."""
+    outlines: list[Outline | None] = field(default_factory=list)
+    """It may be left out if no document has one."""
+
+    def __post_init__(self) -> None:
+        self.outlines = self.outlines or [None] * len(self.ids)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def columns(self) -> tuple[list[Any], ...]:
-        return self.ids, self.texts, self.titles, self.fields, self.links, self.origins
+        return self.ids, self.texts, self.titles, self.fields, self.links, self.origins, self.outlines
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)(self.source, *([column[row] for row in rows] for column in self.columns))

@@ -15,7 +15,10 @@ from docindex.documents import Fields
 FIELD_MARK = "\x01"
 """Starts the term of a field's value. It sorts before the term of any word."""
 
-FIRST_WORD_TERM = "\x02"
+CONTEXT_MARK = "\x02"
+"""Starts the term of a word in a file's name, a title or a heading, as posted on each passage that it speaks for."""
+
+FIRST_WORD_TERM = "\x03"
 LAST_TERM = "\U0010ffff"
 
 MAX_LENGTH = 256

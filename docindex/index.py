@@ -20,6 +20,7 @@ from docindex.engine.access import Access, HeldAccess, SharedAccess
 from docindex.engine.membership import clusterings_of, membership
 from docindex.engine.names import Name, find_slots
 from docindex.engine.opening import open_or_create
+from docindex.engine.passages import read_part
 from docindex.engine.settings import AnalyzerChoice
 from docindex.errors import InputError
 from docindex.results import Checkup, Copied, Counts, Field, Hits, Parts, Progress, Source, Stats, StoredDocument, Term
@@ -167,10 +168,17 @@ class Reader:
 
     # Looking inside
 
-    def show(self, id: Name) -> StoredDocument:
-        """The document with that id, that path ending in `source/id`, or that pair of source and id."""
+    def show(self, id: Name, *, passage: int | None = None, around: int = 0, page: int | None = None) -> StoredDocument:
+        """The document with that id, that path ending in `source/id`, or that pair of source and id.
+
+        With `passage` or `page`, a `DocumentPart` that has only that text, and that of `around` passages on each side.
+        """
         with self._access.reading() as snapshot:
-            return stored_documents(snapshot, snapshot.rows(find_slots(snapshot, [id]), text=True), full=True)[0]
+            slots = find_slots(snapshot, [id])
+            [document] = stored_documents(snapshot, snapshot.rows(slots, text=True), full=True)
+            if passage is None and page is None and not around:
+                return document
+            return read_part(snapshot, slots.item(), document, passage, check_count("around", around), page)
 
     def list(
         self, n: int | None = None, *, offset: int = 0, full: bool = False, **filters: Unpack[FilterOptions]

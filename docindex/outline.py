@@ -24,3 +24,14 @@ class Outline(msgspec.Struct, omit_defaults=True):
     navigation: list[tuple[int, int]] = []
     """Ascending spans that only point elsewhere: a table of contents, a book's index, a list of links."""
     file_name: str | None = None
+
+
+_decode = msgspec.json.Decoder(Outline).decode
+
+
+def encode_outline(outline: Outline) -> str:
+    return msgspec.json.encode(outline).decode()
+
+
+def decode_outline(stored: str | None) -> Outline | None:
+    return None if stored is None else _decode(stored)

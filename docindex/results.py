@@ -28,6 +28,22 @@ class Contribution:
     score: float
 
 
+@dataclass(slots=True)
+class Passage:
+    """A part of a document. A short document is one passage."""
+
+    number: int
+    """From 1."""
+    start: int
+    end: int
+    """Offsets into the document's text, in characters."""
+    text: str
+    heading: str | None
+    """The nearest one above."""
+    page: int | None
+    """The physical page of a PDF, or the slide, from 1."""
+
+
 # A Struct is several times faster to make, and no work for the garbage collector. pandas wants a dataclass.
 @dataclass(init=False, repr=False, eq=False, match_args=False)
 class Hit(Struct):
@@ -45,6 +61,8 @@ class Hit(Struct):
     marks: list[tuple[int, int]] | None = None
     """Where the matches are in the snippet, each with its four asterisks, since a text may have some of its own."""
     explanation: list[Contribution] | None = None
+    passage: Passage | None = None
+    """The one that the snippet comes from."""
 
     def snippet_parts(self) -> Parts:
         """The snippet without the added asterisks, in pieces, each with whether it is a match."""
@@ -92,6 +110,15 @@ class StoredDocument:
     text: str | None
     origin: str | None = field(default=None, compare=False, kw_only=True)
     """The file that gave it, by its path within the source and with `#` and its record; or "pipe" or "program"."""
+
+
+@dataclass(slots=True, kw_only=True)
+class DocumentPart(StoredDocument):
+    """A document with only the text from `start` to `end`, which has these passages."""
+
+    start: int
+    end: int
+    passages: list[Passage]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.analysis.languages import make_analyzer
+from docindex.analysis.passages import contexts, cut, is_navigation
 
 RANKS = ["cosine", "tfidf", "counts", "bm25"]
 
@@ -35,26 +37,56 @@ class Reference:
     def terms(self, document):
         return self.analyzer.all_terms(document.title or "") + self.analyzer.all_terms(document.text)
 
+    def passages(self, document):
+        """For each passage: the terms of its text, those of its context, and what its weights are multiplied by."""
+        text, outline, analyse = document.text, document.outline, self.analyzer.all_terms
+        starts = cut(text, outline)
+        own = [analyse(text[start:end]) for start, end in pairwise([*starts, len(text)])]
+        own[0] = analyse(document.title or "") + own[0]
+        context = [analyse("\n".join(names)) for names in contexts(document.title, text, outline, starts)]
+        factors = [0.25 if verdict else 1 for verdict in is_navigation(text, outline, starts)]
+        return list(zip(own, context, factors, strict=True))
+
     def scores(self, terms, rank="cosine"):
         """The score of each document that has one, for a query's text or its ranking terms."""
+        if rank in ("tfidf", "counts"):
+            return self.whole_scores(terms, rank)
+        best = {}
+        for (key, _), score in self.passage_scores(terms, rank).items():
+            best[key] = max(score, best.get(key, 0))
+        return best
+
+    def whole_scores(self, terms, rank):
+        """As `similar` has them, under any ranking."""
+        return self._scores({key: (self.terms(one), [], 1, 0) for key, one in self.documents.items()}, terms, rank)
+
+    def passage_scores(self, terms, rank="cosine"):
+        """By document and number."""
+        units = {}
+        for key, document in self.documents.items():
+            passages = self.passages(document)
+            units |= {(key, n): (*one, 40 * (len(passages) > 1)) for n, one in enumerate(passages, 1)}
+        return self._scores(units, terms, rank)
+
+    def _scores(self, units, terms, rank):
         query = Counter(self.analyzer.weighted_terms(terms) if isinstance(terms, str) else terms)
-        everything = {key: Counter(self.terms(document)) for key, document in self.documents.items()}
+        everything = {key: Counter(own + context) for key, (own, context, _, _) in units.items()}
         only_stop_words = all(term[0] == STOP_MARK for term in query)
         counts = {key: own if only_stop_words else _content(own) for key, own in everything.items()}
-        frequency, total = Counter(term for own in everything.values() for term in own), len(counts)
-        query = {term: count for term, count in query.items() if frequency[term]}
+        frequency, total = Counter(term for own, *_ in units.values() for term in set(own)), len(counts)
+        query = {term: count for term, count in query.items() if any(term in own for own in everything.values())}
         if not query:
             return {}
-        mean_length = sum(sum(own.values()) for own in counts.values()) / total
+        mean_length = sum(max(sum(own.values()), units[key][3]) for key, own in counts.items()) / total
 
-        def weights(own, is_query):
+        def weights(own, is_query, factor=1, least=0):
             if rank == "bm25" and is_query:
                 return {
                     t: tf * math.log(1 + (total - frequency[t] + 0.5) / (frequency[t] + 0.5)) for t, tf in own.items()
                 }
             if rank == "bm25":
-                saturation = 1.2 * (0.25 + 0.75 * sum(own.values()) / mean_length)
-                return {t: tf * 2.2 / (tf + saturation) for t, tf in own.items()}
+                saturation = 1.2 * (0.25 + 0.75 * max(sum(own.values()), least) / mean_length)
+                return {t: factor * tf * 2.2 / (tf + saturation) for t, tf in own.items()}
             if rank == "cosine":
                 idf = {t: math.log((total + 1) / (frequency[t] + 0.5)) if is_query else 1 for t in own}
                 raw = {t: (1 + math.log(tf)) * idf[t] for t, tf in own.items()}
@@ -62,11 +94,13 @@ class Reference:
                 raw = {t: tf * (1 + math.log((total + 1) / (frequency[t] + 1))) for t, tf in own.items()}
             else:
                 raw = own
-            length = math.hypot(*raw.values())
-            return {t: weight / length for t, weight in raw.items()}
+            length = max(math.hypot(*raw.values()), math.sqrt(least))
+            return {t: factor * weight / length for t, weight in raw.items()}
 
         asked = weights(query, is_query=True)
-        matching = {key: weights(own, is_query=False) for key, own in counts.items() if own.keys() & asked.keys()}
+        matching = {
+            key: weights(own, False, *units[key][2:]) for key, own in counts.items() if own.keys() & asked.keys()
+        }
         return {key: sum(weight * own.get(t, 0) for t, weight in asked.items()) for key, own in matching.items()}
 
 

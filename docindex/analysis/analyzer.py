@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import ClassVar
 
 import regex
@@ -25,6 +26,9 @@ BREAK = "\x00"
 
 MAX_WORD_LENGTH = 128
 """A longer word is indexed as its start and a hash, which fits any database key."""
+
+_RUN_GOES_ON = "\uffff"
+"""Follows a character that is only there to complete the pair before it. Unicode keeps this code for such use."""
 
 _PROBE = """The universities' organization added pasted skis, generously; evening emergency geologists dying lately
 C++ c# 3.1.4 baker’s max_retry İß Crème ＵＳＢ ﬁlter 黒猫が寝る 배터리가 ภาษาไทย Häuser l'éducation книгами"""
@@ -52,6 +56,14 @@ class Analyzer(ABC):
     @abstractmethod
     def stems(self, words: list[str]) -> list[str]:
         """What is left of each word when differences that should not matter to a search are taken away."""
+
+    def split(self, text: str, starts: list[int]) -> list[str]:
+        """The text of each passage, such that their words, end to end, are the words of the whole text."""
+        return [self._between(text, start, end) for start, end in pairwise([*starts, len(text)])]
+
+    @abstractmethod
+    def _between(self, text: str, start: int, end: int) -> str:
+        """A text that has just the words which start between these two cuts."""
 
     def fold(self, text: str) -> str:
         """The text spelt as terms are, but neither cut into words nor stemmed."""
@@ -107,7 +119,7 @@ class StandardAnalyzer(Analyzer):
         first, *rest = split_at_unspaced(fold_case(text))
         words = find_words(first)
         for run, after in zip(rest[::2], rest[1::2], strict=True):
-            words += pairs_of(run)
+            words += pairs_of(run)[: -1 if after.startswith(_RUN_GOES_ON) else None]
             words += find_words(after)
         return words
 
@@ -118,6 +130,10 @@ class StandardAnalyzer(Analyzer):
         bare = [(word if word.isascii() else fold_accents(word)).removesuffix("'s") for word in words]
         stems: list[str] = _stemmers.of(self.language).stemWords(bare)
         return stems if all(stems) else [stem or word for stem, word in zip(stems, bare, strict=True)]
+
+    def _between(self, text: str, start: int, end: int) -> str:
+        is_within_run = end < len(text) and is_unspaced(text[end - 1]) and is_unspaced(text[end])
+        return text[start : end + 1] + _RUN_GOES_ON if is_within_run else text[start:end]
 
     def fold(self, text: str) -> str:
         return fold_accents(fold_case(text))
@@ -154,6 +170,12 @@ class PlainAnalyzer(Analyzer):
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         return (match.span() for match in self._PIECE.finditer(text))
+
+    def _between(self, text: str, start: int, end: int) -> str:
+        if start and (begun := self._PIECE.match(text, start - 1, end)):
+            start = begun.end()
+        unfinished = self._PIECE.match(text, end - 1) if start < end else None
+        return text[start : unfinished.end() if unfinished else end]
 
     def stems(self, words: list[str]) -> list[str]:
         # A word may start with an underscore here, and must not be taken for a stop word.

@@ -44,3 +44,11 @@ def split_at_unspaced(text: str) -> list[str]:
 def pairs_of(run: str) -> list[str]:
     """A word for each character, made of it and the next: 黒猫が gives 黒猫, 猫が and が."""
     return [*map(add, run, run[1:]), run[-1]]
+
+
+def unspaced_share(text: str) -> float:
+    """About how much of the text is in scripts without spaces, going by a thousand of its characters."""
+    if text.isascii():
+        return 0
+    sample = text[:: len(text) // 1000 + 1]
+    return sum(map(len, _UNSPACED_RUN.findall(sample))) / len(sample)

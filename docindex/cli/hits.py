@@ -17,7 +17,7 @@ def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[s
     for rank, hit in enumerate(hits, offset + 1):
         score = f"{hit.score:.2f}" if hit.score >= 0.01 else f"{hit.score:.1g}"
         names = [styled(hit.source, dim=True), styled(hit.id, fg="cyan")]
-        yield "  ".join([f"{rank:2}", score, *names, *([styled(hit.title, bold=True)] if hit.title else [])])
+        yield "  ".join([f"{rank:2}", score, *names, *_whereabouts(hit)])
         if hit.link:
             yield INDENT + styled(hit.link, underline=True)
         if hit.text is not None:
@@ -33,6 +33,17 @@ def hit_lines(hits: Hits, offset: int = 0, *, stars: bool = False) -> Iterator[s
 
 def text_lines(text: str, indent: str = "") -> Iterator[str]:
     return (indent + line for line in escape_controls(text).splitlines())
+
+
+def _whereabouts(hit: Hit) -> Iterator[str]:
+    """The title, and where in the document the passage is."""
+    if hit.title:
+        yield styled(hit.title, bold=True)
+    if passage := hit.passage:
+        if passage.page or passage.number > 1:
+            yield styled(f"page {passage.page}" if passage.page else f"passage {passage.number}", dim=True)
+        if passage.heading and passage.heading != hit.title:
+            yield styled(passage.heading, bold=True)
 
 
 def _coloured(hit: Hit) -> str:

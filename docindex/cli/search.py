@@ -21,7 +21,7 @@ from docindex.search.request import SearchRequest
 
 app = Commands()
 
-COLUMNS = ("id", "source", "score", "title", "snippet", "link")
+COLUMNS = ("id", "source", "score", "title", "snippet", "link", "passage")
 
 _EXCLUDED_WORD = re.compile(r"-(?!-|$|[hno]$|n\d+$)")
 
@@ -45,6 +45,7 @@ def query(
     offset: Offset = 0,
     rank: Rank = "cosine",
     match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
+    passages: Annotated[bool, typer.Option("--passages", help="Find passages, several of a document too.")] = False,
     filters: Filters,
     facets: Annotated[list[str] | None, option("--facet", "FIELD", "Count all matches by value. Repeats.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Split each score by word.")] = False,
@@ -66,6 +67,7 @@ def query(
         offset=offset,
         rank=rank,
         match_all=match_all,
+        passages=passages,
         details=not output.ids,
         full=full,
         explain=explain,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from docindex.cli.hits import INDENT, text_lines
-from docindex.cli.options import Commands, Db, Filters, Full, Limit, Offset, open_index
+from docindex.cli.options import Commands, Db, Filters, Full, Limit, Offset, open_index, option
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.phrasing import as_shown
 from docindex.results import Source, StoredDocument
@@ -19,13 +19,16 @@ app = Commands()
 def show(
     *,
     name: Annotated[str, typer.Argument(metavar="ID", help="A document: its id, or source/id.")],
+    passage: Annotated[int | None, option("--passage", "N", "Only this passage, counted from 1.")] = None,
+    around: Annotated[int, option("--around", "K", "With --passage, also so many before and after it.")] = 0,
+    page: Annotated[int | None, option("--page", "N", "Only this page or slide, counted from 1.")] = None,
     full: Annotated[bool, typer.Option("--full", hidden=True)] = True,
     output: Output,
     db: Db = None,
 ) -> None:
-    """Print a document with its fields."""
+    """Print a document, or a part of it, with its fields."""
     with open_index(db) as index:
-        document = index.show(name)
+        document = index.show(name, passage=passage, around=around, page=page)
     output.show(document, _document_lines(document))
 
 

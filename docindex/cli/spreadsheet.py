@@ -1,12 +1,14 @@
 """Rows as CSV in which text stays text."""
 
 import csv
+import dataclasses
 import io
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from docindex.cli.terminal import notice
 from docindex.phrasing import as_shown, plural
+from docindex.results import Passage
 
 Row = Mapping[str, Any]
 
@@ -14,6 +16,7 @@ EXCEL_CELL_LENGTH = 32_767
 """Excel lets the rest of a longer cell spill over the rows below. It counts in UTF-16 units."""
 
 _CHUNK_LENGTH = 1 << 16
+_PASSAGE_PARTS = [field.name for field in dataclasses.fields(Passage)]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -39,14 +42,17 @@ def as_csv(rows: Sequence[Row], columns: Sequence[str], for_excel: bool) -> Iter
 
 def _lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[tuple[int, Iterable[tuple[int, str]]]]:
     """The header and each row, as the number of columns and the filled cells with their columns."""
-    own = [name for name in (rows[0] if rows else columns) if name != "fields"]
+    own = [name for name in (rows[0] if rows else columns) if name not in ("fields", "passage")]
     names = dict.fromkeys(name for row in rows for name in row.get("fields") or ())
     column_of = {name: column for column, name in enumerate(names, len(own))}
-    header = own + [_heading(name, own, names) for name in names]
+    parts = _PASSAGE_PARTS if "passage" in (rows[0] if rows else columns) else []
+    last = [f"passage.{part}" for part in parts]
+    header = own + [_heading(name, own + last, names) for name in names] + last
     yield len(header), enumerate(map(_cell, header))
     for row in rows:
         fields = [(column_of[name], _cell(value)) for name, value in (row.get("fields") or {}).items()]
-        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields]
+        passage = enumerate([_cell(getattr(row["passage"], part, None)) for part in parts], len(header) - len(parts))
+        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields, *passage]
 
 
 def _heading(field: str, own: list[str], fields: Container[str]) -> str:

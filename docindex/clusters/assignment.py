@@ -9,9 +9,8 @@ from docindex.fields import LAST_TERM, field_prefix
 from docindex.search.filters import passing
 from docindex.search.request import Filters
 from docindex.search.where import FieldValues, parse_where
-from docindex.segments.blocks import from_blocks
 from docindex.segments.postings import Postings
-from docindex.segments.segment import NewSegment, NumberedSegment
+from docindex.segments.segment import NumberedSegment
 from docindex.similarity.phrases import with_phrases
 from docindex.store import clusters, sources
 from docindex.store.clusters import Assignments, ClusteringRow
@@ -23,7 +22,7 @@ class NewDocuments:
 
     def __init__(self, session: Session, documents: NumberedSegment) -> None:
         self._session, self.numbers, self._source_ids = session, documents.numbers, documents.source_ids
-        self._postings = postings_of(documents.inverted)
+        self._postings = documents.inverted.by_document()
 
     def assignments(self, clustering: ClusteringRow, filters: Filters, favoured: Ints | None = None) -> Assignments:
         """The nearest cluster of each document that passes the filters."""
@@ -61,10 +60,6 @@ def filters_of(clustering: ClusteringRow) -> Filters:
     """The filters that the clustering was fitted with."""
     names = "where", "source", "cluster", "clustering"
     return Filters.of(**{name: value for name, value in clustering.options.items() if name in names})
-
-
-def postings_of(segment: NewSegment) -> Postings:
-    return from_blocks(segment.blocks) if segment.blocks else Postings.empty()
 
 
 def nearest_clusters(

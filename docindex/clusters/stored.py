@@ -11,7 +11,7 @@ import numpy as np
 
 from docindex.arrays import Ints, Mask
 from docindex.clusters.algorithm.centroids import UNASSIGNED
-from docindex.clusters.assignment import nearest_clusters, postings_of
+from docindex.clusters.assignment import nearest_clusters
 from docindex.clusters.labels.current import current_label, current_terms, label_among
 from docindex.clusters.labels.wording import TOP_TERMS
 from docindex.clusters.results import Cluster, ClusterDetails, Clustering, Clusters, Member, NearestCluster
@@ -22,7 +22,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.formats.values import clean_text
 from docindex.results import WeightedTerm
-from docindex.search.hits import detailed_hit
+from docindex.search.hits import best_passages, detailed_hits
 from docindex.search.snippets import Snippets
 from docindex.segments.invert import invert
 from docindex.store import clusters
@@ -108,13 +108,13 @@ class StoredClustering:
         marked = reversed(self.terms(cluster, _MARKED_TERMS))
         weights = {term: one.weight for one in marked for term in analyzer.terms(analyzer.words(one.term))}
         snippets, best = Snippets(analyzer, weights), self._most_typical(slots, n)
-        scored = zip(self._rows(best, text=True), self.membership.scores[best].tolist(), strict=True)
-        hits = [detailed_hit(row, score, snippets, full) for row, score in scored]
+        passages, scores = best_passages(self.snapshot, best, weights), self.membership.scores[best].tolist()
+        hits = list(detailed_hits(self.snapshot, passages, scores, snippets, full))
         return ClusterDetails(cluster, len(slots), self.label(cluster), self.terms(cluster, terms), hits)
 
     def assign(self, text: str) -> NearestCluster:
         segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), self.snapshot.analyzer)
-        nearest, scores = nearest_clusters(self.snapshot.session, self.row, postings_of(segment), 1)
+        nearest, scores = nearest_clusters(self.snapshot.session, self.row, segment.by_document(), 1)
         cluster, score = nearest.item(), scores.item()
         if cluster == UNASSIGNED:
             return NearestCluster(None, None, 0.0, True)

@@ -1,7 +1,7 @@
 """Verifying an index against its stored text.
 
 Postings are stored by term and text by document, so they cannot be compared side by side in bounded memory. Instead
-each side is reduced to a checksum for each document, which any wrong term, count or position changes.
+each side is reduced to a checksum for each passage, which any wrong term, count or position changes.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from docindex.arrays import Ints, Mask, from_gaps, starts_of
+from docindex.arrays import Ints, Mask, from_gaps, ranges, starts_of
 from docindex.engine.caches import Cache
 from docindex.engine.names import keys_of
 from docindex.engine.rebuild import Derived, invert_stored
@@ -21,7 +21,8 @@ from docindex.errors import DamagedIndexError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.results import Checkup, Progress
 from docindex.segments.blocks import from_blocks
-from docindex.segments.columns import Column, decode
+from docindex.segments.columns import PER_PASSAGE, Column, decode
+from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings
 from docindex.segments.segment import NumberedSegment
 from docindex.store import segments, state, tables, terms
@@ -43,7 +44,7 @@ def check(opened: Snapshot, derived: Derived, progress: Progress | None) -> Chec
     try:
         problems += session.problems()
         problems += _segment_problems(snapshot, found.next_number)
-        sums = np.zeros(snapshot.layout.slots, np.uint64)
+        sums = np.zeros(snapshot.passages().total, np.uint64)
         problems += _posting_problems(snapshot, sums)
         problems += derived.problems(snapshot)
         problems += _document_problems(snapshot, sums, invert_stored(session, analyzer), derived, progress)
@@ -76,7 +77,7 @@ def _segment_problems(snapshot: Snapshot, next_number: int) -> Iterator[str]:
 def _posting_problems(snapshot: Snapshot, sums: Sums) -> Iterator[str]:
     """The damage in the stored postings, whose checksums it adds to `sums`."""
     session, term_count = snapshot.session, 0
-    for postings in scan(session, snapshot.layout, "", LAST_TERM, positions=True):
+    for postings in scan(session, snapshot.layout.segments, snapshot.first_passages(), "", LAST_TERM, positions=True):
         _add_checksums(postings, sums)
         words = [term for term in postings.terms if term > FIRST_WORD_TERM]
         term_count += len(known := terms.words_of(session, words))
@@ -122,13 +123,27 @@ def _document_problems(
 
 def _differences(snapshot: Snapshot, sums: Sums, load: NumberedSegment, slots: Ints) -> Iterator[tuple[str, Mask]]:
     """For each thing that is stored about a document, which documents of the load have it wrong."""
-    blocks, expected = load.inverted.blocks, np.zeros(len(slots), np.uint64)
+    fresh = {column: decode(column, data) for column, data in load.inverted.columns.items()}
+    passages, stored = PassageMap(fresh[Column.PASSAGE_COUNTS]), snapshot.passages()
+    blocks, expected = load.inverted.blocks, np.zeros(passages.total, np.uint64)
     for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
         _add_checksums(from_blocks(blocks[first : first + _BLOCKS_AT_ONCE]), expected)
-    yield "postings", sums[slots] != expected
-    fresh = {column: decode(column, data) for column, data in load.inverted.columns.items()}
-    same = [np.isclose(snapshot.column(column)[slots], fresh[column], 1e-6, 0) for column in _PER_DOCUMENT]
-    yield "norms or lengths", ~np.all(same, axis=0)
+    own = ranges(stored.firsts[slots], passages.counts).clip(max=stored.total - 1)
+
+    def in_any_passage(wrong: Mask) -> Mask:
+        return np.logical_or.reduceat(wrong, passages.firsts[:-1])
+
+    def differing(columns: Iterable[Column], indices: Ints) -> Mask:
+        agreeing = [np.isclose(snapshot.column(name)[indices], fresh[name], 1e-6, 0) for name in columns]
+        return np.asarray(~np.all(agreeing, axis=0))
+
+    yield "postings", in_any_passage(sums[own] != expected)
+    yield "norms or lengths", differing(_PER_DOCUMENT, slots)
+    lacks_context = bool(fresh[Column.HAS_CONTEXT].any()) and not snapshot.has_context()
+    yield (
+        "passages",
+        in_any_passage(differing(PER_PASSAGE, own)) | (stored.counts[slots] != passages.counts) | lacks_context,
+    )
     source_ids = snapshot.source_ids()[slots]
     yield "sources", (source_ids != load.source_ids) | ~np.isin(source_ids, list(snapshot.source_names()))
     id_bytes, id_starts = fresh[Column.ID_BYTES].tobytes(), starts_of(fresh[Column.ID_LENGTHS]).tolist()

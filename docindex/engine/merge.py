@@ -7,13 +7,14 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from docindex.arrays import Ints, starts_of
+from docindex.arrays import Ints, Mask, starts_of
 from docindex.engine.scan import scan
 from docindex.errors import DamagedIndexError, StorageError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.segments.blocks import Block, to_blocks
 from docindex.segments.columns import Column, decode, encode, keep_live
 from docindex.segments.layout import Layout
+from docindex.segments.passages import PassageMap
 from docindex.segments.segment import Segment
 from docindex.store import segments
 from docindex.store.database import Session
@@ -41,10 +42,11 @@ class Merge:
         parts = [{column: decode(column, stored[segment.id, column]) for column in Column} for segment in inputs]
         gaps = [part[Column.NUMBER_GAPS] for part in parts]
         numbers = layout.numbers(gaps)
-        self._live = layout.live(gaps)
-        self.numbers: Ints = numbers[self._live]
-        self.columns = {name: encode(name, values) for name, values in keep_live(parts, numbers, self._live).items()}
-        self._merge_postings(session, layout)
+        live = layout.live(gaps)
+        self.numbers: Ints = numbers[live]
+        self.columns = {name: encode(name, values) for name, values in keep_live(parts, numbers, live).items()}
+        passages = PassageMap(np.concatenate([part[Column.PASSAGE_COUNTS] for part in parts]))
+        self._merge_postings(session, passages.firsts_of(layout.starts), passages.spread(live))
 
     def __enter__(self) -> Self:
         return self
@@ -57,12 +59,13 @@ class Merge:
         for length in self._lengths:
             yield from _decode_blocks(self._spool.read(length))
 
-    def _merge_postings(self, session: Session, layout: Layout) -> None:
-        new_ordinals = starts_of(self._live)
-        for postings in scan(session, layout, "", LAST_TERM, positions=True):
-            if layout.count < layout.slots:
-                kept = postings.where(self._live.take(postings.documents))
-                kept.documents = new_ordinals.take(kept.documents)
+    def _merge_postings(self, session: Session, firsts: list[int], live: Mask) -> None:
+        """Given each input's first passage, and which passages are alive."""
+        renumbered, has_dead = starts_of(live), not live.all()
+        for postings in scan(session, self.inputs, firsts, "", LAST_TERM, positions=True):
+            if has_dead:
+                kept = postings.where(live.take(postings.documents))
+                kept.documents = renumbered.take(kept.documents)
                 emptied = set(postings.terms).difference(kept.terms)
                 self.emptied_terms += sorted(term for term in emptied if term > FIRST_WORD_TERM)
                 postings = kept

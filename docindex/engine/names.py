@@ -33,12 +33,12 @@ class _Keys(NamedTuple):
     source_names: dict[int, str]
 
 
-def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], list[str]]:
+def ids_and_sources(snapshot: Snapshot, slots: Ints | list[int]) -> tuple[list[str], list[str]]:
     """The ids of the documents in these live slots, and their sources. No row is read."""
-    if not slots:
+    if not len(slots):
         return [], []
     data, starts, ends, sources, names = _keys(snapshot)
-    wanted = np.array(slots)
+    wanted = np.asarray(slots)
     ids = [data[start:end].decode() for start, end in zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True)]
     return ids, [names[source] for source in sources[wanted].tolist()]
 

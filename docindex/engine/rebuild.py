@@ -11,6 +11,7 @@ from docindex.documents import Batch
 from docindex.engine.loads import LOAD_BYTES, weight_of
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.transaction import Transaction
+from docindex.outline import decode_outline
 from docindex.results import Progress
 from docindex.segments.invert import invert
 from docindex.segments.segment import NumberedSegment
@@ -69,7 +70,8 @@ def invert_stored(session: Session, analyzer: Analyzer, after: int = 0) -> Itera
 
 
 def _invert(rows: list[IndexedParts], analyzer: Analyzer) -> NumberedSegment:
-    numbers, source_ids, ids, titles, fields, texts = map(list, zip(*rows, strict=True))
+    numbers, source_ids, ids, titles, fields, texts, outlines = map(list, zip(*rows, strict=True))
     unread: list[Any] = [None] * len(rows)
     batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), unread, unread)
+    batch.outlines = list(map(decode_outline, outlines))
     return NumberedSegment(invert(batch, analyzer), np.array(numbers), np.array(source_ids))

@@ -1,37 +1,29 @@
 """Reading the postings of a range of terms in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from docindex.segments.blocks import from_blocks
-from docindex.segments.layout import Layout
+from docindex.segments.blocks import WINDOW_SIZE, from_blocks, window_ends
 from docindex.segments.postings import Postings, merge
+from docindex.segments.segment import Segment
 from docindex.store import segments
 from docindex.store.database import Session
 
-WINDOW_SIZE = 1_500_000
-"""About how many positions are decoded at a time."""
 
+def scan(
+    session: Session, stored: Sequence[Segment], firsts: Sequence[int], after: str, through: str, positions: bool
+) -> Iterator[Postings]:
+    """The postings of the terms with `after < term <= through`, in order, by passage and with the dead among them.
 
-def scan(session: Session, layout: Layout, after: str, through: str, positions: bool) -> Iterator[Postings]:
-    """The postings, by slot and the dead among them, of the terms with `after < term <= through`, in order."""
-    for end in _window_ends(session, layout, after, through):
-        blocks = segments.blocks_between(session, layout.ids, after, end, positions)
-        parts = []
-        for segment in filter(blocks.__contains__, layout.ids):
-            part = from_blocks(blocks[segment]).between(after, end)
-            part.documents += layout.start_of[segment]
-            parts.append(part)
+    `firsts` gives the number of each segment's first passage.
+    """
+    ids = [segment.id for segment in stored]
+    is_large = sum(segment.size for segment in stored) > WINDOW_SIZE
+    for end in window_ends(segments.block_sizes(session, ids, after, through) if is_large else (), after, through):
+        blocks, parts = segments.blocks_between(session, ids, after, end, positions), []
+        for id_, first in zip(ids, firsts, strict=False):
+            if id_ in blocks:
+                parts.append(from_blocks(blocks[id_]).between(after, end))
+                parts[-1].documents += first
         if (window := merge(parts)).terms:
             yield window
         after = end
-
-
-def _window_ends(session: Session, layout: Layout, after: str, through: str) -> Iterator[str]:
-    if sum(segment.size for segment in layout.segments) > WINDOW_SIZE:
-        filled = 0
-        for last_term, size in segments.block_sizes(session, layout.ids, after, through):
-            filled += size if last_term > after else 0
-            if filled > WINDOW_SIZE and last_term < through:
-                yield last_term
-                filled, after = 0, last_term
-    yield through

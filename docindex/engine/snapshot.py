@@ -15,6 +15,7 @@ from docindex.errors import DamagedIndexError
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.segments.columns import Column, decode, expand_sources
 from docindex.segments.layout import Layout
+from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings
 from docindex.store import documents, segments, sources, terms
 from docindex.store.database import Session
@@ -23,6 +24,16 @@ from docindex.store.state import State
 
 _ROWS_AT_ONCE = 2_000
 _TOKENS_AT_ONCE = 1_000_000
+
+_OF_EVERY_QUERY = {
+    Column.NUMBER_GAPS,
+    Column.PASSAGE_COUNTS,
+    Column.PASSAGE_STARTS,
+    Column.PASSAGE_NORMS,
+    Column.PASSAGE_IS_NAVIGATION,
+    Column.HAS_CONTEXT,
+}
+"""Columns that are read together, in one round trip."""
 
 
 class View(NamedTuple):
@@ -72,8 +83,7 @@ class Snapshot:
         """The column of each segment."""
         known, stored = self.caches.of_segments, self.layout.segments
         if missing := [segment for segment in stored if (segment.token, column) not in known]:
-            # The gaps are small and nearly always wanted, so they come along and save a round trip.
-            names = {column, Column.NUMBER_GAPS}
+            names = _OF_EVERY_QUERY if column in _OF_EVERY_QUERY else {column}
             data = segments.read_columns(self.session, [segment.id for segment in missing], names)
             if len(data) != len(missing) * len(names):
                 raise self.damage("a segment lacks a column")
@@ -89,6 +99,23 @@ class Snapshot:
     def numbers(self) -> Ints:
         """Each slot's document number, ascending."""
         return self.layout.numbers(self.segment_columns(Column.NUMBER_GAPS))
+
+    @per_commit
+    def passages(self) -> PassageMap:
+        return PassageMap(self.column(Column.PASSAGE_COUNTS))
+
+    @per_commit
+    def first_passages(self) -> list[int]:
+        """Each segment's first passage, and at last the number of passages."""
+        return self.passages().firsts_of(self.layout.starts)
+
+    @per_commit
+    def live_passages(self) -> Mask:
+        return self.passages().spread(self.live())
+
+    @per_commit
+    def has_context(self) -> bool:
+        return bool(self.column(Column.HAS_CONTEXT).any())
 
     @per_commit
     def source_ids(self) -> Ints:
@@ -133,12 +160,14 @@ class Snapshot:
     def scan(
         self, after: str = FIRST_WORD_TERM, through: str = LAST_TERM, positions: bool = False
     ) -> Iterator[Postings]:
-        """The live postings, by slot, of the terms with `after < term <= through`: by default, those of all words.
+        """The live documents' postings, by slot, of the terms with `after < term <= through`: by default, of all words.
 
         They come in the order of their terms, a few million at a time. No term's list is split.
         """
         live = self.live() if self.layout.count < self.layout.slots else None
-        for postings in scan(self.session, self.layout, after, through, positions):
+        first_positions = self.column(Column.PASSAGE_POSITIONS) if positions else None
+        for stored in scan(self.session, self.layout.segments, self.first_passages(), after, through, positions):
+            postings = self.passages().by_document(stored, first_positions)
             yield postings if live is None else postings.where(live.take(postings.documents))
 
     def content_postings(self, chosen: Mask, positions: bool = False) -> Iterator[Postings]:

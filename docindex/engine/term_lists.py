@@ -1,18 +1,21 @@
 """Terms' posting lists, from the cache where it has them. After a commit, only the segments that changed are read."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from docindex.arrays import NO_INTS, Ints, from_gaps, starts_of
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
+from docindex.fields import CONTEXT_MARK
 from docindex.segments.blocks import find
+from docindex.segments.columns import Column
 from docindex.segments.layout import Layout
 from docindex.segments.packing import unpack
+from docindex.segments.postings import Postings
 from docindex.store import segments
 
 _TERMS_AT_ONCE = 1_000
@@ -24,13 +27,16 @@ class TermList:
     """One term's live postings in all segments."""
 
     layout: Layout
-    slots: Ints
+    passages: Ints
     """Ascending."""
     frequencies: Ints
     positions: Ints | None
-    """For each occurrence, `slot << 32 | position`, ascending. None if positions were not read."""
-    weighted: dict[str, Any] = field(default_factory=dict)
-    """The weights that each ranking has made of the list, which are cached with it."""
+    """For each occurrence, `passage << 32 | position`, ascending. None if positions were not read.
+
+    A word of the text has its position in the whole document, under the document's first passage.
+    """
+    derived: dict[Hashable, Any] = field(default_factory=dict)
+    """What has been worked out from the list, such as each ranking's weights. It is cached with the list."""
 
     @property
     def occurrences(self) -> Ints:
@@ -57,17 +63,37 @@ def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False
         names = list(wanted)
         for first in range(0, len(names), _TERMS_AT_ONCE):
             for term, new in _read(snapshot, names[first : first + _TERMS_AT_ONCE], shared, positions).items():
-                lists[term] = _without_dead(snapshot, _joined(wanted[term], layout.starts[shared], new))
+                lists[term] = _without_dead(snapshot, _joined(wanted[term], snapshot.first_passages()[shared], new))
                 keep(snapshot, term, lists[term])
     return lists
 
 
+class DocumentList(NamedTuple):
+    slots: Ints
+    frequencies: Ints
+
+    @property
+    def nbytes(self) -> int:
+        return self.slots.nbytes + self.frequencies.nbytes
+
+
+def by_document(snapshot: Snapshot, term: str, postings: TermList) -> DocumentList:
+    """A term's list as that of whole documents."""
+    found: DocumentList | None = postings.derived.get(DocumentList)
+    if found is None:
+        starts = np.array([0, len(postings.passages)] if len(postings.passages) else [0])
+        whole = snapshot.passages().by_document(Postings([term], starts, postings.passages, postings.frequencies, None))
+        found = postings.derived[DocumentList] = DocumentList(whole.documents, whole.frequencies)
+        keep(snapshot, term, postings)
+    return found
+
+
 def keep(snapshot: Snapshot, term: str, postings: TermList) -> None:
     """Put the list in the cache, or tell the cache that it has grown."""
-    size = len(term) + postings.slots.nbytes + postings.frequencies.nbytes
+    size = len(term) + postings.passages.nbytes + postings.frequencies.nbytes
     size += 0 if postings.positions is None else postings.positions.nbytes
-    for weighted in list(postings.weighted.values()):
-        size += weighted.nbytes
+    for derived in list(postings.derived.values()):
+        size += derived.nbytes
     snapshot.caches.lasting.put(term, postings, size)
 
 
@@ -79,7 +105,7 @@ def _segments_shared(snapshot: Snapshot, earlier: Layout) -> int:
 def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positions: bool) -> dict[str, TermList]:
     """The terms' postings from this segment on, dead ones too."""
     layout = snapshot.layout
-    ids = layout.ids[first_segment:]
+    ids, first_of = layout.ids[first_segment:], dict(zip(layout.ids, snapshot.first_passages(), strict=False))
     pieces: dict[str, list[tuple[int, Ints, Ints, Ints]]] = {term: [] for term in terms}
     blocks = segments.blocks_for_terms(snapshot.session, ids, terms, with_positions) if ids else ()
     for term, segment, names, ends, gaps, frequencies, *positions in blocks:
@@ -88,37 +114,48 @@ def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positio
             if with_positions:
                 first = int(unpack(frequencies, 0, own[0]).sum()) if own[0] else 0
                 position_gaps = unpack(positions[0], first, first + int(counts.sum()))
-            pieces[term].append((layout.start_of[segment], unpack(gaps, *own), counts, position_gaps))
-    return {term: TermList(layout, *_decode(sorted(found), with_positions)) for term, found in pieces.items()}
+            pieces[term].append((first_of[segment], unpack(gaps, *own), counts, position_gaps))
+    return {term: _decode(snapshot, term, sorted(found), with_positions) for term, found in pieces.items()}
 
 
-def _decode(pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool) -> tuple[Ints, Ints, Ints | None]:
-    """A term's slots, frequencies and positions, given its first slot and three packed arrays in each segment."""
+def _decode(
+    snapshot: Snapshot, term: str, pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool
+) -> TermList:
+    """A term's list, given the first passage and three packed arrays of each segment that has the term."""
     if not pieces:
-        return NO_INTS, _NO_FREQUENCIES, NO_INTS
-    first_slots, gaps, counts, position_gaps = zip(*pieces, strict=True)
-    slots = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), np.array(first_slots))
-    frequencies = np.concatenate(counts)
-    if not with_positions:
-        return slots, frequencies, None
-    return slots, frequencies, from_gaps(np.concatenate(position_gaps), starts_of(frequencies), slots << 32)
+        return TermList(snapshot.layout, NO_INTS, _NO_FREQUENCIES, NO_INTS)
+    firsts, gaps, counts, position_gaps = zip(*pieces, strict=True)
+    passages = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), np.array(firsts))
+    frequencies, positions = np.concatenate(counts), None
+    if with_positions:
+        bases = passages << 32 if term[0] == CONTEXT_MARK else position_bases(snapshot).take(passages)
+        positions = from_gaps(np.concatenate(position_gaps), starts_of(frequencies), bases)
+    return TermList(snapshot.layout, passages, frequencies, positions)
+
+
+@per_commit
+def position_bases(snapshot: Snapshot) -> Ints:
+    """Where each passage starts, as `TermList.positions` counts. Ascending."""
+    passages = snapshot.passages()
+    bases: Ints = passages.firsts.take(passages.owners) << 32 | snapshot.column(Column.PASSAGE_POSITIONS)
+    return bases
 
 
 def _joined(held: TermList | None, boundary: int, new: TermList) -> TermList:
-    """The cached postings of the slots before the boundary, then the newly read ones of the slots from it on."""
+    """The cached postings of the passages before the boundary, then the newly read ones from it on."""
     if held is None or not boundary:
         return new
-    end = held.slots.searchsorted(boundary)
+    end = held.passages.searchsorted(boundary)
     positions = None
     if held.positions is not None and new.positions is not None:
         positions = np.concatenate([held.positions[: held.positions.searchsorted(boundary << 32)], new.positions])
-    slots = np.concatenate([held.slots[:end], new.slots])
-    return TermList(new.layout, slots, np.concatenate([held.frequencies[:end], new.frequencies]), positions)
+    passages = np.concatenate([held.passages[:end], new.passages])
+    return TermList(new.layout, passages, np.concatenate([held.frequencies[:end], new.frequencies]), positions)
 
 
 def _without_dead(snapshot: Snapshot, postings: TermList) -> TermList:
     layout = snapshot.layout
-    if layout.count == layout.slots or (alive := snapshot.live().take(postings.slots)).all():
+    if layout.count == layout.slots or (alive := snapshot.live_passages().take(postings.passages)).all():
         return postings
     positions = None if postings.positions is None else postings.positions[np.repeat(alive, postings.frequencies)]
-    return TermList(layout, postings.slots[alive], postings.frequencies[alive], positions)
+    return TermList(layout, postings.passages[alive], postings.frequencies[alive], positions)

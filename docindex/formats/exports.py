@@ -31,7 +31,7 @@ def export_line(document: Document) -> bytes:
         "link": document.link,
         "fields": document.fields,
     }
-    return _encode(record) + b"\n"
+    return _encode(record | {"outline": document.outline} if document.outline else record) + b"\n"
 
 
 def is_export_file(path: str) -> bool:
@@ -54,4 +54,5 @@ def exported_document(record: dict[str, Any]) -> Document:
         record.get("fields", {}),
         record["source"],
         record.get("link"),
+        record.get("outline"),
     )

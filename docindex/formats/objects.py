@@ -1,12 +1,16 @@
 """`Document` objects to batches."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from itertools import chain, groupby
+
+import msgspec
+from msgspec.structs import replace
 
 from docindex.documents import Batch, Document, Origin
 from docindex.errors import InputError
 from docindex.formats.limits import DEFAULT_MAX_SIZE, batched, too_large
 from docindex.formats.values import clean_fields, clean_id, clean_text, escape
+from docindex.outline import Outline
 
 MAX_SOURCE_LENGTH = 255
 
@@ -37,6 +41,7 @@ def append(batch: Batch, document: Document, origin: Origin | None = None) -> No
     batch.fields.append(document.fields)
     batch.links.append(document.link)
     batch.origins.append(origin)
+    batch.outlines.append(document.outline)
 
 
 def clean_source(name: object) -> str:
@@ -60,7 +65,22 @@ def clean_document(document: Document, max_size: int) -> Document:
         clean_fields(document.fields) if document.fields else {},
         clean_source(document.source),
         _optional_text(document.link, "link"),
+        None if document.outline is None else _clean_outline(document.outline, len(document.text)),
     )
+
+
+def _clean_outline(given: object, length: int) -> Outline:
+    """From an `Outline`, or from the JSON of one as an export has it."""
+    try:
+        outline = msgspec.json.decode(msgspec.json.encode(given), type=Outline)
+    except (TypeError, UnicodeError, msgspec.MsgspecError) as error:
+        raise InputError(f"its outline is not an Outline ({error})") from None
+    starts = [heading.start for heading in outline.headings]
+    for offsets in outline.pages, starts, list(chain.from_iterable(outline.navigation)):
+        if offsets != sorted(offsets) or not all(0 <= offset <= length for offset in offsets):
+            raise InputError("the offsets in its outline are out of order, or outside its text")
+    headings = [replace(heading, title=clean_text(heading.title)) for heading in outline.headings]
+    return replace(outline, headings=headings, file_name=outline.file_name and clean_text(outline.file_name))
 
 
 def _optional_text(value: object, name: str) -> str | None:

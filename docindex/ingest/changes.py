@@ -7,6 +7,7 @@ import msgspec
 import xxhash
 
 from docindex.documents import Batch, Fields, full_text
+from docindex.outline import decode_outline
 from docindex.store import documents, sources
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
@@ -21,7 +22,7 @@ class Change(Enum):
     NEW = auto()
     TEXT = auto()
     DETAILS = auto()
-    """The same text, with another title, link or fields."""
+    """The same text, with another title, link, fields or outline."""
     NONE = auto()
 
 
@@ -37,6 +38,7 @@ def change_of(old: DocumentRow | None, batch: Batch, row: int) -> Change:
     if old.text != batch.texts[row]:
         return Change.TEXT
     is_same = old.title == batch.titles[row] and old.link == batch.links[row]
+    is_same = is_same and decode_outline(old.outline) == batch.outlines[row]
     return Change.NONE if is_same and _same_fields(old.fields, batch.fields[row]) else Change.DETAILS
 
 

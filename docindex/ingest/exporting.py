@@ -15,6 +15,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.formats.exports import export_line
 from docindex.ingest.output import FileName, OutputFile
+from docindex.outline import decode_outline
 
 
 def export(snapshot: Snapshot, chosen: Mask, file: FileName | IO[bytes]) -> int:
@@ -23,7 +24,10 @@ def export(snapshot: Snapshot, chosen: Mask, file: FileName | IO[bytes]) -> int:
     with _stream_for(snapshot, file, len(slots)) as stream:
         for rows in snapshot.row_batches(slots, text=True):
             documents = (
-                Document(row.id, row.text, row.title, decode(row.fields), row.source, row.link) for row in rows
+                Document(
+                    row.id, row.text, row.title, decode(row.fields), row.source, row.link, decode_outline(row.outline)
+                )
+                for row in rows
             )
             stream.write(b"".join(map(export_line, documents)))
     return len(slots)

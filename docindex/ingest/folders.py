@@ -7,6 +7,7 @@ from functools import cache
 from itertools import filterfalse, groupby
 from pathlib import PurePosixPath
 
+import msgspec
 import xxhash
 
 from docindex.documents import Batch, Document, Origin, OriginKind, Report
@@ -82,7 +83,9 @@ class FolderInput:
                 yield from _decorated(batch, options)
                 batch, options, size = empty_batch(self.job.source), file.options, 0
             if content := self._content(file, outcome, report):
-                append(batch, Document(escape(file.path), content.text, content.title), file.origin)
+                id_ = escape(file.path)
+                outline = msgspec.structs.replace(content.outline, file_name=id_.rpartition("/")[2])
+                append(batch, Document(id_, content.text, content.title, outline=outline), file.origin)
                 size += len(content.text)
                 tables += [escape(file.path)] if _suffix_if_table(file.path) not in ("", ".json") else []
             advance(FILE_WEIGHT)

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from docindex.arrays import NO_INTS, Ints, locate, run_starts
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import TermList, term_lists
-from docindex.search.query import All, Condition, Phrase, Prefix
+from docindex.engine.term_lists import TermList, by_document, position_bases, term_lists
+from docindex.fields import CONTEXT_MARK
+from docindex.search.query import All, Condition, Phrase, Prefix, Query
 from docindex.search.vocabulary import expand_prefix
 
 _MERGE_RATIO = 40
@@ -25,28 +26,53 @@ class Selection(Struct):
         return Selection(self.slots, not self.is_complement)
 
 
-def lists_for(snapshot: Snapshot, condition: Condition, ranking_terms: list[str]) -> dict[str, TermList]:
-    """A query's lists, from at most two statements, where reading them as needed would take one each."""
-    in_phrases: list[str] = []
-    others = ranking_terms.copy()
-    for phrase in _phrases(condition):
-        (in_phrases if len(phrase.terms) > 1 else others).extend(phrase.terms)
-    lists = term_lists(snapshot, in_phrases, positions=True) if in_phrases else {}
-    others = [term for term in others if term not in lists]
-    return lists | term_lists(snapshot, others) if others else lists
+class Conditions:
+    """Evaluates one query's condition, on whole documents."""
 
+    def __init__(self, snapshot: Snapshot, query: Query, with_context: bool) -> None:
+        """`with_context` lets a file's name meet the condition too.
 
-def select(snapshot: Snapshot, condition: Condition, lists: dict[str, TermList]) -> Selection:
-    """The documents that meet the condition, given the term lists from `lists_for`."""
-    if isinstance(condition, Phrase):
-        return Selection(_having_phrase(condition, lists))
-    if isinstance(condition, Prefix):
-        expanded = term_lists(snapshot, expand_prefix(snapshot, condition)).values()
-        return Selection(_union([postings.slots for postings in expanded]))
-    if isinstance(condition, All):
-        required = [select(snapshot, part, lists) for part in condition.required]
-        return _all_of(required + [~select(snapshot, part, lists) for part in condition.excluded])
-    return ~_all_of([~select(snapshot, part, lists) for part in condition.options])
+        All lists are read here, in at most two statements, where reading them as needed would take one each.
+        """
+        self._snapshot, self._marks = snapshot, ("", CONTEXT_MARK) if with_context and snapshot.has_context() else ("",)
+        in_phrases: list[str] = []
+        others = query.terms.copy()
+        for phrase in _phrases(query.condition) if query.condition else ():
+            (in_phrases if len(phrase.terms) > 1 else others).extend(phrase.terms)
+        self._lists = self._read(in_phrases, positions=True) if in_phrases else {}
+        if others := [term for term in others if term not in self._lists]:
+            self._lists |= self._read(others)
+
+    def select(self, condition: Condition) -> Selection:
+        if isinstance(condition, Phrase):
+            return Selection(_union([self._having(condition, mark) for mark in self._marks]))
+        if isinstance(condition, Prefix):
+            expanded = self._read(expand_prefix(self._snapshot, condition, len(self._marks) > 1))
+            return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
+        if isinstance(condition, All):
+            return _all_of(
+                [*map(self.select, condition.required), *(~self.select(part) for part in condition.excluded)]
+            )
+        return ~_all_of([~self.select(part) for part in condition.options])
+
+    def passages_with(self, phrase: Phrase) -> Ints:
+        """The passages in whose text the phrase starts."""
+        starts = _phrase_starts(phrase, [self._lists[term] for term in phrase.terms])
+        passages = position_bases(self._snapshot).searchsorted(starts, "right") - 1
+        return passages[run_starts(passages)]
+
+    def _read(self, terms: list[str], positions: bool = False) -> dict[str, TermList]:
+        marked = terms if len(self._marks) == 1 else [mark + term for mark in self._marks for term in terms]
+        return term_lists(self._snapshot, marked, positions)
+
+    def _having(self, phrase: Phrase, mark: str) -> Ints:
+        if len(phrase.terms) == 1:
+            return by_document(self._snapshot, term := mark + phrase.terms[0], self._lists[term]).slots
+        return self._documents(_phrase_starts(phrase, [self._lists[mark + term] for term in phrase.terms]) >> 32)
+
+    def _documents(self, passages: Ints) -> Ints:
+        slots = self._snapshot.passages().documents_of(passages)
+        return slots[run_starts(slots)] if len(slots) > 1 else slots
 
 
 def _phrases(condition: Condition) -> list[Phrase]:
@@ -69,17 +95,15 @@ def _all_of(parts: list[Selection]) -> Selection:
     return Selection(slots)
 
 
-def _having_phrase(phrase: Phrase, lists: dict[str, TermList]) -> Ints:
-    if len(phrase.terms) == 1:
-        return lists[phrase.terms[0]].slots
-    parts = [(lists[term].occurrences, offset) for term, offset in zip(phrase.terms, phrase.offsets, strict=True)]
+def _phrase_starts(phrase: Phrase, lists: list[TermList]) -> Ints:
+    """The position of each occurrence of the phrase, as `TermList.positions` has them."""
+    parts = [(postings.occurrences, offset) for postings, offset in zip(lists, phrase.offsets, strict=True)]
     (found, at), *others = sorted(parts, key=lambda part: len(part[0]))
     for occurrences, offset in others:
         found, at = _intersection(found + (offset - at), occurrences), offset
         if not len(found):
-            return found
-    slots = found >> 32
-    return slots[run_starts(slots)] if len(slots) > 1 else slots
+            break
+    return found - at
 
 
 def _intersection(few: Ints, many: Ints) -> Ints:

@@ -17,7 +17,7 @@ from docindex.phrasing import some_of
 from docindex.results import Field, ValueCount
 from docindex.search.request import Names, as_tuple
 from docindex.search.where import FieldValues
-from docindex.segments.layout import Layout
+from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings, concatenate
 from docindex.segments.segment import Segment
 
@@ -100,12 +100,13 @@ def _field_use(snapshot: Snapshot) -> dict[str, _FieldUse]:
 
 @per_segment()
 def _runs(snapshot: Snapshot, segment: Segment) -> list[_Run]:
-    runs = []
-    for postings in scan(snapshot.session, Layout((segment,)), FIELD_MARK, FIELD_MARK + LAST_TERM, False):
+    runs, start = [], snapshot.layout.start_of[segment.id]
+    owners = PassageMap(snapshot.passages().counts[start : start + segment.documents]).owners
+    for postings in scan(snapshot.session, [segment], [0], FIELD_MARK, FIELD_MARK + LAST_TERM, False):
         first = 0
         for prefix, terms in groupby(postings.terms, lambda term: term[: term.index("\t") + 1]):
             last = first + sum(1 for _ in terms)
-            ordinals = postings.documents[postings.starts[first] : postings.starts[last]]
+            ordinals = owners.take(postings.documents[postings.starts[first] : postings.starts[last]])
             runs.append(_Run(name_of(prefix), last - first, ordinals.astype(np.int32)))
             first = last
     return runs

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.documents import full_text
+from docindex.engine.passages import read_passages
 from docindex.results import WeightedTerm
 from docindex.search.scoring import Eligible, WordScorer
 
@@ -14,7 +15,7 @@ SHARE = 0.5
 """Of the expanded query's weight, how much comes from the hits."""
 
 OPENING = 20_000
-"""How many characters of a hit stand for it."""
+"""How many characters stand for a hit that is a whole document."""
 
 
 def expand(scorer: WordScorer, among: Eligible) -> list[WeightedTerm]:
@@ -34,11 +35,14 @@ def expand(scorer: WordScorer, among: Eligible) -> list[WeightedTerm]:
 def _centroid(scorer: WordScorer, among: Eligible) -> dict[str, float]:
     """The sum of the best hits' unit vectors of log tf times idf, each weighted by its score over its rank."""
     snapshot = scorer.snapshot
-    slots, scores = scorer.best(DOCUMENTS, among)
-    texts = [full_text(row.title, row.text[:OPENING]) for row in snapshot.rows(slots, text=True)]
+    units, scores = scorer.best(DOCUMENTS, among)
+    if scorer.of_passages:
+        texts = [full_text(found.row.title, found.passage.text) for found in read_passages(snapshot, units)]
+    else:
+        texts = [full_text(row.title, row.text[:OPENING]) for row in snapshot.rows(units, text=True)]
     counts = [Counter(snapshot.analyzer.weighted_terms(text)) for text in texts]
     once = {term: 1 for own in counts for term in own if term[0] != STOP_MARK}
-    idf = WordScorer(snapshot, scorer.weighting, once).weights
+    idf = WordScorer(snapshot, scorer.weighting, once, scorer.of_passages).weights
     centroid: dict[str, float] = defaultdict(float)
     for rank, (own, score) in enumerate(zip(counts, scores, strict=True), 1):
         vector = {term: (1 + math.log(count)) * idf[term] for term, count in own.items() if term in idf}

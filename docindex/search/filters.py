@@ -48,6 +48,11 @@ def eligible(snapshot: Snapshot, filters: Filters) -> Mask:
     return passing(_Slots(snapshot), filters)
 
 
+@per_commit_bounded(size_of=len)
+def eligible_passages(snapshot: Snapshot, filters: Filters) -> Mask:
+    return snapshot.passages().spread(eligible(snapshot, filters))
+
+
 def source_id(snapshot: Snapshot, name: str) -> int:
     ids = {known: id_ for id_, known in snapshot.source_names().items()}
     if name not in ids:

@@ -6,7 +6,7 @@ text, and the analyser then confirms each word that they find.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
 
@@ -64,18 +64,6 @@ class Matcher:
                 cuts += start, end
         pieces = (text[start:end] for start, end in pairwise([*cuts, len(text)]))
         return [(piece, number % 2 == 1) for number, piece in enumerate(pieces) if piece]
-
-    def estimate(self, text: str, to_beat: float) -> list[Match]:
-        """Roughly what `find` would find, and where. Nothing if that cannot weigh more than `to_beat`."""
-        folded = self._analyzer.fold(text)
-        phrases = [(*match.span(), phrase) for phrase, pattern in self._patterns if (match := pattern.search(folded))]
-        if not phrases and sum([self.weights[term] for term, needle in self._needles if needle in folded]) <= to_beat:
-            return []
-        return sorted([*self._by_needles(folded), *phrases], key=_span)
-
-    @cached_property
-    def _patterns(self) -> list[tuple[Phrase, re.Pattern[str]]]:
-        return [(phrase, re.compile(_pattern(phrase))) for phrase in self._phrases]
 
     def _by_needles(self, folded: str) -> list[Match]:
         """The matches that needles find, which in English are all."""
@@ -137,15 +125,3 @@ def _needle(term: str) -> str:
     """Letters that the words of a term start with. The English stemmer adds no letters but e, i, l and y."""
     letters = term.lstrip(STOP_MARK + "\\")[:MAX_WORD_LENGTH] or term
     return letters.rstrip("eily") or letters[0]
-
-
-def _pattern(phrase: Phrase) -> str:
-    """Roughly what a phrase looks like in folded text. Successive pairs of characters overlap."""
-    parts = [re.escape(_needle(phrase.terms[0]))]
-    for at, term in enumerate(phrase.terms[1:], 1):
-        if is_unspaced(phrase.terms[at - 1]) and len(phrase.terms[at - 1]) == 2:
-            overlaps = phrase.offsets[at] == phrase.offsets[at - 1] + 1
-            parts.append(re.escape(term[1:]) if overlaps else r"\W*" + re.escape(_needle(term)))
-        else:
-            parts.append(r"(?:[^\W_]|'){0,20}+[\W_]*+" + re.escape(_needle(term)))
-    return "".join(parts)

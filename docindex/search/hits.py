@@ -1,45 +1,54 @@
-"""From ranked slots to hits that people can read."""
+"""From ranked slots and passages to hits that people can read."""
+
+from collections.abc import Mapping
 
 import msgspec
+import numpy as np
 
+from docindex.arrays import NO_INTS, Ints
 from docindex.engine.names import ids_and_sources
+from docindex.engine.passages import Located, read_passages
 from docindex.engine.snapshot import Snapshot
 from docindex.results import Hit, Hits, StoredDocument
-from docindex.search.highlighting import MAX_NEEDLES
-from docindex.search.query import Query
+from docindex.search.accumulate import scores_of
+from docindex.search.scoring import WordScorer
 from docindex.search.snippets import Snippets
-from docindex.search.syntax import wanted_phrases
+from docindex.search.weighting import weighting_of
 from docindex.store.documents import DocumentRow
 
 _ROWS_AT_ONCE = 50
 
 
-def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits:
+def bare_hits(snapshot: Snapshot, slots: Ints, scores: list[float]) -> Hits:
     return Hits(map(Hit, *ids_and_sources(snapshot, slots), scores))
 
 
-def detailed_hits(
-    snapshot: Snapshot, query: Query, weights: dict[str, float], slots: list[int], scores: list[float], full: bool
-) -> Hits:
-    """`weights` are those of the query's terms, which the snippets mark."""
-    if not slots:
-        return Hits()
-    if len(weights) > MAX_NEEDLES and not query.prefixes:  # The query is a whole document: mark its best words.
-        weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_NEEDLES])
-    snippets = Snippets(snapshot.analyzer, weights, wanted_phrases(query.condition))
-    batches = (slots[first : first + _ROWS_AT_ONCE] for first in range(0, len(slots), _ROWS_AT_ONCE))
-    rows = (row for batch in batches for row in snapshot.rows(batch, text=True))
-    return Hits([detailed_hit(row, score, snippets, full) for row, score in zip(rows, scores, strict=True)])
+def best_passages(
+    snapshot: Snapshot, slots: Ints, by: WordScorer | Mapping[str, float], preferred: Ints = NO_INTS
+) -> list[int]:
+    """For each document, its best passage by a scorer of passages or by terms' weights. Preferred ones come first."""
+    passages = snapshot.passages()
+    best: list[int] = passages.firsts[slots].tolist()
+    if not len(cut := np.flatnonzero(passages.counts[slots] > 1)):
+        return best
+    if not isinstance(by, WordScorer):
+        weights, by = by, WordScorer(snapshot, weighting_of("cosine"), {}, of_passages=True)
+        by.reweigh(weights)
+    for hit in cut.tolist():
+        own = passages.of(slots[hit : hit + 1])
+        if (is_preferred := np.isin(own, preferred)).any():
+            own = own[is_preferred]
+        best[hit] = own.item(scores_of(by.lists, own).argmax())
+    return best
 
 
-def detailed_hit(row: DocumentRow, score: float, snippets: Snippets, full: bool) -> Hit:
-    snippet, marks = snippets.of(row.text, row.title)
-    fields, text = msgspec.json.decode(row.fields), row.text if full else None
-    return Hit(row.id, row.source, score, row.title, snippet, row.link, fields, text, marks)
+def detailed_hits(snapshot: Snapshot, passages: list[int], scores: list[float], snippets: Snippets, full: bool) -> Hits:
+    batches = (passages[first : first + _ROWS_AT_ONCE] for first in range(0, len(passages), _ROWS_AT_ONCE))
+    located = (one for batch in batches for one in read_passages(snapshot, batch))
+    return Hits([_detailed_hit(one, score, snippets, full) for one, score in zip(located, scores, strict=True)])
 
 
 def stored_documents(snapshot: Snapshot, rows: list[DocumentRow], full: bool) -> list[StoredDocument]:
-    from docindex.engine.origins import shown_origins  # A query has no use for it.
 
     decode = msgspec.json.decode
     return [
@@ -48,3 +57,11 @@ def stored_documents(snapshot: Snapshot, rows: list[DocumentRow], full: bool) ->
         )
         for row, origin in zip(rows, shown_origins(snapshot.session, rows), strict=True)
     ]
+
+
+def _detailed_hit(located: Located, score: float, snippets: Snippets, full: bool) -> Hit:
+    row, passage, link = located
+    is_first, is_last = not passage.start, passage.end == len(row.text)
+    snippet, marks = snippets.of(passage.text, row.title if is_first else None, not is_first, not is_last)
+    fields, text = msgspec.json.decode(row.fields), row.text if full else None
+    return Hit(row.id, row.source, score, row.title, snippet, link, fields, text, marks, None, passage)

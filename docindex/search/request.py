@@ -59,8 +59,10 @@ class SearchRequest(Struct, kw_only=True):
     """Require every word."""
     plain: bool = False
     """Take the text as words, with no operators."""
+    passages: bool = False
+    """Give passages as hits, with their details, so that a document may come more than once."""
     details: bool = False
-    """Add each hit's title, snippet, link and fields."""
+    """Add each hit's title, snippet, link, fields and passage."""
     full: bool = False
     """Add those, and its text."""
     explain: bool = False
@@ -106,6 +108,7 @@ class SearchOptions(FilterOptions, total=False):
     rank: Rank
     match_all: bool
     plain: bool
+    passages: bool
     details: bool
     full: bool
     explain: bool

@@ -1,45 +1,70 @@
-"""Scorers: what gives the eligible documents their scores. `WordScorer` sums the weights of a query's terms."""
+"""Scorers: what gives eligible documents their scores, and chooses the passage that stands for each."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
 
 from docindex.analysis.analyzer import STOP_MARK
-from docindex.arrays import Ints, Mask, locate
+from docindex.arrays import Ints, Mask, locate, run_starts
+from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import keep, term_lists
+from docindex.engine.term_lists import TermList, by_document, keep, term_lists
+from docindex.fields import CONTEXT_MARK
 from docindex.results import Contribution
 from docindex.search.accumulate import Impacts, Ranked, WeightedList, best_of, best_of_all
-from docindex.search.weighting import Weighting
+from docindex.search.weighting import Measure, Weighting
+from docindex.segments.columns import Column
+
+NAVIGATION_WEIGHT = 0.25
+"""What the weights of a table of contents or of a book's index are multiplied by."""
 
 
 class Eligible(Struct):
-    """The documents that may be hits. With neither attribute, all live ones."""
+    """The units that may be hits. With neither attribute, all live ones."""
 
     mask: Mask | None = None
     candidates: Ints | None = None
-    """Ascending slots, if the query requires anything. Then `mask` is None."""
+    """Ascending units, if the query requires anything. Then `mask` is None."""
 
 
 class Scorer(Protocol):
-    def best(self, n: int, among: Eligible) -> Ranked:
-        """Equal scores go to the lower slot."""
+    """Its units are passages if `of_passages`, and otherwise the slots of whole documents."""
 
-    def explain(self, slots: list[int]) -> list[list[Contribution]]:
-        """For each slot, the parts of its score, largest first."""
+    of_passages: bool
+
+    def best(self, n: int, among: Eligible, one_each: bool = True) -> Ranked:
+        """With `one_each`, only a document's best unit counts. Equal scores go to the lower unit."""
+
+    def explain(self, units: list[int]) -> list[list[Contribution]]:
+        """For each unit, the parts of its score, largest first."""
+
+
+class _Weighted(Impacts):
+    frequency: int
+    """How many units have the term in their own text."""
+    counts: Ints
+    """The term's count in each unit, with that in its context."""
+
+    @property
+    def nbytes(self) -> int:
+        """With the units and counts, if merging the context has made them arrays of their own."""
+        return super().nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.dtype == np.int64)
 
 
 class WordScorer:
-    __slots__ = ("lists", "snapshot", "weighting")
+    """A unit's score is the sum, over the query's terms, of a query weight times the term's weight in the unit."""
 
-    def __init__(self, snapshot: Snapshot, weighting: Weighting, counts: Mapping[str, int]) -> None:
-        """For a query that has each term so many times. Terms that no document has are left out."""
-        self.snapshot, self.weighting = snapshot, weighting
-        documents, found = snapshot.layout.count, self._impacts(counts)
-        weights = [weighting.query_weight(counts[term], frequency, documents) for frequency, term, _ in found]
+    __slots__ = ("_found", "_owners", "lists", "of_passages", "snapshot", "weighting")
+
+    def __init__(self, snapshot: Snapshot, weighting: Weighting, counts: Mapping[str, int], of_passages: bool) -> None:
+        """For a query that has each term so many times. Terms that no unit has are left out."""
+        self.snapshot, self.weighting, self.of_passages = snapshot, weighting, of_passages
+        total, self._owners = _units(snapshot, of_passages)
+        self._found = found = self._weigh(counts)
+        weights = [weighting.query_weight(counts[term], impacts.frequency, total) for _, term, impacts in found]
         length = math.hypot(*weights) if weighting.is_cosine else 1
         self.lists: list[WeightedList] = [
             (term, weight / length, impacts) for weight, (_, term, impacts) in zip(weights, found, strict=True)
@@ -52,51 +77,91 @@ class WordScorer:
 
     def reweigh(self, weights: Mapping[str, float]) -> None:
         """Score by these terms and query weights from now on."""
-        self.lists = [(term, weights[term], impacts) for _, term, impacts in self._impacts(weights)]
+        self._found = self._weigh(weights)
+        self.lists = [(term, weights[term], impacts) for _, term, impacts in self._found]
 
-    def best(self, n: int, among: Eligible) -> Ranked:
+    def best(self, n: int, among: Eligible, one_each: bool = True) -> Ranked:
         if not (n and self.lists):
             return [], []
         if among.candidates is None:
-            return best_of_all(self.lists, self.snapshot.layout.slots, n, among.mask)
-        return best_of(self.lists, among.candidates, n)
+            return best_of_all(self.lists, self._unit_count(), n, among.mask, self._owners, one_each)
+        return best_of(self.lists, among.candidates, n, self._owners if one_each else None)
 
     def matches(self, among: Eligible) -> Mask:
-        """Every eligible slot that has a score."""
-        matches = np.zeros(self.snapshot.layout.slots, np.bool_)
+        """Which slots hold an eligible document that has a score."""
+        matches = np.zeros(self._unit_count(), np.bool_)
         for _, _, impacts in self.lists:
-            matches[impacts.slots] = True
-        if among.candidates is None:
-            return matches if among.mask is None else matches & among.mask
-        among_candidates = np.zeros_like(matches)
-        among_candidates[among.candidates] = matches[among.candidates]
-        return among_candidates
+            matches[impacts.units] = True
+        if among.mask is not None:
+            matches &= among.mask
+        units = np.flatnonzero(matches) if among.candidates is None else among.candidates[matches[among.candidates]]
+        documents = np.zeros(self.snapshot.layout.slots, np.bool_)
+        documents[units if self._owners is None else self._owners.take(units)] = True
+        return documents
 
-    def explain(self, slots: list[int]) -> list[list[Contribution]]:
-        terms, wanted = list(self.weights), np.array(slots, np.intp)
-        lists = term_lists(self.snapshot, terms)
-        parts: list[list[Contribution]] = [[] for _ in slots]
-        for word, (term, query_weight, impacts) in zip(self.snapshot.words(terms), self.lists, strict=True):
-            indices, found = locate(impacts.slots, wanted)
+    def explain(self, units: list[int]) -> list[list[Contribution]]:
+        parts: list[list[Contribution]] = [[] for _ in units]
+        words = self.snapshot.words(list(self.weights))
+        for word, query_weight, (_, _, impacts) in zip(words, self.weights.values(), self._found, strict=True):
+            indices, found = locate(impacts.units, np.array(units, np.intp))
             for hit in np.flatnonzero(found).tolist():
-                count, weight = lists[term].frequencies.item(indices[hit]), impacts.weights.item(indices[hit])
+                count, weight = impacts.counts.item(indices[hit]), impacts.weights.item(indices[hit])
                 parts[hit].append(
-                    Contribution(word, count, len(impacts.slots), query_weight, weight, query_weight * weight)
+                    Contribution(word, count, impacts.frequency, query_weight, weight, query_weight * weight)
                 )
         return [sorted(own, key=lambda part: -part.score) for own in parts]
 
-    def _impacts(self, terms: Mapping[str, object]) -> list[tuple[int, str, Impacts]]:
-        """Each term that some document has, with how many do, rarest first.
+    def _unit_count(self) -> int:
+        return self.snapshot.layout.slots if self._owners is None else len(self._owners)
+
+    def _weigh(self, terms: Iterable[str]) -> list[tuple[int, str, _Weighted]]:
+        """Each term that some unit has, after the length of its list, shortest first.
 
         Scores are summed in this order, which does not depend on segments, so even their rounding is a fresh index's.
         """
-        snapshot, weighting, found = self.snapshot, self.weighting, []
-        for term, postings in term_lists(snapshot, terms).items():
-            if frequency := len(slots := postings.slots):
-                if (impacts := postings.weighted.get(weighting.name)) is None:
-                    weights = weighting.document_weights(snapshot, slots, postings.frequencies, term[0] == STOP_MARK)
-                    impacts = postings.weighted[weighting.name] = Impacts(slots, weights.astype(np.float32))
-                    keep(snapshot, term, postings)
-                found.append((frequency, term, impacts))
-        found.sort()
-        return found
+        key, lists = (self.weighting.name, self.of_passages), term_lists(self.snapshot, terms)
+        if unweighted := [term for term, postings in lists.items() if key not in postings.derived]:
+            has_context = self.of_passages and self.snapshot.has_context()
+            contexts = term_lists(self.snapshot, [CONTEXT_MARK + term for term in unweighted] if has_context else ())
+            for term in unweighted:
+                lists[term].derived[key] = self._weighted(term, lists[term], contexts.get(CONTEXT_MARK + term))
+                keep(self.snapshot, term, lists[term])
+        weighted = [(len((own := postings.derived[key]).units), term, own) for term, postings in lists.items()]
+        return sorted([found for found in weighted if found[0]])
+
+    def _weighted(self, term: str, postings: TermList, context: TermList | None) -> _Weighted:
+        snapshot, measure = self.snapshot, Measure(self.of_passages, term[0] == STOP_MARK)
+        units, counts = (
+            (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
+        )
+        frequency = len(units)
+        if context is not None and len(context.passages):
+            units, counts = _with_context(postings, context)
+        weights = self.weighting.document_weights(snapshot, units, counts, measure) if len(units) else np.empty(0)
+        if self.of_passages and _has_navigation(snapshot):
+            weights[snapshot.column(Column.PASSAGE_IS_NAVIGATION).take(units).nonzero()[0]] *= NAVIGATION_WEIGHT
+        weighted = _Weighted(units, weights.astype(np.float32))
+        weighted.frequency, weighted.counts = frequency, counts
+        return weighted
+
+
+@per_commit
+def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None]:
+    """How many units are alive, and each one's document, unless that has the same number."""
+    if of_passages and snapshot.passages().any_cut:
+        return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners
+    return snapshot.layout.count, None
+
+
+@per_commit
+def _has_navigation(snapshot: Snapshot) -> bool:
+    return bool(snapshot.column(Column.PASSAGE_IS_NAVIGATION).any())
+
+
+def _with_context(text: TermList, context: TermList) -> tuple[Ints, Ints]:
+    """The passages that have a term in their text or in their context, and its count in each."""
+    passages = np.concatenate([text.passages, context.passages])
+    counts = np.concatenate([text.frequencies, context.frequencies])
+    order = passages.argsort(kind="stable")
+    firsts = np.flatnonzero(run_starts(passages[order]))
+    return passages[order[firsts]], np.add.reduceat(counts[order], firsts, dtype=np.int64)

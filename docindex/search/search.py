@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from docindex.arrays import Mask
+from docindex.arrays import NO_INTS, Ints, Mask
 from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import term_lists
@@ -14,33 +14,40 @@ from docindex.errors import InputError
 from docindex.results import Hits, Parts
 from docindex.search import feedback
 from docindex.search.accumulate import Ranked
-from docindex.search.conditions import lists_for, select
+from docindex.search.conditions import Conditions
 from docindex.search.facets import count_facets
-from docindex.search.filters import eligible
-from docindex.search.highlighting import Matcher
-from docindex.search.hits import bare_hits, detailed_hits
+from docindex.search.filters import eligible, eligible_passages
+from docindex.search.highlighting import MAX_NEEDLES, Matcher
+from docindex.search.hits import bare_hits, best_passages, detailed_hits
 from docindex.search.query import Query
 from docindex.search.request import SearchRequest
 from docindex.search.scoring import Eligible, Scorer, WordScorer
+from docindex.search.snippets import Snippets
 from docindex.search.suggestions import suggest
 from docindex.search.syntax import parse, wanted_phrases
 from docindex.search.vocabulary import expand_prefix
-from docindex.search.weighting import weighting_of
+from docindex.search.weighting import Weighting, weighting_of
 
 _QUERIES_AT_ONCE = 500
 
 
 class Search:
-    """One query against one snapshot: which documents may be hits, and what scores them."""
+    """One query against one snapshot: which units may be hits, and what scores them."""
 
-    __slots__ = ("among", "query", "scorer", "snapshot", "words")
+    __slots__ = ("among", "conditions", "query", "scorer", "snapshot", "words")
 
-    def __init__(self, snapshot: Snapshot, query: Query, rank: str, passing: Mask | None = None) -> None:
-        """`passing` marks the slots that pass the filters, or is None if all live ones do."""
+    def __init__(
+        self, snapshot: Snapshot, query: Query, weighting: Weighting, of_passages: bool, passing: Mask | None
+    ) -> None:
+        """`passing` marks the units that pass the filters, or is None if all live ones do."""
         self.snapshot, self.query = snapshot, query
-        self.among = _eligible(snapshot, query, passing)
+        self.conditions = Conditions(snapshot, query, of_passages) if query.condition else None
+        self.among = (
+            Eligible(passing) if self.conditions is None else self._meeting(self.conditions, of_passages, passing)
+        )
         is_hopeless = self.among.candidates is not None and not len(self.among.candidates)
-        self.words = WordScorer(snapshot, weighting_of(rank), {} if is_hopeless else _term_counts(snapshot, query))
+        counts = {} if is_hopeless else _term_counts(snapshot, query, of_passages)
+        self.words = WordScorer(snapshot, weighting, counts, of_passages)
         """Counts, facets and snippets go by the words, whatever the scorer."""
         self.scorer: Scorer = self.words
 
@@ -49,15 +56,15 @@ class Search:
 
     def hits(self, request: SearchRequest) -> Hits:
         expansion = feedback.expand(self.words, self.among) if request.expand else ()
-        slots, scores = self.best(request.offset + request.n)
+        units, scores = self.scorer.best(request.offset + request.n, self.among, not request.passages)
         if request.offset:
-            slots, scores = slots[request.offset :], scores[request.offset :]
-        if request.details or request.full:
-            hits = detailed_hits(self.snapshot, self.query, self.words.weights, slots, scores, request.full)
+            units, scores = units[request.offset :], scores[request.offset :]
+        if request.details or request.full or request.passages:
+            hits = self._detailed(units, scores, request)
         else:
-            hits = bare_hits(self.snapshot, slots, scores)
+            hits = bare_hits(self.snapshot, self._slots(units), scores)
         if request.explain:
-            for hit, explanation in zip(hits, self.scorer.explain(slots), strict=True):
+            for hit, explanation in zip(hits, self.scorer.explain(units), strict=True):
                 hit.explanation = explanation
         if expansion:
             hits.expansion = expansion
@@ -66,6 +73,40 @@ class Search:
             hits.total = int(np.count_nonzero(matches))
             hits.facets = count_facets(self.snapshot, request.facets, matches, request.clustering)
         return hits
+
+    def _meeting(self, conditions: Conditions, of_passages: bool, passing: Mask | None) -> Eligible:
+        """The units that pass the filters, of the documents that meet the query's condition."""
+        assert self.query.condition
+        snapshot, meeting = self.snapshot, conditions.select(self.query.condition)
+        units = snapshot.passages().of(meeting.slots) if of_passages else meeting.slots
+        if not meeting.is_complement:
+            return Eligible(None, units if passing is None else units[passing.take(units)])
+        live = snapshot.live_passages() if of_passages else snapshot.live()
+        mask = (live if passing is None else passing).copy()
+        mask[units] = False
+        return Eligible(mask)
+
+    def _slots(self, units: list[int]) -> Ints:
+        indices = np.array(units, np.intp)
+        return self.snapshot.passages().documents_of(indices) if self.scorer.of_passages else indices
+
+    def _detailed(self, units: list[int], scores: list[float], request: SearchRequest) -> Hits:
+        """A document is shown by its best passage; but by the best of those that have a wanted phrase, if any do."""
+        weights, phrases = self.words.weights, list(wanted_phrases(self.query.condition))
+        if (
+            len(weights) > MAX_NEEDLES and not self.query.prefixes
+        ):  # The query is a whole document: mark its best words.
+            weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_NEEDLES])
+        several = [phrase for phrase in phrases if len(phrase.terms) > 1 and self.conditions and not request.passages]
+        if several or not self.scorer.of_passages:
+            having = [self.conditions.passages_with(phrase) for phrase in several if self.conditions]
+            words = self.words if self.words.of_passages else None
+            units = best_passages(
+                self.snapshot, self._slots(units), words or weights, np.concatenate([NO_INTS, *having])
+            )
+        return detailed_hits(
+            self.snapshot, units, scores, Snippets(self.snapshot.analyzer, weights, phrases), request.full
+        )
 
 
 def search(snapshot: Snapshot, text: str, request: SearchRequest) -> Hits:
@@ -82,8 +123,9 @@ def search_many(snapshot: Snapshot, texts: Iterable[str], request: SearchRequest
 
 
 def like_text(snapshot: Snapshot, text: str, rank: str, passing: Mask | None) -> Search:
-    """The search for the documents that are nearest to a text."""
-    return Search(snapshot, Query(snapshot.analyzer.weighted_terms(_check_text(text))), rank, passing)
+    """The search for the documents that are nearest to a text, among the passing slots."""
+    query = Query(snapshot.analyzer.weighted_terms(_check_text(text)))
+    return Search(snapshot, query, weighting_of(rank), False, passing)
 
 
 def like_document(snapshot: Snapshot, slot: int, rank: str, passing: Mask | None) -> Search:
@@ -95,10 +137,9 @@ def like_document(snapshot: Snapshot, slot: int, rank: str, passing: Mask | None
 
 def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts]:
     query = parse(text, snapshot.analyzer)
-    weights = Search(snapshot, query, "cosine").words.weights
-    return list(
-        map(Matcher(snapshot.analyzer, weights, wanted_phrases(query.condition) if weights else ()).parts, texts)
-    )
+    weights = Search(snapshot, query, weighting_of("cosine"), True, None).words.weights
+    matcher = Matcher(snapshot.analyzer, weights, wanted_phrases(query.condition) if weights else ())
+    return list(map(matcher.parts, texts))
 
 
 def passing_slots(snapshot: Snapshot, request: SearchRequest) -> Mask | None:
@@ -110,30 +151,23 @@ def _parse(snapshot: Snapshot, text: str, request: SearchRequest) -> Query:
 
 
 def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest) -> Hits:
-    passing = passing_slots(snapshot, request)
-    hits = Search(snapshot, query, request.rank, passing).hits(request)
+    weighting, filters = weighting_of(request.rank), request.filters
+    if request.passages and not weighting.has_passages:
+        raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
+    passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
+    hits = Search(snapshot, query, weighting, weighting.has_passages, passing).hits(request)
     if request.suggest:
         hits.suggestion = suggest(snapshot, text)
     return hits
 
 
-def _eligible(snapshot: Snapshot, query: Query, passing: Mask | None) -> Eligible:
-    """The documents that pass the filters and meet the query's condition."""
-    if query.condition is None:
-        return Eligible(passing)
-    meeting = select(snapshot, query.condition, lists_for(snapshot, query.condition, query.terms))
-    if not meeting.is_complement:
-        return Eligible(None, meeting.slots if passing is None else meeting.slots[passing.take(meeting.slots)])
-    mask = (snapshot.live() if passing is None else passing).copy()
-    mask[meeting.slots] = False
-    return Eligible(mask)
-
-
-def _term_counts(snapshot: Snapshot, query: Query) -> dict[str, int]:
+def _term_counts(snapshot: Snapshot, query: Query, with_context: bool) -> dict[str, int]:
     counts = dict.fromkeys(query.terms, 1)
     if len(counts) == len(query.terms) and not query.prefixes:  # The usual query, for which Counter is slow.
         return counts
-    expanded = [term for prefix in dict.fromkeys(query.prefixes) for term in expand_prefix(snapshot, prefix)]
+    expanded = [
+        term for prefix in dict.fromkeys(query.prefixes) for term in expand_prefix(snapshot, prefix, with_context)
+    ]
     return Counter(query.terms + expanded)
 
 

@@ -1,9 +1,9 @@
-"""The excerpt of a document that best shows why it matched."""
+"""The excerpt of a passage that best shows why it matched."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, chain, islice, pairwise
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK, Analyzer
@@ -13,19 +13,12 @@ from docindex.search.query import Phrase
 WIDTH = 200
 """About how many characters a snippet has."""
 
-BLOCK = 2_000
-"""A longer text is searched in blocks, and only the one that seems best is analysed."""
-
-PATIENCE = 8
-"""How many blocks are analysed on the mere chance of a match."""
-
 Marks = list[tuple[int, int]]
 
 _SPACE = re.compile(r"\s")
 _JOINT = re.compile(r"\s*|[-_./]")
 _NOT_SPACE = re.compile(r"\S")
 _LONGEST_WORD = 40
-_ROUNDING = 1e-8
 
 
 class _Excerpt(NamedTuple):
@@ -33,7 +26,7 @@ class _Excerpt(NamedTuple):
     start: int
     end: int
     matches: list[Match]
-    """Those of its block, some of which may lie outside it."""
+    """All those of the passage, some of which may lie outside the excerpt."""
 
 
 _NOTHING = _Excerpt(0.0, 0, 0, [])
@@ -45,39 +38,20 @@ class Snippets:
     def __init__(self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase] = ()) -> None:
         self._matcher = Matcher(analyzer, terms, phrases)
 
-    def of(self, text: str, title: str | None = None) -> tuple[str, Marks]:
-        """One line with each match between `**`, and where those are. The title is shown if it alone matches."""
+    def of(self, text: str, title: str | None, has_before: bool, has_after: bool) -> tuple[str, Marks]:
+        """One line of a passage with each match between `**`, and where those are.
+
+        The title is shown if it alone matches. The flags say whether the document goes on before and after the passage.
+        """
         if title and text.startswith(f"{title}\n"):  # A heading, which is shown as the title already.
             text = text[len(title) :].lstrip()
-        excerpt = self._best_excerpt(text)
+        excerpt = self._heaviest(self._matcher.find(text))
         if title and not excerpt.matches:
             opening = text[: 2 * WIDTH].strip()
             titled = f"{title} — {opening}" if opening else title
-            if (in_title := self._best_excerpt(titled)).matches or not opening:
-                return _render(titled, in_title)
-        return _render(text, excerpt)
-
-    def _best_excerpt(self, text: str) -> _Excerpt:
-        if len(text) <= BLOCK:
-            return self._heaviest(self._matcher.find(text))
-        # Estimates miss a word whose stem starts differently, so the first blocks are the last resort.
-        candidates = chain(self._likeliest_block(text), islice(_blocks(text), PATIENCE))
-        excerpts = (self._in_block(start, block) for start, block in candidates)
-        return next((excerpt for excerpt in excerpts if excerpt.matches), _NOTHING)
-
-    def _likeliest_block(self, text: str) -> list[tuple[int, str]]:
-        """The block that seems to match best, in a list that is empty if none seems to."""
-        likeliest, to_beat, perfect = [], 0.0, sum(self._matcher.weights.values())
-        for start, block in _blocks(text):
-            weight = self._heaviest(self._matcher.estimate(block, to_beat)).weight
-            if weight > to_beat:
-                likeliest, to_beat = [(start, block)], weight + _ROUNDING
-                if to_beat >= perfect:
-                    break
-        return likeliest
-
-    def _in_block(self, offset: int, block: str) -> _Excerpt:
-        return self._heaviest([(offset + start, offset + end, key) for start, end, key in self._matcher.find(block)])
+            if (in_title := self._heaviest(self._matcher.find(titled))).matches or not opening:
+                text, excerpt = titled, in_title
+        return _render(text, excerpt, has_before, has_after)
 
     def _heaviest(self, matches: list[Match]) -> _Excerpt:
         """The run of matches within one width whose distinct terms weigh most: the shortest, then the first."""
@@ -101,13 +75,6 @@ class Snippets:
         return _Excerpt(best[0], best[1] - best[2], -best[2], matches)
 
 
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Each block with its offset. Blocks end between words, and overlap so that any snippet lies whole in one."""
-    for step in range(0, len(text), BLOCK):
-        start = _word_end(text, step) if step else 0
-        yield start, text[start : _word_end(text, step + BLOCK + WIDTH + _LONGEST_WORD)]
-
-
 def _word_end(text: str, at: int) -> int:
     """The next space or the end of the text, if either is near."""
     space = _SPACE.search(text, at, at + _LONGEST_WORD)
@@ -125,13 +92,13 @@ def _window(text: str, excerpt: _Excerpt) -> tuple[int, int]:
     return start, _word_end(text, max(excerpt.end, start + WIDTH))
 
 
-def _render(text: str, excerpt: _Excerpt) -> tuple[str, Marks]:
+def _render(text: str, excerpt: _Excerpt, has_before: bool, has_after: bool) -> tuple[str, Marks]:
     start, end = (0, len(text)) if len(text) <= WIDTH else _window(text, excerpt)
     cuts = [start, *_edges(text, excerpt.matches, start, end), end]
     # No stored text has a BREAK, so it can mark the cuts while white space is closed up.
     line = " ".join(BREAK.join([text[first:last] for first, last in pairwise(cuts)]).split())
-    before = "… " if start and _NOT_SPACE.search(text, 0, start) else ""
-    pieces = f"{before}{line}{' …' if _NOT_SPACE.search(text, end) else ''}".split(BREAK)
+    before = "… " if has_before or (start and _NOT_SPACE.search(text, 0, start)) else ""
+    pieces = f"{before}{line}{' …' if has_after or _NOT_SPACE.search(text, end) else ''}".split(BREAK)
     stars = list(accumulate([len(piece) + 2 for piece in pieces]))  # Where each pair of asterisks ends.
     return "**".join(pieces), [(stars[at] - 2, stars[at + 1]) for at in range(0, len(pieces) - 1, 2)]
 

@@ -8,6 +8,7 @@ from docindex.analysis.scripts import is_unspaced
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import term_lists
+from docindex.fields import CONTEXT_MARK
 from docindex.search.lexer import KEYWORDS
 from docindex.store import terms
 
@@ -39,7 +40,10 @@ def suggest(snapshot: Snapshot, text: str) -> str | None:
     """The text with its unknown words corrected and all else as it was typed, or None if nothing is corrected."""
     analyzer, text = snapshot.analyzer, text.replace(BREAK, " ")
     lists = term_lists(snapshot, [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK])
-    absent = {term for term, postings in lists.items() if not len(postings.slots)}
+    absent = {term for term, postings in lists.items() if not len(postings.passages)}
+    if absent and snapshot.has_context():
+        in_names = term_lists(snapshot, [CONTEXT_MARK + term for term in absent])
+        absent -= {term[1:] for term, postings in in_names.items() if len(postings.passages)}
     unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
     if not 0 < len(words := {written.word for written in unknown}) <= MAX_CORRECTIONS:
         return None
@@ -78,7 +82,7 @@ def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
         if len(other) >= SHORTEST
     ]
     lists = term_lists(snapshot, [term for *_, term in near])
-    ranked = [(slips, -count, other, word) for slips, word, other, term in near if (count := len(lists[term].slots))]
+    ranked = [(slips, -count, other, word) for slips, word, other, term in near if (count := len(lists[term].passages))]
     return {word: other for _, _, other, word in sorted(ranked, reverse=True)}  # The best comes last, and stays.
 
 

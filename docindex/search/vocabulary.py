@@ -10,7 +10,8 @@ from docindex.analysis.english import ENDINGS
 from docindex.arrays import NO_INTS, Ints
 from docindex.engine.caches import per_commit, per_commit_bounded
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import term_lists
+from docindex.engine.term_lists import by_document, term_lists
+from docindex.fields import CONTEXT_MARK, LAST_TERM
 from docindex.results import Term
 from docindex.search.query import Prefix
 from docindex.store import terms
@@ -30,9 +31,9 @@ def _document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[st
     if prefix:
         analyzer = snapshot.analyzer
         words = analyzer.words(prefix.replace(BREAK, " "))
-        lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(analyzer.fold(words[0]))) if words else ())
-        stems = sorted(term for term, postings in lists.items() if len(postings.slots))
-        return stems, np.array([len(lists[term].slots) for term in stems], np.int64)
+        lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(analyzer.fold(words[0])), False) if words else ())
+        stems = sorted(term for term, postings in lists.items() if len(postings.passages))
+        return stems, np.array([len(by_document(snapshot, term, lists[term]).slots) for term in stems], np.int64)
     stems, frequencies = [], [NO_INTS]
     for postings in snapshot.content_postings(snapshot.live()):
         stems += postings.terms
@@ -49,7 +50,7 @@ def count_terms(snapshot: Snapshot) -> int:
 
 
 @per_commit_bounded(size_of=lambda stems: sum(map(sys.getsizeof, stems)))
-def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
+def expand_prefix(snapshot: Snapshot, prefix: Prefix, with_context: bool) -> list[str]:
     """The stems that start with the letters, and those that the stemmer has cut or changed within them.
 
     `runni*` must find `running`, whose stem is `run`. Finishing the word with likely endings and stemming it finds
@@ -59,5 +60,8 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix) -> list[str]:
     # A word that starts with the stop mark is escaped in its stem.
     letters = analyzer.stems([prefix.letters])[0] if prefix.letters.startswith(STOP_MARK) else prefix.letters
     finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
-    starting = terms.words_starting(snapshot.session, [letters])
+    starting = list(terms.words_starting(snapshot.session, [letters]))
+    if with_context and snapshot.has_context():  # A word that only a file's name has is in no row of `terms`.
+        marked = CONTEXT_MARK + letters
+        starting += [term[1:] for postings in snapshot.scan(marked, marked + LAST_TERM) for term in postings.terms]
     return sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,24 +10,35 @@ from docindex.arrays import Floats, Ints
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.search.request import check_rank
-from docindex.segments.columns import Column, log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
+from docindex.segments.columns import Column
+from docindex.segments.weights import log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
+
+
+class Measure(NamedTuple):
+    """Which norms and lengths apply."""
+
+    of_passages: bool = False
+    with_stop_words: bool = False
+    """Stop words rank only in a query that has nothing else, and then they count in norms and lengths too."""
+
+    def column(self, name: str) -> Column:
+        return Column("passage_" * self.of_passages + name + "_with_stop_words" * self.with_stop_words)
 
 
 class Weighting(ABC):
     name: ClassVar[str]
     is_cosine: ClassVar[bool] = True
     """Whether the query's weights are divided by their Euclidean length."""
+    has_passages: ClassVar[bool] = True
+    """Whether a query scores passages. Comparisons of documents never do."""
 
     @abstractmethod
     def query_weight(self, count: int, frequency: int, documents: int) -> float:
         """For a term written `count` times, that `frequency` of the index's `documents` have."""
 
     @abstractmethod
-    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
-        """For all of a term's live postings.
-
-        Stop words rank only in a query that has nothing else, and then they count in the documents' lengths too.
-        """
+    def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
+        """The weights of all of a term's live postings, in passages or documents as `measure` says."""
 
 
 class Cosine(Weighting):
@@ -39,9 +50,9 @@ class Cosine(Weighting):
         idf = math.log((documents + 1) / (frequency + 0.5))
         return idf if count == 1 else (1 + math.log(count)) * idf
 
-    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
+    def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
         weights = log_weights(counts)
-        weights /= snapshot.column(Column.NORMS_WITH_STOP_WORDS if is_stop_word else Column.NORMS).take(slots)
+        weights /= snapshot.column(measure.column("norms")).take(units)
         return weights
 
 
@@ -49,6 +60,7 @@ class Counts(Weighting):
     """The cosine of raw counts, as scikit-learn's `CountVectorizer` gives them."""
 
     name = "counts"
+    has_passages = False
 
     def idf(self, frequencies: Ints | int, documents: int) -> Floats:
         return np.ones_like(frequencies, np.float64)
@@ -56,9 +68,9 @@ class Counts(Weighting):
     def query_weight(self, count: int, frequency: int, documents: int) -> float:
         return count * float(self.idf(frequency, documents))
 
-    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
-        norms = _norms(snapshot, self)[is_stop_word]
-        return counts / norms.take(slots) * self.idf(len(slots), snapshot.layout.count)
+    def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
+        norms = _norms(snapshot, self)[measure.with_stop_words]
+        return counts / norms.take(units) * self.idf(len(units), snapshot.layout.count)
 
 
 class TfIdf(Counts):
@@ -78,11 +90,9 @@ class Bm25(Weighting):
     def query_weight(self, count: int, frequency: int, documents: int) -> float:
         return count * math.log(1 + (documents - frequency + 0.5) / (frequency + 0.5))
 
-    def document_weights(self, snapshot: Snapshot, slots: Ints, counts: Ints, is_stop_word: bool) -> Floats:
-        column = Column.LENGTHS_WITH_STOP_WORDS if is_stop_word else Column.LENGTHS
-        lengths = snapshot.column(column)
-        mean = _mean_length(snapshot, column)
-        saturation = self.K1 * (1 - self.B + self.B / mean * lengths.take(slots))
+    def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
+        lengths, mean = snapshot.column(measure.column("lengths")), _mean_length(snapshot, measure)
+        saturation = self.K1 * (1 - self.B + self.B / mean * lengths.take(units))
         return counts * (self.K1 + 1) / (counts + saturation)  # type: ignore[no-any-return]
 
 
@@ -107,5 +117,6 @@ def _norms(snapshot: Snapshot, weighting: Counts) -> tuple[Floats, Floats]:
 
 
 @per_commit
-def _mean_length(snapshot: Snapshot, column: Column) -> float:
-    return float(snapshot.column(column).mean(where=snapshot.live()))
+def _mean_length(snapshot: Snapshot, measure: Measure) -> float:
+    live = snapshot.live_passages() if measure.of_passages else snapshot.live()
+    return float(snapshot.column(measure.column("lengths")).mean(where=live))

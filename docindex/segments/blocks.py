@@ -1,17 +1,23 @@
 """Postings as stored: a block for each run of sorted terms."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from docindex.arrays import Ints, from_gaps, lengths_of, run_starts, starts_of, to_gaps
+from docindex.fields import LAST_TERM
 from docindex.segments.packing import pack_runs, unpack
-from docindex.segments.postings import Postings
+from docindex.segments.postings import Postings, merge
 
 BLOCK_BYTES = 3_000
 """About the size of a block. A term with more than this has a block to itself, so a rare word never drags it in."""
+
+WINDOW_SIZE = 1_500_000
+"""About how many positions are decoded at a time."""
 
 
 class Block(NamedTuple):
@@ -61,6 +67,27 @@ def from_blocks(blocks: Sequence[Block]) -> Postings:
         np.concatenate(frequencies),
         np.concatenate(gaps) if gaps else None,
     )
+
+
+def window_ends(sizes: Iterable[tuple[str, int]], after: str, through: str) -> Iterator[str]:
+    """The last term of each run of terms that can be decoded at once, given each block's last term and size in order."""
+    filled = 0
+    for last_term, size in sizes:
+        filled += size if last_term > after else 0
+        if filled > WINDOW_SIZE and last_term < through:
+            yield last_term
+            filled, after = 0, last_term
+    yield through
+
+
+def merge_blocks(parts: Sequence[Sequence[Block]]) -> Iterator[Postings]:
+    """The postings of several runs of blocks, a window at a time. Each run's passages come before the next one's."""
+    after, key = "", attrgetter("last_term")
+    for end in window_ends(sorted(block[:2] for part in parts for block in part), after, LAST_TERM):
+        held = (part[bisect_right(part, after, key=key) : bisect_left(part, end, key=key) + 1] for part in parts)
+        if (window := merge([from_blocks(blocks).between(after, end) for blocks in held if blocks])).terms:
+            yield window
+        after = end
 
 
 def find(term: str, terms: str, ends: bytes) -> tuple[int, int] | None:

@@ -1,6 +1,5 @@
-"""A segment's columns: what ranking and hits need to know about each document, without reading its row."""
+"""A segment's columns: what ranking and hits need to know about each document and passage, without reading its row."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
@@ -8,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from docindex.analysis.analyzer import STOP_MARK
-from docindex.arrays import Floats, Ints, Mask, run_starts
+from docindex.arrays import Ints, Mask, run_starts
 from docindex.segments.packing import pack, unpack
-from docindex.segments.postings import Postings
 
 
 class Column(StrEnum):
@@ -26,12 +23,27 @@ class Column(StrEnum):
     LENGTHS = "lengths"
     NORMS_WITH_STOP_WORDS = "norms_with_stop_words"
     LENGTHS_WITH_STOP_WORDS = "lengths_with_stop_words"
+    PASSAGE_COUNTS = "passage_counts"
+    """How many passages each document has. The columns below have a value for each passage."""
+    PASSAGE_STARTS = "passage_starts"
+    """The offset of the passage in its document's text."""
+    PASSAGE_POSITIONS = "passage_positions"
+    """The position of its first word in its document. Its postings count positions from there."""
+    PASSAGE_IS_NAVIGATION = "passage_is_navigation"
+    PASSAGE_NORMS = "passage_norms"
+    PASSAGE_LENGTHS = "passage_lengths"
+    PASSAGE_NORMS_WITH_STOP_WORDS = "passage_norms_with_stop_words"
+    PASSAGE_LENGTHS_WITH_STOP_WORDS = "passage_lengths_with_stop_words"
+    HAS_CONTEXT = "has_context"
+    """One number, which is 0 if no passage has a context. Queries then need not look for any."""
+
+
+PER_PASSAGE = [column for column in Column if column.startswith("passage_") and column != Column.PASSAGE_COUNTS]
 
 
 Columns = dict[Column, NDArray[Any]]
 
-_UNPACKED_TYPES = {Column.ID_BYTES: "u1", Column.NORMS: "<f4", Column.NORMS_WITH_STOP_WORDS: "<f4"}
-_SMALL_LOG_WEIGHTS = np.append(0, 1 + np.log(np.arange(1, 256)))
+_UNPACKED_TYPES = {Column.ID_BYTES: "u1"} | {column: "<f4" for column in Column if "norms" in column}
 
 
 def encode(column: Column, values: NDArray[Any]) -> bytes:
@@ -40,58 +52,6 @@ def encode(column: Column, values: NDArray[Any]) -> bytes:
 
 def decode(column: Column, data: bytes) -> NDArray[Any]:
     return np.frombuffer(data, _UNPACKED_TYPES[column]) if column in _UNPACKED_TYPES else unpack(data)
-
-
-def smooth_idf(document_frequencies: Ints | Floats | int, documents: int) -> Floats:
-    """The inverse document frequency of `tfidf` ranking and of clusters, which is also scikit-learn's."""
-    return 1 + np.log((documents + 1) / np.add(document_frequencies, 1.0))
-
-
-def log_weights(frequencies: Ints) -> Floats:
-    """1 + ln tf."""
-    if frequencies.dtype == np.uint8 or frequencies.max(initial=0) < len(_SMALL_LOG_WEIGHTS):
-        return _SMALL_LOG_WEIGHTS.take(frequencies)
-    return 1 + np.log(frequencies, dtype=np.float64)
-
-
-def stop_word_postings(postings: Postings) -> slice:
-    """The postings of stop words, which lie together because their terms start alike."""
-    first, last = (bisect_left(postings.terms, mark) for mark in (STOP_MARK, chr(ord(STOP_MARK) + 1)))
-    return slice(postings.starts[first], postings.starts[last])
-
-
-def sum_by_document(postings: Postings, values: Floats, sums: Floats) -> Floats:
-    """Add each posting's value to its document's sum: in the second row for stop words, and in the first for others."""
-    stop = stop_word_postings(postings)
-    for row, part in ((0, slice(stop.start)), (1, stop), (0, slice(stop.stop, None))):
-        if len(documents := postings.documents[part]):
-            np.add.at(sums[row], documents, values[part])
-    return sums
-
-
-def without_and_with_stop_words(sums: Floats) -> tuple[Floats, Floats]:
-    """The two totals of `sum_by_document`'s rows. A document that has only stop words counts them in both."""
-    return np.where(sums[0] > 0, sums[0], sums[1]), sums[0] + sums[1]
-
-
-class DocumentSizes:
-    """The norms and lengths of a new segment's documents, summed as the postings of its words pass."""
-
-    def __init__(self, count: int) -> None:
-        self._squares, self._lengths = np.zeros((2, 2, count))
-
-    def add(self, postings: Postings) -> None:
-        sum_by_document(postings, log_weights(postings.frequencies) ** 2, self._squares)
-        sum_by_document(postings, postings.frequencies.astype(np.float64), self._lengths)
-
-    def columns(self) -> Columns:
-        squares, lengths = map(without_and_with_stop_words, (self._squares, self._lengths))
-        return {
-            Column.NORMS: np.sqrt(squares[0]),
-            Column.LENGTHS: lengths[0].astype(np.int64),
-            Column.NORMS_WITH_STOP_WORDS: np.sqrt(squares[1]),
-            Column.LENGTHS_WITH_STOP_WORDS: lengths[1].astype(np.int64),
-        }
 
 
 def id_columns(ids: list[str]) -> Columns:
@@ -115,8 +75,10 @@ def keep_live(parts: Sequence[Columns], numbers: Ints, live: Mask) -> Columns:
     id_lengths = joined[Column.ID_LENGTHS]
     sources = expand_sources(joined.pop(Column.SOURCES))[live].astype(np.int64)
     id_bytes = joined.pop(Column.ID_BYTES)
-    return {column: values[live] for column, values in joined.items()} | {
+    has_context, live_passages = joined.pop(Column.HAS_CONTEXT), np.repeat(live, joined[Column.PASSAGE_COUNTS])
+    return {column: values[live_passages if column in PER_PASSAGE else live] for column, values in joined.items()} | {
         Column.NUMBER_GAPS: np.diff(numbers[live], prepend=numbers[live][:1]),
         Column.SOURCES: source_runs(sources),
         Column.ID_BYTES: id_bytes[np.repeat(live, id_lengths)],
+        Column.HAS_CONTEXT: has_context.max(keepdims=True),
     }

@@ -1,62 +1,106 @@
 """Documents to a segment. This is the work that `--jobs` and `--scheduler` spread."""
 
 from collections.abc import Iterator
-from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
-from docindex.arrays import Ints, lengths_of, parts_of, run_starts, to_gaps
+from docindex.arrays import Ints, lengths_of, parts_of, run_starts, starts_of, to_gaps
 from docindex.documents import Batch, Fields
-from docindex.fields import field_terms
+from docindex.fields import CONTEXT_MARK, field_terms
 from docindex.segments.arrow import from_list, sorted_codes
-from docindex.segments.blocks import to_blocks
-from docindex.segments.columns import DocumentSizes, encode, id_columns
-from docindex.segments.postings import Postings
+from docindex.segments.blocks import merge_blocks, to_blocks
+from docindex.segments.columns import Column, encode, id_columns
+from docindex.segments.passages import PassageMap, Texts, cut_batch
+from docindex.segments.postings import Postings, concatenate
 from docindex.segments.segment import NewSegment
 from docindex.segments.tokens import Tokens, tokenize
+from docindex.segments.weights import Sizes
 
 _WINDOW_SIZE = 300_000
+
+PART_CHARACTERS = 8_000_000
+"""A batch with a longer document is inverted in parts of this size, since that takes ten times a part's memory."""
+
+
+class _Inverted(NamedTuple):
+    words: dict[str, str]
+    """A readable word for each term, in the order of the terms."""
+    position_counts: Ints
+    """How many positions each passage takes."""
+    windows: Iterator[Postings]
+    """The postings of successive runs of terms."""
 
 
 def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
     """The segment of a batch that is not empty."""
-    has_titles = any(batch.titles)
-    texts = batch.texts
-    if has_titles:
-        texts = list(chain.from_iterable(zip([title or "" for title in batch.titles], texts, strict=True)))
-    tokens = tokenize(texts, analyzer)
-    fields = [fields.decode() for fields in map(msgspec.json.Encoder().encode, batch.fields)]
-    blocks, sizes = to_blocks(_field_postings(batch.fields)), DocumentSizes(len(batch))
-    for postings in _word_postings(tokens, texts_per_document=1 + has_titles):
+    cut = cut_batch(batch, analyzer)
+    passages = PassageMap(cut.counts)
+    blocks = to_blocks(_field_postings(batch.fields, passages))
+    context = Postings.empty()
+    if cut.contexts.texts:
+        context = concatenate([context, *_invert_texts(cut.contexts, analyzer).windows])
+        blocks += to_blocks(context.with_terms([CONTEXT_MARK + term for term in context.terms]))
+    is_huge = max(map(len, batch.texts)) > PART_CHARACTERS
+    bodies = (_invert_in_parts if is_huge else _invert_texts)(cut.bodies, analyzer)
+    sizes = Sizes(passages, context)
+    for postings in bodies.windows:
         blocks += to_blocks(postings)
         sizes.add(postings)
-    columns = {column: encode(column, values) for column, values in (id_columns(batch.ids) | sizes.columns()).items()}
-    return NewSegment(blocks, columns, tokens.terms[1:], tokens.words[1:], fields)
+    positions = starts_of(bodies.position_counts)
+    columns = id_columns(batch.ids) | sizes.columns()
+    columns |= {
+        Column.PASSAGE_COUNTS: cut.counts,
+        Column.PASSAGE_STARTS: cut.starts,
+        Column.PASSAGE_POSITIONS: positions[:-1] - positions[passages.firsts[passages.owners]],
+        Column.PASSAGE_IS_NAVIGATION: cut.is_navigation.view(np.uint8),
+        Column.HAS_CONTEXT: np.array([int(bool(context.terms))]),
+    }
+    encoded = {column: encode(column, values) for column, values in columns.items()}
+    fields = [fields.decode() for fields in map(msgspec.json.Encoder().encode, batch.fields)]
+    return NewSegment(blocks, encoded, list(bodies.words), list(bodies.words.values()), fields)
 
 
-def _word_postings(tokens: Tokens, texts_per_document: int) -> Iterator[Postings]:
-    """The postings in the order of their terms, in windows small enough to stay in the processor's cache."""
+def _invert_texts(texts: Texts, analyzer: Analyzer) -> _Inverted:
+    tokens = tokenize(texts.texts, analyzer)
     occurrences = _sort_by_term(tokens)
     term_starts = occurrences.searchsorted(np.arange(len(tokens.terms) + 1) << 32)
     offsets = occurrences.view("<i4")[::2]
-    breaks = offsets[: term_starts[1]]
-    document_starts = breaks[::texts_per_document]
-    sizes = np.diff(document_starts, append=len(tokens.stream))
-    document_at = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
-    # The break after a title keeps phrases from running on into the text. With no title, the text starts at 0.
-    origins = document_starts + 1
-    if texts_per_document == 2:
-        origins += breaks[1::2] == origins
-
+    # Term 0 is the break before each text. A passage's positions start after its first break, and count the others.
+    is_first = run_starts(texts.passages)
+    breaks, passages = offsets[: term_starts[1]][is_first], texts.passages[is_first]
+    sizes = np.diff(breaks, append=len(tokens.stream))
+    passage_at = np.repeat(passages.astype(np.int32), sizes)
+    origins = np.zeros(passages[-1] + 1, np.int32)
+    origins[passages] = breaks + 1
     terms, term_starts = tokens.terms[1:], term_starts[1:]
-    for first, end in parts_of(lengths_of(term_starts), _WINDOW_SIZE):
-        own = offsets[term_starts[first] : term_starts[end]].astype(np.intp)
-        starts = term_starts[first : end + 1] - term_starts[first]
-        documents = document_at.take(own)
-        yield _group(terms[first:end], starts, documents, own - origins.take(documents))
+
+    def windows() -> Iterator[Postings]:
+        """Each is small enough to stay in the processor's cache."""
+        for first, end in parts_of(lengths_of(term_starts), _WINDOW_SIZE):
+            own = offsets[term_starts[first] : term_starts[end]].astype(np.intp)
+            starts = term_starts[first : end + 1] - term_starts[first]
+            own_passages = passage_at.take(own)
+            yield _group(terms[first:end], starts, own_passages, own - origins.take(own_passages))
+
+    return _Inverted(dict(zip(terms, tokens.words[1:], strict=True)), sizes - 1, windows())
+
+
+def _invert_in_parts(texts: Texts, analyzer: Analyzer) -> _Inverted:
+    """Each part waits as packed blocks, which take a fifth of the room of its text."""
+    words: dict[str, str] = {}
+    counts, packed = [], []
+    lengths = np.bincount(texts.passages, list(map(len, texts.texts))).astype(np.int64)
+    for passages in parts_of(lengths, PART_CHARACTERS):
+        own = slice(*texts.passages.searchsorted(passages))
+        part = _invert_texts(Texts(texts.texts[own], texts.passages[own]), analyzer)
+        words = part.words | words
+        counts.append(part.position_counts)
+        packed.append([block for postings in part.windows for block in to_blocks(postings)])
+    return _Inverted(dict(sorted(words.items())), np.concatenate(counts), merge_blocks(packed))
 
 
 def _sort_by_term(tokens: Tokens) -> Ints:
@@ -70,21 +114,22 @@ def _sort_by_term(tokens: Tokens) -> Ints:
     return occurrences
 
 
-def _group(terms: list[str], term_starts: Ints, documents: Ints, positions: Ints) -> Postings:
-    """A posting for each run of one term's occurrences in one document."""
-    is_first = np.append(run_starts(documents), True)
+def _group(terms: list[str], term_starts: Ints, passages: Ints, positions: Ints) -> Postings:
+    """A posting for each run of one term's occurrences in one passage."""
+    is_first = np.append(run_starts(passages), True)
     is_first[term_starts] = True
     starts = np.flatnonzero(is_first)
     gaps = to_gaps(positions, starts)
-    return Postings(terms, starts.searchsorted(term_starts), documents.take(starts[:-1]), lengths_of(starts), gaps)
+    return Postings(terms, starts.searchsorted(term_starts), passages.take(starts[:-1]), lengths_of(starts), gaps)
 
 
-def _field_postings(fields: list[Fields]) -> Postings:
+def _field_postings(fields: list[Fields], passages: PassageMap) -> Postings:
+    """A document's fields are posted on its first passage."""
     names, counts = field_terms(fields)
     if not names:
         return Postings.empty()
     codes, terms = sorted_codes([from_list(names)])
-    pairs = np.sort(codes.astype(np.int64) << 32 | np.repeat(np.arange(len(counts)), counts))
+    pairs = np.sort(codes.astype(np.int64) << 32 | np.repeat(passages.firsts[:-1], counts))
     pairs = pairs[run_starts(pairs)]  # A list may hold one value twice.
-    starts, documents = pairs.searchsorted(np.arange(len(terms) + 1) << 32), pairs & 0xFFFFFFFF
-    return Postings(terms.to_pylist(), starts, documents, np.ones_like(documents), np.zeros_like(documents))
+    starts, firsts = pairs.searchsorted(np.arange(len(terms) + 1) << 32), pairs & 0xFFFFFFFF
+    return Postings(terms.to_pylist(), starts, firsts, np.ones_like(firsts), np.zeros_like(firsts))

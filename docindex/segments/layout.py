@@ -1,5 +1,6 @@
 """Slots: the documents of some segments, dead ones too, counted from 0 in the order they were added."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -42,6 +43,11 @@ class Layout:
             if segment.dead_count:
                 live[start:][_dead_ordinals(segment, own_gaps)] = False
         return live
+
+    def identity_of(self, slot: int) -> tuple[int, int]:
+        """The token of the slot's segment and its ordinal there, which name one version of a document for ever."""
+        segment = bisect_right(self.starts, slot) - 1
+        return self.segments[segment].token, slot - self.starts[segment]
 
     def shared_with(self, earlier: "Layout") -> int:
         """How many leading segments are as they were, but for further deaths. Their slots mean the same in both."""

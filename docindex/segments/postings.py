@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
 
@@ -19,7 +19,7 @@ class Postings:
     starts: Ints
     """Term `t` owns the postings from `starts[t]` up to `starts[t + 1]`."""
     documents: Ints
-    """For each posting, its document's ordinal in a segment, or its slot in a snapshot. Ascending within a term."""
+    """For each posting, what has the term, ascending within a term: a passage as stored, or else a whole document."""
     frequencies: Ints
     position_gaps: Ints | None
     """For each posting in turn, `frequency` gaps between the term's positions. None if positions were not read."""
@@ -31,6 +31,12 @@ class Postings:
     @property
     def document_frequencies(self) -> Ints:
         return lengths_of(self.starts)
+
+    def with_terms(self, terms: list[str]) -> Self:
+        return replace(self, terms=terms)
+
+    def without_positions(self) -> Self:
+        return replace(self, position_gaps=None)
 
     def between(self, after: str, through: str) -> Self:
         """The lists of the terms with `after < term <= through`."""

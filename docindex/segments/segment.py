@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from docindex.arrays import Ints
-from docindex.segments.blocks import Block
-from docindex.segments.columns import Column
+from docindex.segments.blocks import Block, from_blocks
+from docindex.segments.columns import Column, decode
 from docindex.segments.packing import pack, unpack
+from docindex.segments.passages import PassageMap
+from docindex.segments.postings import Postings
 
 
 class NewSegment(NamedTuple):
@@ -20,6 +22,13 @@ class NewSegment(NamedTuple):
     """A readable word for each term."""
     fields: list[str]
     """Each document's fields as JSON."""
+
+    def by_document(self) -> Postings:
+        """All its postings, as those of whole documents."""
+        counts, positions = (
+            decode(name, self.columns[name]) for name in (Column.PASSAGE_COUNTS, Column.PASSAGE_POSITIONS)
+        )
+        return PassageMap(counts).by_document(from_blocks(self.blocks), positions) if self.blocks else Postings.empty()
 
 
 class NumberedSegment(NamedTuple):

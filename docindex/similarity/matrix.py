@@ -12,7 +12,7 @@ from docindex.documents import full_text
 from docindex.engine.names import keys_of
 from docindex.engine.snapshot import Snapshot
 from docindex.fields import LAST_TERM
-from docindex.search.weighting import Counts, Weighting, weighting_of
+from docindex.search.weighting import Counts, Measure, Weighting, weighting_of
 from docindex.segments.columns import Column
 from docindex.segments.postings import Postings, concatenate
 from docindex.similarity.limits import FrequencyLimits
@@ -69,7 +69,7 @@ class TermCounts:
         if not self.matrix.nnz:
             return self.matrix
         slots = np.flatnonzero(self.snapshot.live())[row_numbers(self.matrix)]
-        weights = ranking.document_weights(self.snapshot, slots, self.matrix.data.astype(np.int32), False)
+        weights = ranking.document_weights(self.snapshot, slots, self.matrix.data.astype(np.int32), Measure())
         return with_values(self.matrix, weights.astype(np.float32))
 
 

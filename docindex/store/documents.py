@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, bindparam, cast, delete, select
 
 from docindex.documents import Batch
+from docindex.outline import encode_outline
 from docindex.store import clusters
 from docindex.store.database import Session
 from docindex.store.paging import pages
 from docindex.store.statements import Prepared, listed
-from docindex.store.tables import documents, sources
+from docindex.store.tables import documents, outlines, sources
 
 _column = documents.c
 
@@ -28,6 +29,8 @@ class DocumentRow(NamedTuple):
     """As JSON."""
     text: str = ""
     """Empty if it was not read."""
+    outline: str | None = None
+    """As JSON, if it has one. It is read with the text."""
 
 
 class IndexedParts(NamedTuple):
@@ -39,12 +42,17 @@ class IndexedParts(NamedTuple):
     title: str | None
     fields: str
     text: str
+    outline: str | None
 
 
 def _rows() -> Select[*tuple[Any, ...]]:
     name = select(sources.c.name).where(sources.c.id == _column.source_id).scalar_subquery()
     details = _column.id, _column.origin, _column.title, _column.link, cast(_column.fields, Text)
     return select(_column.number, _column.source_id, name, *details)
+
+
+def _outline() -> ColumnElement[str]:
+    return select(cast(outlines.c.outline, Text)).where(outlines.c.document_number == _column.number).scalar_subquery()
 
 
 def _has_number() -> ColumnElement[bool]:
@@ -56,14 +64,17 @@ def _has_id() -> ColumnElement[bool]:
 
 
 _select_by_number = Prepared(lambda: _rows().where(_has_number()))
-_select_by_number_with_text = Prepared(lambda: _rows().add_columns(_column.text).where(_has_number()))
-_select_by_id = Prepared(lambda: _rows().add_columns(_column.text).where(_has_id()))
+_select_by_number_with_text = Prepared(lambda: _rows().add_columns(_column.text, _outline()).where(_has_number()))
+_select_by_id = Prepared(lambda: _rows().add_columns(_column.text, _outline()).where(_has_id()))
 _select_numbers = Prepared(lambda: select(_column.number).where(_has_id()))
 _select_any = Prepared(lambda: select(select(_column.id).where(_column.source_id == bindparam("source")).exists()))
 _select_all_origins = Prepared(
     lambda: select(_column.id, _column.origin).where(_column.source_id == bindparam("source"))
 )
 _delete = Prepared(lambda: delete(documents).where(_has_number()))
+_delete_outlines = Prepared(
+    lambda: delete(outlines).where(outlines.c.document_number.in_(listed("numbers", BigInteger)))
+)
 
 
 @Prepared
@@ -89,7 +100,7 @@ def in_sources(session: Session, source_ids: list[int], ids: list[str]) -> list[
 def indexed_parts(session: Session, after: int = 0) -> Iterator[list[IndexedParts]]:
     """Read the documents with a number above `after`, in order, a few megabytes at a time."""
     parts = _column.number, _column.source_id, _column.id, _column.title, cast(_column.fields, Text), _column.text
-    for rows in pages(session, select(*parts), [_column.number], (after,)):
+    for rows in pages(session, select(*parts, _outline()), [_column.number], (after,)):
         yield list(map(IndexedParts._make, rows))
 
 
@@ -116,10 +127,14 @@ def insert_documents(session: Session, numbers: Sequence[int], source: int, batc
     columns: dict[str, Sequence[Any]] = {"number": numbers, "source_id": [source] * len(batch), "id": batch.ids}
     columns |= {"origin": names, "title": batch.titles, "link": batch.links}
     session.insert(documents, columns | {"fields": fields, "text": batch.texts})
+    if any(batch.outlines):
+        outlined = {number: encode_outline(own) for number, own in zip(numbers, batch.outlines, strict=True) if own}
+        session.insert(outlines, {"document_number": list(outlined), "outline": list(outlined.values())})
 
 
 def delete_documents(session: Session, numbers: list[int]) -> None:
     """Delete the documents' rows, and their assignments to clusters."""
     session.run(_delete, numbers=numbers)
+    session.run(_delete_outlines, numbers=numbers)
     for clustering in clusters.read_clusterings(session):
         clusters.delete_assignments(session, clustering.id, numbers)

@@ -96,6 +96,7 @@ superseded = Table(
     _required("fields_digest", BigInteger),
     sqlite_with_rowid=False,
 )
+outlines = Table("outlines", metadata, _key("document_number", _Number), _required("outline", JSON))
 
 terms = Table("terms", metadata, _key("term", _Key), _required("word", _Key), sqlite_with_rowid=False)
 

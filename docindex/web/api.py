@@ -8,7 +8,7 @@ from pydantic import Field
 from docindex.clusters.results import Cluster, Clustering
 from docindex.documents import Fields
 from docindex.index import Index
-from docindex.results import Contribution, Hit, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.results import Contribution, Hit, Passage, Stats, StoredDocument, ValueCount, WeightedTerm
 from docindex.search.request import Rank, SearchRequest
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
 
@@ -27,6 +27,7 @@ class Match:
     snippet: str | None
     link: str | None
     fields: Fields | None
+    passage: Passage | None
 
 
 @dataclass(slots=True)
@@ -60,7 +61,7 @@ class Entry:
 
 @dataclass(slots=True)
 class Excerpt(StoredDocument):
-    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text."""
+    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text, passage or page."""
 
     length: int
 
@@ -100,6 +101,8 @@ class _Query(Filtered, _Words):
     """How to score."""
     all: bool = False
     """Require every word."""
+    passages: bool = False
+    """Give passages as hits, so that a document may come more than once."""
     explain: bool = False
     """Split each score by word."""
     expand: bool = False
@@ -134,6 +137,12 @@ class _Listing(Filtered):
 class _Show(_Named):
     source: str | None = None
     """The document's source, if `id` is to be taken as an id alone."""
+    passage: Natural | None = None
+    """Only this passage, counted from 1."""
+    around: Count = 0
+    """With `passage`, also so many before and after it."""
+    page: Natural | None = None
+    """Only this page or slide, counted from 1."""
     start: Natural = 0
     """The first character of the text to return."""
     characters: Annotated[int, Field(ge=0, le=MAX_CHARACTERS)] = MAX_CHARACTERS
@@ -164,6 +173,7 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         offset=asked.offset,
         rank=asked.rank,
         match_all=asked.all,
+        passages=asked.passages,
         details=True,
         explain=asked.explain,
         expand=asked.expand,
@@ -191,8 +201,9 @@ def documents(index: Index, asked: _Listing) -> list[Entry]:
 
 
 def document(index: Index, asked: _Show) -> Excerpt:
-    """One document. A long text is read in parts, with `start`."""
-    found = index.show(asked.id if asked.source is None else (asked.source, asked.id))
+    """One document, or a passage or page of it. A long text is read in parts, with `start`."""
+    name = asked.id if asked.source is None else (asked.source, asked.id)
+    found = index.show(name, passage=asked.passage, around=asked.around, page=asked.page)
     text = found.text or ""
     part = text[asked.start : asked.start + asked.characters]
     return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text), origin=found.origin)
@@ -226,7 +237,7 @@ def health(index: Index, asked: Parameters) -> Health:
 
 
 def _as_match(hit: Hit) -> Match:
-    shown = hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields
+    shown = hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields, hit.passage
     return Match(*shown) if hit.explanation is None else ExplainedMatch(*shown, hit.explanation)
 
 

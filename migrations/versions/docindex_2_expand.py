@@ -38,6 +38,23 @@ GROUP BY 1, 2
 
 def upgrade() -> None:
     _record_origins()
+    _record_file_names()
+
+
+def _record_file_names() -> None:
+    """A file's pages and headings come with the next `sync`, but its name is the end of its id."""
+    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "outlines",
+        sa.Column("document_number", number, primary_key=True, autoincrement=False),
+        sa.Column("outline", sa.JSON, nullable=False),
+    )
+    as_json = "json_build_object" if op.get_context().dialect.name == "postgresql" else "json_object"
+    name = "substr(id, length(rtrim(id, replace(id, '/', ''))) + 1)"
+    op.execute(
+        f"INSERT INTO outlines SELECT number, {as_json}('file_name', {name}) FROM documents JOIN origins"
+        " ON origins.source_id = documents.source_id AND origins.name = documents.id AND origins.kind = 'file'"
+    )
 
 
 def _record_origins() -> None:

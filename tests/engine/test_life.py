@@ -2,8 +2,10 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -17,6 +19,7 @@ from hypothesis.stateful import (
 
 from docindex import Document, Index, InputError
 from docindex.engine import transaction
+from docindex.outline import Heading, Outline
 from tests.reference import RANKS, Reference, assert_best
 from tests.sql import execute
 
@@ -24,7 +27,10 @@ WORDS = ["fig", "figs", "jam", "tea", "pot", "owl", "tea pot", "the", "and", "�
 SETTINGS = settings(max_examples=int(os.environ.get("DOCINDEX_LIVES", "8")), stateful_step_count=20)
 QUERIES = ["fig", "tea pot pot", "the owl and jam 바다", "the"]
 
-texts = st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join)
+FILLER = "\n\n" + "dull " * 300 + "\n\n"
+"""Two of these make a text long enough to be cut into passages."""
+
+texts = st.lists(st.sampled_from([*WORDS, FILLER, FILLER]), max_size=6).map(" ".join)
 documents = st.builds(
     Document,
     id=st.integers(0, 14).map(str),
@@ -32,6 +38,7 @@ documents = st.builds(
     title=st.none() | st.sampled_from(["fig", "owl", "the"]),
     fields=st.fixed_dictionaries({}, optional={"size": st.integers(0, 2)}),
     source=st.sampled_from(["one", "two"]),
+    outline=st.none() | st.sampled_from([Outline(file_name="jam.txt"), Outline(headings=[Heading(0, 0, 1, "owl")])]),
 )
 batches = st.lists(documents, min_size=1, max_size=8)
 
@@ -138,7 +145,7 @@ class Life(RuleBasedStateMachine):
     @invariant()
     def documents_are_the_references_in_order(self):
         stored = [Document(d.id, d.text, d.title, d.fields, d.source) for d in self.teammate.list(full=True)]
-        assert stored == list(self.reference.documents.values())
+        assert stored == [replace(document, outline=None) for document in self.reference.documents.values()]
 
     @invariant()
     def scores_are_the_references(self):
@@ -147,6 +154,12 @@ class Life(RuleBasedStateMachine):
             for index, n in (self.index, 3), (self.teammate, 30):
                 for hits, scores in zip(index.query_many(QUERIES, n=n, rank=rank), expected, strict=True):
                     assert_best(hits, scores, n)
+
+    @invariant()
+    def passages_are_the_references(self):
+        hits = self.teammate.query("fig owl jam", 1000, passages=True)
+        found = {((hit.source, hit.id), hit.passage.number): hit.score for hit in hits}
+        assert found == pytest.approx(self.reference.passage_scores("fig owl jam"), rel=1e-5)
 
     @invariant()
     def phrases_and_filters_match_what_they_should(self):

@@ -22,7 +22,7 @@ def random_lists(generator, count):
 def exhaustive(lists, eligible, n):
     scores = np.zeros(SLOTS)
     for _, weight, impacts in lists:
-        scores[impacts.slots] += weight * impacts.weights
+        scores[impacts.units] += weight * impacts.weights
     scores *= eligible
     slots = np.argsort(-scores, kind="stable")[: min(n, np.count_nonzero(scores))]
     return slots.tolist(), scores[slots].tolist()
@@ -53,3 +53,19 @@ def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
         best_of_all(lists, SLOTS, 10, None)
     others = [("", 1.0, Impacts(np.array([500]), np.ones(1, np.float32))), lists[1]]
     assert best_of_all(others, SLOTS, 2, None) == ([500, 0], [2, 1])
+
+
+@pytest.mark.parametrize("terms", [1, 3, 40])
+@pytest.mark.parametrize("documents", [4, 300, 25_000])
+def test_each_document_counts_once_by_its_best_passage(terms, documents):
+    generator = np.random.default_rng(terms)
+    owners = np.sort(generator.integers(0, documents, SLOTS))
+    for _ in range(12):
+        lists, n = random_lists(generator, terms), int(generator.choice([1, 10, 129]))
+        eligible = (generator.random(documents) < generator.choice([0.3, 1]))[owners]
+        passages, scores = map(np.array, exhaustive(lists, eligible, SLOTS))
+        firsts = np.sort(np.unique(owners[passages.astype(int)], return_index=True)[1])[:n]
+        expected = passages[firsts].tolist(), scores[firsts].tolist()
+        assert best_of_all(lists, SLOTS, n, eligible, owners) == expected
+        assert best_of(lists, np.flatnonzero(eligible), n, owners) == expected
+        assert best_of_all(lists, SLOTS, n, eligible, owners, one_each=False) == exhaustive(lists, eligible, n)

@@ -19,7 +19,12 @@ class CachedReference(Reference):
 
     def __init__(self):
         super().__init__()
-        self._terms_of = cache(self.analyzer.all_terms)
+        self._terms_of, self._passages = cache(self.analyzer.all_terms), {}
+
+    def passages(self, document):
+        if (key := (document.title, document.text)) not in self._passages:
+            self._passages[key] = super().passages(document)
+        return self._passages[key]
 
     def terms(self, document):
         return self._terms_of(document.title or "") + self._terms_of(document.text)
@@ -29,6 +34,8 @@ def random_document(rng, id_):
     fields = {"votes": rng.randrange(12), "day": f"2026-0{rng.randint(1, 3)}-1{rng.randrange(3)}"}
     fields = {name: value for name, value in fields.items() if rng.random() < 0.9} | {"tag": rng.sample("abcd", 2)}
     title, text = (" ".join(trees.random_words(rng, rng.randrange(longest))) for longest in (3, 25))
+    if id_ % 97 == 5:  # Long enough to be cut into passages.
+        text = " ".join(trees.random_words(rng, rng.randrange(800, 1500)))
     return Document(str(id_), text, title or None, fields, source="xyz"[id_ % 3])
 
 

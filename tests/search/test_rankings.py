@@ -78,9 +78,14 @@ def test_empty_documents_are_stored_and_never_hit(index):
 def test_a_count_beyond_two_bytes_is_exact(index):
     index.add([Document("a", "echo " * 70_000 + "late phrase"), Document("b", "phrase late")])
     assert [hit.id for hit in index.query('"late phrase"')] == ["a"]
-    assert index.query("echo", explain=True)[0].explanation[0].count == 70_000
+    assert index.query("echo", rank="counts", explain=True)[0].explanation[0].count == 70_000
 
 
 def test_a_copy_scores_one(index):
     index.add([Document("a", "red fox, red hen"), Document("b", "red fox, red hen"), Document("c", "blue hen")])
     assert (index.similar("a")[0].id, index.similar("a")[0].score) == ("b", pytest.approx(1))
+
+
+def test_a_count_beyond_two_bytes_in_one_passage_is_exact(index):
+    index.add(Document("a", "echo/" * 70_000))
+    assert index.query("echo", explain=True)[0].explanation[0].count == 70_000

@@ -45,7 +45,7 @@ def test_asterisks_of_the_text_are_not_taken_for_marks(holding):
 @pytest.mark.parametrize("filler", [FILLER, "Überhaupt nichts passiert. "])
 @pytest.mark.parametrize("query", ["walnut table", '"walnut table"'])
 def test_the_best_passage_is_found_at_the_end_of_a_very_long_document(holding, filler, query):
-    text = f"A walnut. {filler * 8} A table. {filler * 8}" * 2_000 + f"One walnut table is left. {filler * 20}"
+    text = f"A walnut. {filler * 60} A table. {filler * 60}" * 300 + f"One walnut table is left. {filler * 20}"
     hit = holding(text).query(query, details=True)[0]
     assert "One **walnut table** is left." in hit.snippet
     assert hit.snippet.startswith("… ") and hit.snippet.endswith(" …")

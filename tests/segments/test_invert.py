@@ -6,15 +6,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from docindex.analysis import passages
 from docindex.analysis.languages import make_analyzer
 from docindex.documents import Batch
+from docindex.fields import FIRST_WORD_TERM, LAST_TERM
 from docindex.segments import blocks, tokens
 from docindex.segments import invert as inverting
-from docindex.segments.blocks import BLOCK_BYTES, from_blocks
+from docindex.segments.blocks import BLOCK_BYTES
 from docindex.segments.invert import invert
 
 PARTS = [*"aB1 .,+#'’-_\n\t\x1f\x85\xa0éİßﬁ黒猫배ภา\u0301\u00ad", "the", "running", "eight888", "ninenine9", "x" * 200]
 texts = st.lists(st.sampled_from(PARTS) | st.characters(codec="utf-8", min_codepoint=1), max_size=14).map("".join)
+SCRIPTS = st.sampled_from(
+    ["黒猫が寝る" * 5, "ภาษาไทยน้ำ" * 3, "ﾊﾞｯﾃﾘｰ" * 4, "배터리가" * 4, "一。二！", "a,b;c)", "3.1. 4", "\n\n"]
+)
 
 
 def batch_of(texts, titles=None):
@@ -25,7 +30,7 @@ def batch_of(texts, titles=None):
 def occurrences_in(segment):
     found = defaultdict(list)
     if segment.blocks:
-        postings = from_blocks(segment.blocks)
+        postings = segment.by_document().between(FIRST_WORD_TERM, LAST_TERM)
         terms = np.repeat(np.array(postings.terms, object), postings.document_frequencies)
         runs = np.split(postings.position_gaps, np.cumsum(postings.frequencies, dtype=np.int64)[:-1])
         for term, document, gaps in zip(terms, postings.documents, runs, strict=True):
@@ -36,7 +41,7 @@ def occurrences_in(segment):
 def word_by_word(documents, analyzer):
     found = defaultdict(list)
     for document, (title, text) in enumerate(documents):
-        words = [*analyzer.words(title), None] if analyzer.words(title) else []
+        words = [*analyzer.words(title), None] if title else []
         for position, word in enumerate(words + analyzer.words(text)):
             for term in analyzer.terms([word, word[0]] if analyzer.is_pair(word) else [word]) if word else ():
                 found[term].append((document, position))
@@ -68,3 +73,22 @@ def test_a_term_is_shown_as_its_commonest_word():
 def test_a_rare_word_does_not_share_a_block_with_a_common_one():
     segment = invert(batch_of(["ant bee cow"] + ["bee"] * BLOCK_BYTES), make_analyzer())
     assert [block.terms.split() for block in segment.blocks] == [["ant"], ["bee"], ["cow"]]
+
+
+@pytest.mark.parametrize("name", ["standard", "plain"])
+@settings(max_examples=250)
+@given(
+    st.lists(st.tuples(st.just("") | texts, st.lists(texts | SCRIPTS, max_size=8).map("".join)), min_size=1, max_size=3)
+)
+def test_neither_passages_nor_parts_change_a_documents_terms_or_positions(name, documents):
+    analyzer = make_analyzer(name)
+    with (
+        patch.multiple(passages, SHORT=10, SHORTEST=5, LENGTH=10, LONGEST=20),
+        patch.object(inverting, "PART_CHARACTERS", 25),
+        patch.object(blocks, "WINDOW_SIZE", 10),
+        patch.object(blocks, "BLOCK_BYTES", 40),
+    ):
+        segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
+    expected = word_by_word(documents, analyzer)
+    assert occurrences_in(segment) == expected
+    assert segment.terms == sorted(expected)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docindex.arrays import Floats, Ints, parts_of, run_starts, starts_of
-from docindex.segments.columns import log_weights, smooth_idf
 from docindex.segments.postings import Postings
+from docindex.segments.weights import log_weights, smooth_idf
 
 UNASSIGNED = -1
 ROUNDING = 1e-4

@@ -11,8 +11,8 @@ from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
 from docindex.clusters.algorithm.centroids import document_norms
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.shards import Shard, Shards, Spool
-from docindex.segments.columns import log_weights, smooth_idf
 from docindex.segments.postings import Postings
+from docindex.segments.weights import log_weights, smooth_idf
 from docindex.similarity.phrases import Phrases, find_phrases, phrase_digits, spell
 from docindex.similarity.sparse import Matrix, fingerprints, row_sums, scale_rows, scramble
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from docindex.arrays import NO_INTS, Ints, parts_of, ranges, starts_of
 from docindex.errors import StorageError
-from docindex.segments.columns import log_weights
 from docindex.segments.postings import Postings
+from docindex.segments.weights import log_weights
 
 MEMORY = 128 << 20
 """The bytes of postings and weights that stay in memory. The rest are streamed from a temporary file."""

@@ -14,7 +14,7 @@ from docindex.arrays import Floats, Ints, Mask, starts_of
 from docindex.clusters.labels.sample import Sample
 from docindex.clusters.labels.wording import TOP_TERMS, complete, is_fragment, label_of, says_little
 from docindex.results import WeightedTerm
-from docindex.segments.columns import smooth_idf
+from docindex.segments.weights import smooth_idf
 from docindex.similarity.limits import FrequencyLimits
 from docindex.similarity.sparse import Matrix, row_sums, scale_rows, with_values
 

@@ -17,7 +17,7 @@ from docindex.clusters.results import ClusterMap, Island, MapPoint
 from docindex.clusters.stored import StoredClustering
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.segments.columns import smooth_idf
+from docindex.segments.weights import smooth_idf
 from docindex.similarity.sparse import Matrix, scramble, sum_by_label, unit_rows, with_values
 
 _DOTS = 1_500
