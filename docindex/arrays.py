@@ -28,9 +28,9 @@ def lengths_of(starts: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The concatenation of `range(start, start + length)` for each pair."""
-    packed = starts_of(lengths)
-    indices = np.repeat(starts - packed[:-1], lengths)
-    indices += np.arange(packed[-1])
+    ends = np.add.accumulate(lengths, dtype=np.int64)
+    indices: Ints = (starts + lengths - ends).repeat(lengths)
+    indices += np.arange(len(indices))
     return indices
 
 

@@ -26,21 +26,20 @@ Name = str | tuple[str, str]
 
 
 class _Keys(NamedTuple):
+    """Views of arrays, which give Python a few items several times faster than numpy does."""
+
     id_bytes: bytes
-    id_starts: Ints
-    id_ends: Ints
-    source_ids: Ints
+    id_starts: memoryview
+    source_ids: memoryview
     source_names: dict[int, str]
 
 
-def ids_and_sources(snapshot: Snapshot, slots: Ints | list[int]) -> tuple[list[str], list[str]]:
+def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], list[str]]:
     """The ids of the documents in these live slots, and their sources. No row is read."""
-    if not len(slots):
+    if not slots:
         return [], []
-    data, starts, ends, sources, names = _keys(snapshot)
-    wanted = np.asarray(slots)
-    ids = [data[start:end].decode() for start, end in zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True)]
-    return ids, [names[source] for source in sources[wanted].tolist()]
+    data, starts, sources, names = _keys(snapshot)
+    return [data[starts[slot] : starts[slot + 1]].decode() for slot in slots], [names[sources[slot]] for slot in slots]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
@@ -54,7 +53,9 @@ def _keys(snapshot: Snapshot) -> _Keys:
     data = b"".join([part.data for part in snapshot.segment_columns(Column.ID_BYTES)])
     bounds = np.zeros(snapshot.layout.slots + 1, np.min_scalar_type(len(data)))
     np.cumsum(snapshot.column(Column.ID_LENGTHS), dtype=bounds.dtype, out=bounds[1:])
-    return _Keys(data, bounds[:-1], bounds[1:], snapshot.source_ids(), defaultdict(str, snapshot.source_names()))
+    return _Keys(
+        data, bounds.data, snapshot.source_ids().astype(np.uint32).data, defaultdict(str, snapshot.source_names())
+    )
 
 
 def find_slots(snapshot: Snapshot, names: Iterable[Name], passing: Mask | None = None) -> Ints:

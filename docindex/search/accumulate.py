@@ -95,13 +95,12 @@ def best_of_all(
     if eligible is not None and not floor:  # Few are eligible, so leaving out the others first saves most of the work.
         lists = [(term, weight, impacts.where(eligible[impacts.units])) for term, weight, impacts in lists]
         eligible = None
-    repeats = 1
     if len(lists) == 1:
-        units, scores = _score_one_list(lists[0], floor)
+        units, scores, repeats = *_score_one_list(lists[0], floor), 1
     elif len(lists) > _MANY_TERMS:
-        units, scores = _score_every_unit(lists, unit_count, floor)
+        units, scores, repeats = *_score_every_unit(lists, unit_count, floor), 1
     else:
-        (units, scores), repeats = _accumulate(lists, unit_count, floor), len(lists)
+        units, scores, repeats = *_accumulate(lists, unit_count, floor), len(lists)
     if eligible is not None:
         passing = eligible[units]
         units, scores = units[passing], scores[passing]
@@ -195,23 +194,25 @@ def _clean_accumulator(unit_count: int) -> Floats:
 
 def _best(units: Ints, scores: Floats, n: int, repeats: int, owners: Ints | None) -> Ranked:
     """Equal scores go to the lower unit. A unit may come up to `repeats` times, and its highest score counts."""
-    enough = n * repeats if owners is None else n * (repeats + 1)
+    enough = n * repeats if owners is None else n * repeats + n // 2
     high_units, high_scores = units, scores
     if len(scores) > enough + 64:
         high = (scores >= np.partition(scores, -enough)[-enough]).nonzero()[0]
         high_units, high_scores = units[high], scores[high]
     order = np.lexsort((high_units, -high_scores))[:enough]
-    ranked = high_units[order]
-    best: dict[int, int] = {}
-    for rank, owner in enumerate((ranked if owners is None else owners.take(ranked)).tolist()):
-        if owner not in best:
-            best[owner] = rank
-            if len(best) == n:
-                break
-    if len(best) < n and len(scores) > enough and owners is not None:  # A few long documents hold all the high scores.
+    ranked, ranked_scores = high_units.take(order), high_scores.take(order).tolist()
+    best_units, best_scores, seen = [], [], set()
+    documents = (ranked if owners is None else owners.take(ranked)).tolist()
+    for unit, score, document in zip(ranked.tolist(), ranked_scores, documents, strict=True):
+        if document not in seen:
+            best_units.append(unit)
+            best_scores.append(score)
+            if len(best_units) == n:
+                return best_units, best_scores
+            seen.add(document)
+    if len(scores) > enough and owners is not None:  # A few long documents hold all the high scores.
         return _best(*_best_of_each(units, scores, owners), n, 1, None)
-    kept = order[list(best.values())]
-    return high_units[kept].tolist(), high_scores[kept].tolist()
+    return best_units, best_scores
 
 
 def _best_of_each(units: Ints, scores: Floats, owners: Ints) -> tuple[Ints, Floats]:

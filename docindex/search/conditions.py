@@ -34,7 +34,7 @@ class Conditions:
 
         All lists are read here, in at most two statements, where reading them as needed would take one each.
         """
-        self._snapshot, self._marks = snapshot, ("", CONTEXT_MARK) if with_context and snapshot.has_context() else ("",)
+        self._snapshot, self._with_context = snapshot, with_context and snapshot.has_context()
         in_phrases: list[str] = []
         others = query.terms.copy()
         for phrase in _phrases(query.condition) if query.condition else ():
@@ -45,9 +45,12 @@ class Conditions:
 
     def select(self, condition: Condition) -> Selection:
         if isinstance(condition, Phrase):
-            return Selection(_union([self._having(condition, mark) for mark in self._marks]))
+            in_text = self._having(condition, "")
+            return Selection(
+                _union([in_text, self._having(condition, CONTEXT_MARK)]) if self._with_context else in_text
+            )
         if isinstance(condition, Prefix):
-            expanded = self._read(expand_prefix(self._snapshot, condition, len(self._marks) > 1))
+            expanded = self._read(expand_prefix(self._snapshot, condition, self._with_context))
             return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
         if isinstance(condition, All):
             return _all_of(
@@ -57,18 +60,19 @@ class Conditions:
 
     def passages_with(self, phrase: Phrase) -> Ints:
         """The passages in whose text the phrase starts."""
-        starts = _phrase_starts(phrase, [self._lists[term] for term in phrase.terms])
-        passages = position_bases(self._snapshot).searchsorted(starts, "right") - 1
+        found, offset = _phrase_words(phrase, [self._lists[term] for term in phrase.terms])
+        passages = position_bases(self._snapshot).searchsorted(found - offset, "right") - 1
         return passages[run_starts(passages)]
 
     def _read(self, terms: list[str], positions: bool = False) -> dict[str, TermList]:
-        marked = terms if len(self._marks) == 1 else [mark + term for mark in self._marks for term in terms]
+        marked = terms + [CONTEXT_MARK + term for term in terms] if self._with_context else terms
         return term_lists(self._snapshot, marked, positions)
 
     def _having(self, phrase: Phrase, mark: str) -> Ints:
         if len(phrase.terms) == 1:
             return by_document(self._snapshot, term := mark + phrase.terms[0], self._lists[term]).slots
-        return self._documents(_phrase_starts(phrase, [self._lists[mark + term] for term in phrase.terms]) >> 32)
+        found, _ = _phrase_words(phrase, [self._lists[mark + term] for term in phrase.terms])
+        return self._documents(found >> 32) if len(found) else found
 
     def _documents(self, passages: Ints) -> Ints:
         slots = self._snapshot.passages().documents_of(passages)
@@ -95,15 +99,15 @@ def _all_of(parts: list[Selection]) -> Selection:
     return Selection(slots)
 
 
-def _phrase_starts(phrase: Phrase, lists: list[TermList]) -> Ints:
-    """The position of each occurrence of the phrase, as `TermList.positions` has them."""
+def _phrase_words(phrase: Phrase, lists: list[TermList]) -> tuple[Ints, int]:
+    """The positions of one of the phrase's words wherever the phrase occurs, and that word's offset in the phrase."""
     parts = [(postings.occurrences, offset) for postings, offset in zip(lists, phrase.offsets, strict=True)]
     (found, at), *others = sorted(parts, key=lambda part: len(part[0]))
     for occurrences, offset in others:
         found, at = _intersection(found + (offset - at), occurrences), offset
         if not len(found):
             break
-    return found - at
+    return found, at
 
 
 def _intersection(few: Ints, many: Ints) -> Ints:

@@ -19,7 +19,7 @@ from docindex.store.documents import DocumentRow
 _ROWS_AT_ONCE = 50
 
 
-def bare_hits(snapshot: Snapshot, slots: Ints, scores: list[float]) -> Hits:
+def bare_hits(snapshot: Snapshot, slots: list[int], scores: list[float]) -> Hits:
     return Hits(map(Hit, *ids_and_sources(snapshot, slots), scores))
 
 

@@ -16,10 +16,6 @@ from docindex.fields import CONTEXT_MARK
 from docindex.results import Contribution
 from docindex.search.accumulate import Impacts, Ranked, WeightedList, best_of, best_of_all
 from docindex.search.weighting import Measure, Weighting
-from docindex.segments.columns import Column
-
-NAVIGATION_WEIGHT = 0.25
-"""What the weights of a table of contents or of a book's index are multiplied by."""
 
 
 class Eligible(Struct):
@@ -45,6 +41,8 @@ class Scorer(Protocol):
 class _Weighted(Impacts):
     frequency: int
     """How many units have the term in their own text."""
+    single_weight: float
+    """Its weight in a query that has it once."""
     counts: Ints
     """The term's count in each unit, with that in its context."""
 
@@ -57,14 +55,17 @@ class _Weighted(Impacts):
 class WordScorer:
     """A unit's score is the sum, over the query's terms, of a query weight times the term's weight in the unit."""
 
-    __slots__ = ("_found", "_owners", "lists", "of_passages", "snapshot", "weighting")
+    __slots__ = ("_found", "_owners", "_total", "lists", "of_passages", "snapshot", "weighting")
 
     def __init__(self, snapshot: Snapshot, weighting: Weighting, counts: Mapping[str, int], of_passages: bool) -> None:
         """For a query that has each term so many times. Terms that no unit has are left out."""
         self.snapshot, self.weighting, self.of_passages = snapshot, weighting, of_passages
-        total, self._owners = _units(snapshot, of_passages)
+        self._total, self._owners = _units(snapshot, of_passages)
         self._found = found = self._weigh(counts)
-        weights = [weighting.query_weight(counts[term], impacts.frequency, total) for _, term, impacts in found]
+        weights = [
+            own.single_weight if counts[term] == 1 else weighting.query_weight(counts[term], own.frequency, self._total)
+            for _, term, own in found
+        ]
         length = math.hypot(*weights) if weighting.is_cosine else 1
         self.lists: list[WeightedList] = [
             (term, weight / length, impacts) for weight, (_, term, impacts) in zip(weights, found, strict=True)
@@ -119,15 +120,21 @@ class WordScorer:
 
         Scores are summed in this order, which does not depend on segments, so even their rounding is a fresh index's.
         """
-        key, lists = (self.weighting.name, self.of_passages), term_lists(self.snapshot, terms)
-        if unweighted := [term for term, postings in lists.items() if key not in postings.derived]:
+        key, found, unweighted = (self.weighting.name, self.of_passages), [], {}
+        for term, postings in term_lists(self.snapshot, terms).items():
+            if (own := postings.derived.get(key)) is None:
+                unweighted[term] = postings
+            elif length := len(own.units):
+                found.append((length, term, own))
+        if unweighted:
             has_context = self.of_passages and self.snapshot.has_context()
             contexts = term_lists(self.snapshot, [CONTEXT_MARK + term for term in unweighted] if has_context else ())
-            for term in unweighted:
-                lists[term].derived[key] = self._weighted(term, lists[term], contexts.get(CONTEXT_MARK + term))
-                keep(self.snapshot, term, lists[term])
-        weighted = [(len((own := postings.derived[key]).units), term, own) for term, postings in lists.items()]
-        return sorted([found for found in weighted if found[0]])
+            for term, postings in unweighted.items():
+                own = postings.derived[key] = self._weighted(term, postings, contexts.get(CONTEXT_MARK + term))
+                keep(self.snapshot, term, postings)
+                found += [(len(own.units), term, own)] if len(own.units) else []
+        found.sort()
+        return found
 
     def _weighted(self, term: str, postings: TermList, context: TermList | None) -> _Weighted:
         snapshot, measure = self.snapshot, Measure(self.of_passages, term[0] == STOP_MARK)
@@ -138,10 +145,9 @@ class WordScorer:
         if context is not None and len(context.passages):
             units, counts = _with_context(postings, context)
         weights = self.weighting.document_weights(snapshot, units, counts, measure) if len(units) else np.empty(0)
-        if self.of_passages and _has_navigation(snapshot):
-            weights[snapshot.column(Column.PASSAGE_IS_NAVIGATION).take(units).nonzero()[0]] *= NAVIGATION_WEIGHT
         weighted = _Weighted(units, weights.astype(np.float32))
         weighted.frequency, weighted.counts = frequency, counts
+        weighted.single_weight = self.weighting.query_weight(1, frequency, self._total)
         return weighted
 
 
@@ -151,11 +157,6 @@ def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None]:
     if of_passages and snapshot.passages().any_cut:
         return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners
     return snapshot.layout.count, None
-
-
-@per_commit
-def _has_navigation(snapshot: Snapshot) -> bool:
-    return bool(snapshot.column(Column.PASSAGE_IS_NAVIGATION).any())
 
 
 def _with_context(text: TermList, context: TermList) -> tuple[Ints, Ints]:

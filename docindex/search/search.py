@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from docindex.arrays import NO_INTS, Ints, Mask
+from docindex.arrays import NO_INTS, Mask
 from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import term_lists
@@ -86,9 +86,11 @@ class Search:
         mask[units] = False
         return Eligible(mask)
 
-    def _slots(self, units: list[int]) -> Ints:
-        indices = np.array(units, np.intp)
-        return self.snapshot.passages().documents_of(indices) if self.scorer.of_passages else indices
+    def _slots(self, units: list[int]) -> list[int]:
+        passages = self.snapshot.passages()
+        if not (self.scorer.of_passages and passages.any_cut):
+            return units
+        return list(map(passages.owners.data.__getitem__, units))
 
     def _detailed(self, units: list[int], scores: list[float], request: SearchRequest) -> Hits:
         """A document is shown by its best passage; but by the best of those that have a wanted phrase, if any do."""
@@ -102,7 +104,10 @@ class Search:
             having = [self.conditions.passages_with(phrase) for phrase in several if self.conditions]
             words = self.words if self.words.of_passages else None
             units = best_passages(
-                self.snapshot, self._slots(units), words or weights, np.concatenate([NO_INTS, *having])
+                self.snapshot,
+                np.array(self._slots(units), np.intp),
+                words or weights,
+                np.concatenate([NO_INTS, *having]),
             )
         return detailed_hits(
             self.snapshot, units, scores, Snippets(self.snapshot.analyzer, weights, phrases), request.full

@@ -13,6 +13,9 @@ from docindex.search.request import check_rank
 from docindex.segments.columns import Column
 from docindex.segments.weights import log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
 
+NAVIGATION_SHARE = 0.25
+"""How much of its weights a table of contents or a book's index keeps."""
+
 
 class Measure(NamedTuple):
     """Which norms and lengths apply."""
@@ -52,7 +55,7 @@ class Cosine(Weighting):
 
     def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
         weights = log_weights(counts)
-        weights /= snapshot.column(measure.column("norms")).take(units)
+        weights /= _divisors(snapshot, measure).take(units)
         return weights
 
 
@@ -93,7 +96,8 @@ class Bm25(Weighting):
     def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
         lengths, mean = snapshot.column(measure.column("lengths")), _mean_length(snapshot, measure)
         saturation = self.K1 * (1 - self.B + self.B / mean * lengths.take(units))
-        return counts * (self.K1 + 1) / (counts + saturation)  # type: ignore[no-any-return]
+        weights: Floats = counts * (self.K1 + 1) / (counts + saturation)
+        return weights * _shares(snapshot).take(units) if measure.of_passages else weights
 
 
 _WEIGHTINGS: dict[str, Weighting] = {kind.name: kind() for kind in (Cosine, TfIdf, Counts, Bm25)}
@@ -114,6 +118,19 @@ def _norms(snapshot: Snapshot, weighting: Counts) -> tuple[Floats, Floats]:
         sum_by_document(postings, np.square(weights, out=weights), squares)
     without, with_stop_words = without_and_with_stop_words(squares)
     return np.sqrt(without), np.sqrt(with_stop_words)
+
+
+@per_commit
+def _shares(snapshot: Snapshot) -> Floats:
+    """What each passage's weights are multiplied by."""
+    return np.array([1, NAVIGATION_SHARE], np.float32).take(snapshot.column(Column.PASSAGE_IS_NAVIGATION))
+
+
+@per_commit
+def _divisors(snapshot: Snapshot, measure: Measure) -> Floats:
+    norms: Floats = snapshot.column(measure.column("norms"))
+    is_scaled = measure.of_passages and snapshot.column(Column.PASSAGE_IS_NAVIGATION).any()
+    return norms / _shares(snapshot) if is_scaled else norms
 
 
 @per_commit

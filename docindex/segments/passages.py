@@ -96,10 +96,10 @@ class PassageMap:
 
     def of(self, documents: Ints) -> Ints:
         """All the passages of these documents."""
-        if not self.any_cut:
+        if not (self.any_cut and len(documents)):
             return documents
-        firsts, counts = self.firsts.take(documents), self.counts.take(documents)
-        return ranges(firsts, counts) if np.count_nonzero(counts - 1) else firsts
+        firsts = self.firsts.take(documents)
+        return ranges(firsts, self.firsts[1:].take(documents) - firsts)
 
     def documents_of(self, passages: Ints) -> Ints:
         return self.owners.take(passages) if self.any_cut else passages
