@@ -27,7 +27,7 @@ from docindex.results import Checkup, Copied, Counts, Field, Hits, Parts, Progre
 from docindex.search import facets as faceting
 from docindex.search import search as searching
 from docindex.search import vocabulary
-from docindex.search.filters import eligible
+from docindex.search.filters import count_facets, eligible
 from docindex.search.hits import stored_documents
 from docindex.search.request import (
     DEFAULT_CLUSTERING,
@@ -80,7 +80,7 @@ class Reader:
 
     def query(self, text: str, n: int = 10, **options: Unpack[SearchOptions]) -> Hits:
         """The `n` best matches among the documents that pass the filters. The options are those of `SearchRequest`."""
-        return self.search(text, SearchRequest.of(n, options))
+        return self._access.read(searching.search, text, SearchRequest.of(n, options))
 
     def query_many(self, texts: Iterable[str], n: int = 10, **options: Unpack[SearchOptions]) -> builtins.list[Hits]:
         """What `query` gives for each text, all from one snapshot."""
@@ -88,8 +88,7 @@ class Reader:
 
     def search(self, text: str, request: SearchRequest) -> Hits:
         """`query`, with its options as one value."""
-        with self._access.reading() as snapshot:
-            return searching.search(snapshot, text, request)
+        return self._access.read(searching.search, text, request)
 
     def search_many(self, texts: Iterable[str], request: SearchRequest) -> builtins.list[Hits]:
         """`query_many`, with its options as one value."""
@@ -196,7 +195,7 @@ class Reader:
         chosen = Filters.of(**filters)
         with self._access.reading() as snapshot:
             passing = eligible(snapshot, chosen)
-            counts = faceting.count_facets(snapshot, facets, passing, chosen.clustering)
+            counts = count_facets(snapshot, facets, passing, chosen)
             return Counts(int(np.count_nonzero(passing)), counts)
 
     def sources(self) -> builtins.list[Source]:
@@ -555,8 +554,9 @@ class Index(Writer):
     def optimize(self) -> None:
         """Merge all segments into one, which drops what is left of removed documents, and give free space back."""
         from docindex.clusters import maintenance
+        from docindex.engine.erasure import optimize
 
-        self._access.optimize(maintenance)
+        optimize(self._access, maintenance)
 
     def reindex(
         self,

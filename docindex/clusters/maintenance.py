@@ -8,7 +8,7 @@ import numpy as np
 from docindex.arrays import NO_INTS, Ints
 from docindex.clusters.algorithm.centroids import ROUNDING, rounded
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.assignment import NewDocuments, postings_of
+from docindex.clusters.assignment import NewDocuments
 from docindex.clusters.labels.current import current_label, current_terms, has_lost_documents
 from docindex.clusters.labels.wording import TOP_TERMS
 from docindex.engine.membership import OUTSIDE, clusterings_of, membership, read_membership
@@ -103,7 +103,7 @@ def _terms_of_members(snapshot: Snapshot, row: ClusteringRow, vocabulary: set[st
         return {term for part in snapshot.content_postings(is_member) for term in part.terms if term in vocabulary}
     used: set[str] = set()
     for segment in invert_stored(snapshot.session, snapshot.analyzer):
-        postings, own = postings_of(segment.inverted), is_member[snapshot.slots_of(segment.numbers)[0]]
+        postings, own = segment.inverted.by_document(), is_member[snapshot.slots_of(segment.numbers)[0]]
         used |= vocabulary.intersection(with_phrases(postings.where(own[postings.documents]), ngrams).terms)
     return used
 

@@ -2,9 +2,9 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from docindex.engine.caches import Cache
 from docindex.engine.merge import Merge
@@ -15,10 +15,8 @@ from docindex.errors import InputError, NoIndexError, StorageError
 from docindex.segments.segment import Segment
 from docindex.store import state
 from docindex.store.database import Database, OnWait, Session
-from docindex.store.paging import replace_rows
 
-if TYPE_CHECKING:
-    from docindex.engine.rebuild import Derived
+T = TypeVar("T")
 
 
 class Access(ABC):
@@ -27,6 +25,11 @@ class Access(ABC):
     @abstractmethod
     def reading(self) -> AbstractContextManager[Snapshot]:
         """A snapshot that has every commit made before it."""
+
+    def read(self, work: Callable[..., T], *arguments: Any) -> T:
+        """What `work` returns for such a snapshot and the arguments. It must only read, and may be called twice."""
+        with self.reading() as snapshot:
+            return work(snapshot, *arguments)
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]:
@@ -42,10 +45,32 @@ class SharedAccess(Access):
         self._analysis = analysis
         self._cache: Cache[Any] = Cache(cache_bytes)
         self._view: View | None = None
+        self._marked: tuple[object, View] | None = None
+        """A view, and the database's commit mark from just before it was last found to be current."""
         self._writing_threads: set[int] = set()
 
     def reading(self) -> Snapshot:
         return Snapshot(*self.database.start(self._begin_read))
+
+    def read(self, work: Callable[..., T], *arguments: Any) -> T:
+        """If nothing was committed since the last call, a transaction begins only when the caches lack something.
+
+        Beginning and ending one takes a fifth of a warm query's time.
+        """
+        mark, marked = self.database.commit_mark(), self._marked
+        if mark is not None and marked and marked[0] == mark:
+            deferred = _DeferredSnapshot(self, marked[1])
+            try:
+                return work(deferred, *arguments)
+            except _OvertakenError:
+                pass
+            finally:
+                if deferred.begun:
+                    deferred.begun.session.end()
+        session, view = self.database.start(self._begin_read)
+        self._marked = mark, view
+        with Snapshot(session, view) as snapshot:
+            return work(snapshot, *arguments)
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
@@ -69,20 +94,6 @@ class SharedAccess(Access):
         with merge, self._locked() as transaction:
             transaction.apply(merge)
             return transaction.merge_quickly()
-
-    def optimize(self, derived: "Derived") -> None:
-        """Merge all segments into one, erase the words of removed documents, and give free space back."""
-        # Taking the lock refuses whoever may not write, whom Postgres's VACUUM would pass over in silence.
-        with self.writing() as transaction:
-            replace_rows(transaction.session, derived.without_removed_words(transaction.snapshot()))
-            inputs = transaction.state.segments
-        if len(inputs) > 1 or any(segment.dead_count for segment in inputs):
-            self.merge(inputs)
-            # Busy writers merge the newest segments all the time, which voids a merge done without the lock.
-            with self.writing() as transaction:
-                if {one.token for one in inputs} & {one.token for one in transaction.state.segments}:
-                    transaction.merge(transaction.state.segments)
-        self.database.start(lambda session: session.reclaim_space(self.on_wait))[0].end()
 
     @contextmanager
     def _locked(self) -> Iterator[Transaction]:
@@ -110,7 +121,7 @@ class SharedAccess(Access):
         else:
             found = state.read_state(session)
             view = view.next(found, self._analysis_at(session, found))
-        self._view = view
+        self._view, self._marked = view, None
         return view
 
     def _analysis_at(self, session: Session, found: state.State) -> Analysis:
@@ -121,6 +132,28 @@ class SharedAccess(Access):
                 raise NoIndexError(f"The index in {self.database.name} has no settings yet. Run `docindex init`.")
             analysis = self._analysis = Analysis(token, settings)
         return analysis
+
+
+class _OvertakenError(Exception):
+    """A commit came between the start of a call and its transaction."""
+
+
+class _DeferredSnapshot(Snapshot):
+    """A snapshot of a view that is current, whose transaction begins when something asks for the session."""
+
+    __slots__ = ("_access", "begun")
+
+    def __init__(self, access: SharedAccess, view: View) -> None:
+        self._access, self.view = access, view
+        _, self.analysis, self.layout, self.caches, _ = view
+        self.begun: Snapshot | None = None
+
+    @property
+    def session(self) -> Session:  # type: ignore[override]
+        self.begun = self.begun or self._access.reading()
+        if self.begun.view.commit_token != self.view.commit_token:
+            raise _OvertakenError
+        return self.begun.session
 
 
 class HeldAccess(Access):

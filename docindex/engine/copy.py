@@ -3,6 +3,7 @@
 from contextlib import closing, suppress
 
 from docindex.engine.caches import Cache
+from docindex.engine.erasure import copy_live_postings
 from docindex.engine.opening import new_tables
 from docindex.engine.rebuild import Derived
 from docindex.engine.settings import Analysis, AnalyzerChoice, settings_of
@@ -31,7 +32,10 @@ def copy(source: Database, destination: Location, derived: Derived, progress: Pr
             with database.destination_for(source) as draft, new_tables(draft, revision) as session:
                 if session is None:
                     raise exists
-                replacements = derived.without_removed_words(_snapshot(original)) if revision == tables.REVISION else {}
+                replacements = {}
+                if revision == tables.REVISION:
+                    snapshot = _snapshot(original)
+                    replacements = derived.without_removed_words(snapshot) | copy_live_postings(snapshot, session)
                 copy_tables(original, session, replacements, progress)
                 settings, count = state.read_in_any_format(session)[1], count_rows(session, tables.documents)
                 assert settings

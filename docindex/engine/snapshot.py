@@ -17,7 +17,7 @@ from docindex.segments.columns import Column, decode, expand_sources
 from docindex.segments.layout import Layout
 from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings
-from docindex.store import documents, segments, sources, terms
+from docindex.store import documents, segments, sources
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
 from docindex.store.state import State
@@ -43,10 +43,11 @@ class View(NamedTuple):
     analysis: Analysis
     layout: Layout
     caches: Caches
+    next_number: int
 
     @classmethod
     def first(cls, state: State, analysis: Analysis, cache: Cache[Any]) -> Self:
-        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache))
+        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache), state.next_number)
 
     def next(self, state: State, analysis: Analysis) -> "View":
         """The view of another commit, which takes over whatever still holds."""
@@ -54,7 +55,9 @@ class View(NamedTuple):
         if state.segments != layout.segments:
             self.caches.lasting.charge(layout.nbytes)  # The cached term lists keep their layout alive.
             layout = Layout(state.segments)
-        return View(state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)))
+        return View(
+            state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)), state.next_number
+        )
 
 
 class Snapshot:
@@ -63,11 +66,11 @@ class Snapshot:
     The arrays that it returns are shared, and must not be changed.
     """
 
-    __slots__ = ("analysis", "caches", "layout", "session")
+    __slots__ = ("analysis", "caches", "layout", "session", "view")
 
     def __init__(self, session: Session, view: View) -> None:
-        self.session = session
-        _, self.analysis, self.layout, self.caches = view
+        self.session, self.view = session, view
+        _, self.analysis, self.layout, self.caches, _ = view
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +81,11 @@ class Snapshot:
     @property
     def analyzer(self) -> Analyzer:
         return self.analysis.analyzer
+
+    @property
+    def has_removals(self) -> bool:
+        """Whether any document has ever been removed or replaced."""
+        return self.layout.count < self.view.next_number - 1
 
     def segment_columns(self, column: Column) -> list[NDArray[Any]]:
         """The column of each segment."""
@@ -179,11 +187,6 @@ class Snapshot:
                 part = postings if is_all else postings.where(chosen.take(postings.documents))
                 part.documents = rows.take(part.documents)
                 yield part
-
-    def words(self, wanted: list[str]) -> list[str]:
-        """A word that people wrote for each term."""
-        found = terms.words_of(self.session, wanted) if wanted else {}
-        return [found.get(term, term) for term in wanted]
 
     def damage(self, cause: str) -> DamagedIndexError:
         return DamagedIndexError(f"{self.session.database.name} is damaged: {cause}. Run `docindex reindex`.")

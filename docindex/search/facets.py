@@ -15,7 +15,6 @@ from docindex.errors import InputError
 from docindex.fields import FIELD_MARK, LAST_TERM, field_prefix, name_of
 from docindex.phrasing import some_of
 from docindex.results import Field, ValueCount
-from docindex.search.request import Names, as_tuple
 from docindex.search.where import FieldValues
 from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings, concatenate
@@ -39,10 +38,6 @@ class _Run(NamedTuple):
     ordinals: Ints
 
 
-def count_facets(snapshot: Snapshot, names: Names, matches: Mask, clustering: str) -> dict[str, list[ValueCount]]:
-    return {name: _count_values(snapshot, name, matches, clustering) for name in as_tuple(names)}
-
-
 @per_commit_bounded(size_of=lambda field: field.postings.documents.nbytes + 200 * len(field.values))
 def field_values(snapshot: Snapshot, name: str) -> FieldValues:
     prefix = field_prefix(name.encode(errors="replace").decode())
@@ -62,12 +57,14 @@ def describe_fields(snapshot: Snapshot) -> list[Field]:
     ]
 
 
-def unknown_field(snapshot: Snapshot, name: str) -> InputError:
+def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None) -> InputError:
+    """It lists the fields of the documents in the slots that `among` marks, or of all."""
+    names = field_names(snapshot) if among is None else list(_use_among(snapshot, among))
     hint = f" To filter by {name.lower()}, use --{name.lower()}." if name.lower() in ("source", "cluster") else ""
-    return InputError(f'No document has a field "{name}". The fields are: {some_of(field_names(snapshot))}.{hint}')
+    return InputError(f'No document has a field "{name}". The fields are: {some_of(names)}.{hint}')
 
 
-def _count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str) -> list[ValueCount]:
+def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str, passing: Mask) -> list[ValueCount]:
     """The matches by their value of a field, commonest first. `source` and `cluster` serve if no field is so named."""
     values, postings = field_values(snapshot, name)
     if values:
@@ -79,8 +76,10 @@ def _count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str)
     elif name.lower() == "cluster":
         counts = np.bincount(membership(snapshot, clustering).clusters[matches] - OUTSIDE)[-OUTSIDE:]
         values = list(range(len(counts)))
+    elif snapshot.layout.count:
+        raise unknown_field(snapshot, name, passing)
     else:
-        raise unknown_field(snapshot, name)
+        return []
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     return list(map(ValueCount, [values[at] for at in order.tolist()], counts[order].tolist()))
 
@@ -88,11 +87,15 @@ def _count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str)
 @per_commit
 def _field_use(snapshot: Snapshot) -> dict[str, _FieldUse]:
     """The use of each field that a live document has, by its name in lower case, in order."""
+    return _use_among(snapshot, snapshot.live())
+
+
+def _use_among(snapshot: Snapshot, among: Mask) -> dict[str, _FieldUse]:
     uses, variety = Counter[str](), Counter[str]()
     for segment in snapshot.layout.segments:
-        live, values = snapshot.live()[snapshot.layout.start_of[segment.id] :], Counter[str]()
+        wanted, values = among[snapshot.layout.start_of[segment.id] :], Counter[str]()
         for run in _runs(snapshot, segment):
-            uses[run.name] += int(np.count_nonzero(live.take(run.ordinals)))
+            uses[run.name] += int(np.count_nonzero(wanted.take(run.ordinals)))
             values[run.name] += run.values
         variety |= values
     return {name: _FieldUse(uses[name], variety[name]) for name in sorted(+uses)}

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.documents import full_text
 from docindex.engine.passages import read_passages
+from docindex.engine.words import words_for
 from docindex.results import WeightedTerm
 from docindex.search.scoring import Eligible, WordScorer
 
@@ -29,7 +30,10 @@ def expand(scorer: WordScorer, among: Eligible) -> list[WeightedTerm]:
     weights |= {term: weights.get(term, 0) + scale * centroid[term] for term in best}
     scorer.reweigh(weights)
     added = [term for term in best if term not in own]
-    return [WeightedTerm(word, weights[term]) for word, term in zip(scorer.snapshot.words(added), added, strict=True)]
+    return [
+        WeightedTerm(word, weights[term])
+        for word, term in zip(words_for(scorer.snapshot, added, scorer.visible(among)), added, strict=True)
+    ]
 
 
 def _centroid(scorer: WordScorer, among: Eligible) -> dict[str, float]:

@@ -10,9 +10,10 @@ from docindex.engine.membership import check_cluster, find_clustering, membershi
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError, NotFoundError
 from docindex.phrasing import some_of
-from docindex.search.facets import field_values, unknown_field
-from docindex.search.request import Filters
-from docindex.search.where import parse_where
+from docindex.results import ValueCount
+from docindex.search.facets import count_values, field_values, unknown_field
+from docindex.search.request import Filters, Names, as_tuple
+from docindex.search.where import FieldValues, parse_where
 
 MAX_CONDITIONS = 1_000
 
@@ -45,7 +46,15 @@ def passing(documents: Filterable, filters: Filters) -> Mask:
 @per_commit_bounded(size_of=len)
 def eligible(snapshot: Snapshot, filters: Filters) -> Mask:
     """The live slots that pass."""
-    return passing(_Slots(snapshot), filters)
+    mask = passing(_Slots(snapshot), filters)
+    if snapshot.layout.count:
+        _refuse_slips(snapshot, filters)
+    return mask
+
+
+def count_facets(snapshot: Snapshot, names: Names, matches: Mask, filters: Filters) -> dict[str, list[ValueCount]]:
+    visible = eligible(snapshot, filters)
+    return {name: count_values(snapshot, name, matches, filters.clustering, visible) for name in as_tuple(names)}
 
 
 @per_commit_bounded(size_of=len)
@@ -53,15 +62,48 @@ def eligible_passages(snapshot: Snapshot, filters: Filters) -> Mask:
     return snapshot.passages().spread(eligible(snapshot, filters))
 
 
-def source_id(snapshot: Snapshot, name: str) -> int:
-    ids = {known: id_ for id_, known in snapshot.source_names().items()}
+def source_id(snapshot: Snapshot, name: str, among: Mask | None = None) -> int:
+    """An error lists the sources of the documents in the slots that `among` marks, or all."""
+    names = snapshot.source_names()
+    ids = {known: id_ for id_, known in names.items()}
     if name not in ids:
-        raise NotFoundError(f'There is no source "{name}". The sources are: {some_of(sorted(ids))}.')
+        shown = ids if among is None else [names[id_] for id_ in np.unique(snapshot.source_ids()[among]).tolist()]
+        raise NotFoundError(f'There is no source "{name}". The sources are: {some_of(sorted(shown))}.')
     return ids[name]
 
 
+def _refuse_slips(snapshot: Snapshot, filters: Filters) -> None:
+    """A filter that names what the index lacks, or that cannot be compared with a field's values, is an error.
+
+    The error speaks only of the documents that pass the other filters, which may be what keeps a user from the rest.
+    """
+    slots = _Slots(snapshot)
+    for text in filters.where:
+        if _is_doubtful(snapshot, text):
+            others = passing(slots, filters._replace(where=tuple(one for one in filters.where if one != text)))
+            comparison = parse_where(text)
+            values, postings = field_values(snapshot, comparison.field)
+            if not values:
+                raise unknown_field(snapshot, comparison.field, others)
+            comparison.check(FieldValues.of(postings.where(others.take(postings.documents))).values)
+    for name in set(filters.source).difference(snapshot.source_names().values()):
+        has_others = filters.where or filters.cluster is not None
+        source_id(snapshot, name, passing(slots, filters._replace(source=())) if has_others else None)
+
+
+@per_commit_bounded(size_of=lambda verdict: 0)
+def _is_doubtful(snapshot: Snapshot, text: str) -> bool:
+    comparison = parse_where(text)
+    values = field_values(snapshot, comparison.field).values
+    try:
+        comparison.check(values)
+    except InputError:
+        return True
+    return not values
+
+
 class _Slots:
-    """A filter that names something which the index lacks is surely a slip, so here it is an error."""
+    """A snapshot's documents as a `Filterable`."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -73,9 +115,13 @@ class _Slots:
         return _satisfying(self._snapshot, comparison)
 
     def in_sources(self, names: tuple[str, ...]) -> Mask:
-        return np.isin(self._snapshot.source_ids(), [source_id(self._snapshot, name) for name in names])
+        return np.isin(
+            self._snapshot.source_ids(), [id_ for id_, name in self._snapshot.source_names().items() if name in names]
+        )
 
     def in_cluster(self, clustering: str, cluster: int) -> Mask:
+        if not self._snapshot.layout.count:
+            return self.everything()
         number = check_cluster(find_clustering(self._snapshot, clustering), cluster)
         return np.equal(membership(self._snapshot, clustering).clusters, number)
 
@@ -83,8 +129,4 @@ class _Slots:
 @per_commit_bounded(size_of=len)
 def _satisfying(snapshot: Snapshot, text: str) -> Mask:
     comparison = parse_where(text)
-    field = field_values(snapshot, comparison.field)
-    if not field.values:
-        raise unknown_field(snapshot, comparison.field)
-    comparison.check(field.values)
-    return comparison.documents(field, snapshot.layout.slots)
+    return comparison.documents(field_values(snapshot, comparison.field), snapshot.layout.slots)

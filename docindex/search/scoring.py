@@ -12,6 +12,7 @@ from docindex.arrays import Ints, Mask, locate, run_starts
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import TermList, by_document, keep, term_lists
+from docindex.engine.words import words_for
 from docindex.fields import CONTEXT_MARK
 from docindex.results import Contribution
 from docindex.search.accumulate import Impacts, Ranked, WeightedList, best_of, best_of_all
@@ -34,7 +35,7 @@ class Scorer(Protocol):
     def best(self, n: int, among: Eligible, one_each: bool = True) -> Ranked:
         """With `one_each`, only a document's best unit counts. Equal scores go to the lower unit."""
 
-    def explain(self, units: list[int]) -> list[list[Contribution]]:
+    def explain(self, units: list[int], among: Eligible) -> list[list[Contribution]]:
         """For each unit, the parts of its score, largest first."""
 
 
@@ -100,9 +101,13 @@ class WordScorer:
         documents[units if self._owners is None else self._owners.take(units)] = True
         return documents
 
-    def explain(self, units: list[int]) -> list[list[Contribution]]:
+    def visible(self, among: Eligible) -> Mask | None:
+        """The slots whose spellings may be shown, or None if all may."""
+        return None if among.mask is None and among.candidates is None else self.matches(among)
+
+    def explain(self, units: list[int], among: Eligible) -> list[list[Contribution]]:
         parts: list[list[Contribution]] = [[] for _ in units]
-        words = self.snapshot.words(list(self.weights))
+        words = words_for(self.snapshot, list(self.weights), self.visible(among))
         for word, query_weight, (_, _, impacts) in zip(words, self.weights.values(), self._found, strict=True):
             indices, found = locate(impacts.units, np.array(units, np.intp))
             for hit in np.flatnonzero(found).tolist():

@@ -15,12 +15,11 @@ from docindex.results import Hits, Parts
 from docindex.search import feedback
 from docindex.search.accumulate import Ranked
 from docindex.search.conditions import Conditions
-from docindex.search.facets import count_facets
-from docindex.search.filters import eligible, eligible_passages
+from docindex.search.filters import count_facets, eligible, eligible_passages
 from docindex.search.highlighting import MAX_NEEDLES, Matcher
 from docindex.search.hits import bare_hits, best_passages, detailed_hits
 from docindex.search.query import Query
-from docindex.search.request import SearchRequest
+from docindex.search.request import Filters, SearchRequest
 from docindex.search.scoring import Eligible, Scorer, WordScorer
 from docindex.search.snippets import Snippets
 from docindex.search.suggestions import suggest
@@ -64,14 +63,16 @@ class Search:
         else:
             hits = bare_hits(self.snapshot, self._slots(units), scores)
         if request.explain:
-            for hit, explanation in zip(hits, self.scorer.explain(units), strict=True):
+            for hit, explanation in zip(hits, self.scorer.explain(units, self.among), strict=True):
                 hit.explanation = explanation
         if expansion:
             hits.expansion = expansion
         if request.count or request.facets:
             matches = self.words.matches(self.among)
             hits.total = int(np.count_nonzero(matches))
-            hits.facets = count_facets(self.snapshot, request.facets, matches, request.clustering)
+            hits.facets = count_facets(
+                self.snapshot, request.facets, matches, request.filters or Filters(clustering=request.clustering)
+            )
         return hits
 
     def _meeting(self, conditions: Conditions, of_passages: bool, passing: Mask | None) -> Eligible:
@@ -162,7 +163,7 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest)
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
     hits = Search(snapshot, query, weighting, weighting.has_passages, passing).hits(request)
     if request.suggest:
-        hits.suggestion = suggest(snapshot, text)
+        hits.suggestion = suggest(snapshot, text, passing_slots(snapshot, request))
     return hits
 
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
+from docindex.arrays import Mask
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import term_lists
+from docindex.engine.term_lists import by_document, term_lists
+from docindex.engine.words import words_for
 from docindex.fields import CONTEXT_MARK
 from docindex.search.lexer import KEYWORDS
 from docindex.store import terms
@@ -36,18 +38,21 @@ class _Words(NamedTuple):
     words: list[str]
 
 
-def suggest(snapshot: Snapshot, text: str) -> str | None:
-    """The text with its unknown words corrected and all else as it was typed, or None if nothing is corrected."""
+def suggest(snapshot: Snapshot, text: str, passing: Mask | None) -> str | None:
+    """The text with its unknown words corrected and all else as it was typed, or None if nothing is corrected.
+
+    Only the documents in the `passing` slots count, or all if that is None.
+    """
     analyzer, text = snapshot.analyzer, text.replace(BREAK, " ")
-    lists = term_lists(snapshot, [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK])
-    absent = {term for term, postings in lists.items() if not len(postings.passages)}
+    wanted = [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK]
+    absent = {term for term, count in _frequencies(snapshot, wanted, passing).items() if not count}
     if absent and snapshot.has_context():
-        in_names = term_lists(snapshot, [CONTEXT_MARK + term for term in absent])
-        absent -= {term[1:] for term, postings in in_names.items() if len(postings.passages)}
+        in_names = _frequencies(snapshot, [CONTEXT_MARK + term for term in absent], passing)
+        absent -= {term[1:] for term, count in in_names.items() if count}
     unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
     if not 0 < len(words := {written.word for written in unknown}) <= MAX_CORRECTIONS:
         return None
-    better = _nearest(snapshot, words)
+    better = _nearest(snapshot, words, passing)
     for start, end, word, _ in reversed(unknown):
         text = text[:start] + better.get(word, text[start:end]) + text[end:]
     return text if better else None
@@ -65,7 +70,7 @@ def _correctable(text: str, analyzer: Analyzer) -> Iterator[_Written]:
             yield _Written(start, end, word, analyzer.terms(words)[0])
 
 
-def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
+def _nearest(snapshot: Snapshot, unknown: set[str], passing: Mask | None) -> dict[str, str]:
     """For each word, the one that is fewest slips away, then the commonest. A swap of neighbours is one slip."""
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
@@ -81,9 +86,16 @@ def _nearest(snapshot: Snapshot, unknown: set[str]) -> dict[str, str]:
         )
         if len(other) >= SHORTEST
     ]
-    lists = term_lists(snapshot, [term for *_, term in near])
-    ranked = [(slips, -count, other, word) for slips, word, other, term in near if (count := len(lists[term].passages))]
-    return {word: other for _, _, other, word in sorted(ranked, reverse=True)}  # The best comes last, and stays.
+    counts = _frequencies(snapshot, [term for *_, term in near], passing)
+    ranked = [(slips, -counts[term], other, word, term) for slips, word, other, term in near if counts[term]]
+    best = {word: term for *_, word, term in sorted(ranked, reverse=True)}  # The best comes last, and stays.
+    return dict(zip(best, words_for(snapshot, list(best.values()), passing), strict=True))
+
+
+def _frequencies(snapshot: Snapshot, terms: list[str], passing: Mask | None) -> dict[str, int]:
+    """How many passing documents have each term."""
+    slots = {term: by_document(snapshot, term, own).slots for term, own in term_lists(snapshot, terms).items()}
+    return {term: len(own) if passing is None else int(passing.take(own).sum()) for term, own in slots.items()}
 
 
 def _starts(snapshot: Snapshot, word: str) -> set[str]:

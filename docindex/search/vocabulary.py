@@ -11,6 +11,7 @@ from docindex.arrays import NO_INTS, Ints
 from docindex.engine.caches import per_commit, per_commit_bounded
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import by_document, term_lists
+from docindex.engine.words import words_for
 from docindex.fields import CONTEXT_MARK, LAST_TERM
 from docindex.results import Term
 from docindex.search.query import Prefix
@@ -23,7 +24,7 @@ def commonest_terms(snapshot: Snapshot, n: int | None, prefix: str) -> list[Term
     stems, frequencies = _document_frequencies(snapshot, prefix)
     order = np.argsort(-frequencies, kind="stable")[:n]
     chosen = [stems[at] for at in order.tolist()]
-    return list(map(Term, snapshot.words(chosen), chosen, frequencies[order].tolist()))
+    return list(map(Term, words_for(snapshot, chosen), chosen, frequencies[order].tolist()))
 
 
 def _document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[str], Ints]:

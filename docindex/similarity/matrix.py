@@ -8,9 +8,9 @@ from scipy import sparse
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Ints, Mask
-from docindex.documents import full_text
 from docindex.engine.names import keys_of
 from docindex.engine.snapshot import Snapshot
+from docindex.engine.words import words_for
 from docindex.fields import LAST_TERM
 from docindex.search.weighting import Counts, Measure, Weighting, weighting_of
 from docindex.segments.columns import Column
@@ -85,29 +85,15 @@ def matrix_of(
     matrix = counts.matrix if ranking.name == "counts" else counts.as_documents(ranking)
     if ranking.name == "cosine":  # Its stored norms are of single words, whatever their frequency.
         matrix = unit_rows(matrix)
-    terms, own_words = counts.terms, dict[str, str]()
+    terms = counts.terms
     if not rows.all():
-        matrix, own_words = matrix[rows], _own_words(everything, chosen)
+        matrix = matrix[rows]
         used = np.flatnonzero(np.bincount(matrix.indices))
         matrix, terms = matrix[:, used], [terms[column] for column in used.tolist()]
     stems = list({stem for term in terms for stem in term.split(" ")})
-    word_of = dict(zip(stems, snapshot.words(stems), strict=True)) | own_words
+    word_of = dict(zip(stems, words_for(snapshot, stems, None if rows.all() else chosen), strict=True))
     words = [" ".join([word_of[stem] for stem in term.split(" ")]) for term in terms]
     return sparse.csr_matrix(matrix), keys_of(snapshot, np.flatnonzero(chosen).tolist()), words
-
-
-def _own_words(counts: TermCounts, chosen: Mask) -> dict[str, str]:
-    """A word from the chosen documents for each stem that others have too, since the index's word may be theirs."""
-    snapshot, analyzer = counts.snapshot, counts.snapshot.analyzer
-    matrix = counts.matrix[chosen[snapshot.live()]]
-    frequencies, holders = np.bincount(matrix.indices, minlength=matrix.shape[1]), np.empty(matrix.shape[1], np.intp)
-    holders[matrix.indices] = np.flatnonzero(chosen)[row_numbers(matrix)]  # Any one document with the term will do.
-    slots = np.unique(holders[(frequencies > 0) & (frequencies < counts.document_frequencies)])
-    texts = (full_text(row.title, row.text) for rows in snapshot.row_batches(slots, text=True) for row in rows)
-    longest_first = sorted(
-        {word for text in texts for word in analyzer.words(text)}, key=lambda word: (-len(word), word)
-    )
-    return dict(zip(analyzer.terms(longest_first), longest_first, strict=True))
 
 
 def has_only_stop_words(snapshot: Snapshot, matrix: Matrix, slots: Ints) -> Mask:

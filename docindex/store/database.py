@@ -90,6 +90,17 @@ class Database(ABC):
                 if not (was_idle and isinstance(error, UnavailableError)):
                     raise
 
+    def commit_mark(self) -> object:
+        """A value that stays equal only while nothing is committed, or None if only a transaction could tell."""
+        try:
+            session = self._spare.pop()
+        except IndexError:
+            return None
+        try:
+            return session.commit_mark()
+        finally:
+            self.check_in(session)
+
     def check_in(self, session: "Session") -> None:
         if self._spare:
             session.connection.close()
@@ -233,6 +244,10 @@ class Session(ABC):
 
     def keep_snapshot(self) -> None:  # noqa: B027
         """Guard the open snapshot against whatever the program does with the index's files while it lasts."""
+
+    def commit_mark(self) -> object:
+        """See `Database.commit_mark`."""
+        return None
 
     def is_current(self) -> bool:
         """Whether this idle connection still leads to the database."""

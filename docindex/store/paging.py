@@ -47,7 +47,8 @@ def copy_tables(
     reflected = MetaData()
     reflected.reflect(target.connection, only=lambda name, _: name in tables.metadata.tables)
     target.run(tables.state.delete())
-    replace_rows(target, replacements)
+    for name, rows in replacements.items():
+        insert_rows(target, tables.metadata.tables[name], rows)
     copied = [table for table in reflected.sorted_tables if table.name not in replacements]
     done, total = 0, sum(count_rows(source, table) for table in copied) if progress else None
     for table in copied:

@@ -34,6 +34,8 @@ _WRITERS_TURN = _Range(0x4000_0200, 1)
 _VERSION_OFFSET, _WAL_VERSION = 18, b"\x02"
 
 # In the log's shared memory, the file that ends in -shm:
+_HEADER_BYTES = 48
+"""They hold a count of commits, and the length and checksum of the log: https://sqlite.org/walformat.html"""
 _WRITE_LOCK = _Range(120, 1)
 _READ_LOCKS = _Range(123, 2)
 """While the first is held, the log is not folded into the file. While the second is, the log is not started afresh."""
@@ -58,6 +60,10 @@ class NoLocks:
         """Keep other programs' writers out too. SQLite must have its write lock."""
 
     def end_transaction(self) -> None: ...
+
+    def log_header(self) -> bytes | None:
+        """The header of the log's shared memory, if that is kept. Every commit changes it before it returns."""
+        return None
 
     def close(self, close_connection: Callable[[], None]) -> None:
         close_connection()
@@ -100,6 +106,9 @@ class FileLocks(NoLocks):
         while self._until_end:
             descriptor, where = self._until_end.pop()
             _lock(descriptor, fcntl.F_OFD_SETLK, fcntl.F_UNLCK, where)
+
+    def log_header(self) -> bytes | None:
+        return None if self._memory is None else os.pread(self._memory, _HEADER_BYTES, 0)
 
     def close(self, close_connection: Callable[[], None]) -> None:
         """The locks go first, so that the last connection can fold the log into the file and delete it."""

@@ -70,6 +70,11 @@ class SqliteSession(Session):
     def is_current(self) -> bool:
         return identity_of(self._path) == self.driver.file
 
+    def commit_mark(self) -> object:
+        """The log's header starts afresh once all connections have closed, so it counts only for this one."""
+        header = self.driver.locks.log_header()
+        return (self.driver, header) if header and self.is_current() else None
+
     def begin_read(self, statement: Prepared) -> list[Row]:
         self._cursor.execute("BEGIN")
         return self.run(statement)
@@ -110,6 +115,7 @@ class SqliteSession(Session):
         self.execute("VACUUM")
         self.execute("BEGIN IMMEDIATE")
         self._checkpoint()
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log still holds the old pages, with all that was removed.
 
     def leave_file_whole(self) -> None:
         """Fold the log into the file, which SQLite leaves to the last program to close it, maybe weeks later.

@@ -9,6 +9,7 @@ import pytest
 from docindex import Document, Index, InputError, NotFoundError, StorageError
 from docindex.engine import transaction
 from docindex.engine.access import SharedAccess
+from docindex.search import search
 
 PATIENCE_SECONDS = 30
 
@@ -147,3 +148,19 @@ def test_a_forked_child_keeps_its_commits_when_its_parent_closes_the_index(index
     child.join()
     with Index(location) as reopened:
         assert found(reopened) == ["parent's", "early", "late"]
+
+
+def test_a_warm_query_sees_each_commit_even_one_made_while_it_runs(index, open_index, location, monkeypatch):
+    def parse_then_commit(*arguments):
+        monkeypatch.undo()
+        other.add(Document("late", "fig jam"))
+        return search.parse(*arguments)
+
+    other = open_index(location)
+    for n in range(3):
+        other.add(Document(str(n), "fig"))
+        assert [len(found(index)) for _ in range(3)] == [n + 1] * 3
+    monkeypatch.setattr(search, "parse", parse_then_commit)
+    hits = index.query("fig jam", details=True, count=True)
+    assert hits.total == len(hits) and [hit.id for hit in hits] in (list("012"), ["late", *"012"])
+    assert len(found(index)) == 4

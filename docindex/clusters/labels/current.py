@@ -17,7 +17,7 @@ from docindex.documents import full_text
 from docindex.engine.caches import per_commit
 from docindex.engine.membership import OUTSIDE, find_clustering, membership
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import term_lists
+from docindex.engine.term_lists import by_document, term_lists
 from docindex.results import WeightedTerm
 from docindex.search.request import Filters
 from docindex.segments.columns import Column
@@ -93,5 +93,7 @@ def _is_written(snapshot: Snapshot, name: str, cluster: int, wanted: Mask, term:
 
 def _slots_with_stems(snapshot: Snapshot, term: str) -> Ints:
     """The live slots that have some form of each word of the term."""
-    lists = [one.slots for one in term_lists(snapshot, snapshot.analyzer.all_terms(term)).values()]
+    lists = [
+        by_document(snapshot, *one).slots for one in term_lists(snapshot, snapshot.analyzer.all_terms(term)).items()
+    ]
     return reduce(partial(np.intersect1d, assume_unique=True), lists or [NO_INTS])
