@@ -53,10 +53,8 @@ def read_part(
         link = _with_fragment(row.link, f"page={page}")
     else:
         raise InputError("Give either a passage, perhaps with those around it, or a page.")
-    details = {field.name: getattr(whole, field.name) for field in fields(whole)} | {
-        "text": row.text[start:end],
-        "link": link,
-    }
+    details = {field.name: getattr(whole, field.name) for field in fields(whole)}
+    details.update(text=row.text[start:end], link=link)
     return DocumentPart(**details, start=start, end=end, passages=[one.passage for one in located])
 
 

@@ -1,6 +1,7 @@
 """Scoring by accumulation over postings, and choosing the best.
 
-A unit is what gets a score: a passage, or a whole document. Lists come shortest first and are always summed in that order, so a score does not depend on what was passed over.
+A unit is what gets a score: a passage, or a whole document. Lists come shortest first and are always summed in
+that order, so a score does not depend on what was passed over.
 """
 
 from functools import cached_property

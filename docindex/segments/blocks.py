@@ -70,7 +70,7 @@ def from_blocks(blocks: Sequence[Block]) -> Postings:
 
 
 def window_ends(sizes: Iterable[tuple[str, int]], after: str, through: str) -> Iterator[str]:
-    """The last term of each run of terms that can be decoded at once, given each block's last term and size in order."""
+    """The last term of each run of terms that can be decoded at once, given each block's last term and size."""
     filled = 0
     for last_term, size in sizes:
         filled += size if last_term > after else 0

@@ -61,7 +61,7 @@ class Entry:
 
 @dataclass(slots=True)
 class Excerpt(StoredDocument):
-    """A document with its text, or with as much of it as was asked for. `length` is that of the whole text, passage or page."""
+    """A document with as much of its text as was asked for. `length` is that of the whole text, passage or page."""
 
     length: int
 
