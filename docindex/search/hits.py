@@ -49,6 +49,7 @@ def detailed_hits(snapshot: Snapshot, passages: list[int], scores: list[float], 
 
 
 def stored_documents(snapshot: Snapshot, rows: list[DocumentRow], full: bool) -> list[StoredDocument]:
+    from docindex.engine.origins import shown_origins  # A query has no use for it.
 
     decode = msgspec.json.decode
     return [
