@@ -180,11 +180,21 @@ class Reader:
             return read_part(snapshot, slots.item(), document, passage, check_count("around", around), page)
 
     def list(
-        self, n: int | None = None, *, offset: int = 0, full: bool = False, **filters: Unpack[FilterOptions]
+        self,
+        n: int | None = None,
+        *,
+        offset: int = 0,
+        full: bool = False,
+        sort: str | None = None,
+        **filters: Unpack[FilterOptions],
     ) -> builtins.list[StoredDocument]:
-        """The documents that pass the filters, in the order they were added. `full` adds their text."""
+        """The documents that pass the filters, in the order they were added or of `sort`. `full` adds their text."""
+        from docindex.search.sorting import sorted_slots
+
         with self._access.reading() as snapshot:
-            slots = np.flatnonzero(eligible(snapshot, Filters.of(**filters)))[check_count("offset", offset) :]
+            slots = sorted_slots(snapshot, sort, eligible(snapshot, Filters.of(**filters)))[
+                check_count("offset", offset) :
+            ]
             slots = slots if n is None else slots[: check_count("n", n)]
             return [
                 one for rows in snapshot.row_batches(slots, text=full) for one in stored_documents(snapshot, rows, full)
@@ -261,12 +271,14 @@ class Reader:
         *,
         name: str = DEFAULT_CLUSTERING,
         where: Names = None,
+        any_of: Names = None,
         source: Names = None,
         full: bool = False,
     ) -> builtins.list[Member]:
         """Every document of the clustering, or of one cluster. One that is in no cluster has None for it."""
         with self._clustering(name) as clustering:
-            return clustering.members(cluster, eligible(clustering.snapshot, Filters.of(where, source)), full)
+            passing = eligible(clustering.snapshot, Filters.of(where, source, any_of=any_of))
+            return clustering.members(cluster, passing, full)
 
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> builtins.list[int | None]:
         """The cluster of each named document, or None if it is in none."""
@@ -434,16 +446,18 @@ class Writer(Reader):
         ids: Iterable[Name] | Name | None = None,
         *,
         source: str | None = None,
+        missing_ok: bool = False,
         dry_run: bool = False,
         confirm: Confirm = False,
     ) -> Report:
         """Remove the named documents, or with no `ids` a whole source. Given both, the ids are those of that source.
 
         Removing more than 20 documents and more than half of a source needs `confirm`.
+        `missing_ok` ignores names and sources that are already gone.
         """
         from docindex.ingest.removing import remove
 
-        return remove(self._access, ids, source, dry_run, confirm)
+        return remove(self._access, ids, source, dry_run, confirm, missing_ok)
 
     def cluster_fit(
         self,

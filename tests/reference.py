@@ -34,6 +34,17 @@ class Reference:
         for key in keys:
             del self.documents[key]
 
+    def sort_value(self, key, sort):
+        name, _, direction = sort.partition(":")
+        value = self.documents[key].fields.get(name)
+        return (max if direction == "desc" else min)(value) if isinstance(value, list) else value
+
+    def sorted(self, keys, sort):
+        """Ties stay in the order given."""
+        having = [key for key in keys if self.sort_value(key, sort) is not None]
+        having.sort(key=lambda key: self.sort_value(key, sort), reverse=sort.endswith(":desc"))
+        return having + [key for key in keys if self.sort_value(key, sort) is None]
+
     def terms(self, document):
         return self.analyzer.all_terms(document.title or "") + self.analyzer.all_terms(document.text)
 

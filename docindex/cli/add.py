@@ -124,6 +124,7 @@ def remove(
     *,
     names: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Documents: id, or source/id.")] = None,
     source: Annotated[str | None, option("--source", "NAME", "The source of those ids; with none, all of it.")] = None,
+    missing_ok: Annotated[bool, typer.Option("--missing-ok", help="Ignore what is already gone.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     output: Output,
@@ -133,7 +134,9 @@ def remove(
     if not names and source is None:
         raise InputError("Name the documents to remove, or a whole source with --source.")
     with open_index(db) as index:
-        report = index.remove(names or None, source=source, dry_run=dry_run, confirm=confirmation(yes))
+        report = index.remove(
+            names or None, source=source, missing_ok=missing_ok, dry_run=dry_run, confirm=confirmation(yes)
+        )
         summary = f"{'Would remove' if dry_run else 'Removed'} {plural(report.removed, 'document')} from {index.name}"
     output.show(report, map(one_line, [summary, *report.notes]))
 

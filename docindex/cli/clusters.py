@@ -93,7 +93,14 @@ def members(*, name: Name = "default", full: Full = False, filters: Filters, out
     """List every document with its cluster."""
     name = filters.clustering if name == "default" else name
     with output.open_index(db) as index:
-        found = index.cluster_members(filters.cluster, name=name, where=filters.where, source=filters.source, full=full)
+        found = index.cluster_members(
+            filters.cluster,
+            name=name,
+            where=filters.where,
+            any_of=filters.any_of or None,
+            source=filters.source,
+            full=full,
+        )
     cells = ((one.cluster, f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
     lines = table(cells, ["cluster", "score", "label", "source", "id"])
     columns = "id", "source", "cluster", "label", "score", "title"
@@ -213,4 +220,11 @@ def _notes(run: Clustering) -> Iterator[str]:
 
 def _filters_of(run: Clustering) -> str:
     within = [] if run.cluster is None else [f"cluster {run.cluster} of {run.clustering}"]
-    return ", ".join([*run.where, *(f"source {source}" for source in run.source), *within])
+    return ", ".join(
+        [
+            *run.where,
+            *([" or ".join(run.any_of)] if run.any_of else []),
+            *(f"source {source}" for source in run.source),
+            *within,
+        ]
+    )

@@ -40,6 +40,7 @@ Limit = Annotated[int | None, option("-n", "N", "How many to show. Default: all.
 Offset = Annotated[int, option("--offset", "N", "How many to skip.", min=0)]
 Rank = Annotated[request.Rank, typer.Option("--rank", help="How to score.")]
 Expand = Annotated[bool, typer.Option("--expand", help="Add words from the best hits, and ask again.")]
+Sort = Annotated[str | None, option("--sort", "FIELD[:desc]", "Order by a field. Documents without it come last.")]
 Full = Annotated[bool, typer.Option("--full", help="Add the documents' text.")]
 Name = Annotated[str, option("--name", "NAME", "Which clustering.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before removing or overwriting much.")]
@@ -51,6 +52,9 @@ class Filters:
     where: Annotated[
         list[str] | None, option("--where", "FIELD=VALUE", "Filter by a field; also != < <= > >=. Repeats.")
     ] = None
+    any_of: Annotated[
+        list[str] | None, option("--any", "FIELD=VALUE", "Like --where, but one of these is enough. Repeats.")
+    ] = None
     source: Annotated[list[str] | None, option("--source", "NAME", "Only this source. Repeats.")] = None
     cluster: Annotated[int | None, option("--cluster", "N", "Only this cluster.")] = None
     clustering: Annotated[str, option("--clustering", "NAME", "The clustering that --cluster refers to.")] = "default"
@@ -58,7 +62,7 @@ class Filters:
     @property
     def arguments(self) -> dict[str, Any]:
         """These options as keywords of `Index` methods."""
-        return {**vars(self), "where": self.where or (), "source": self.source or None}
+        return {**vars(self), "where": self.where or (), "any_of": self.any_of or None, "source": self.source or None}
 
 
 class Commands(typer.Typer):

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from docindex.cli.hits import INDENT, hit_lines
-from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, option
+from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, Sort, option
 from docindex.cli.output import ListOutput, as_rows, table
 from docindex.cli.terminal import notice, progress_bar, styled
 from docindex.documents import full_text
@@ -46,8 +46,11 @@ def query(
     rank: Rank = "cosine",
     match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
     passages: Annotated[bool, typer.Option("--passages", help="Find passages, several of a document too.")] = False,
+    sort: Sort = None,
     filters: Filters,
-    facets: Annotated[list[str] | None, option("--facet", "FIELD", "Count all matches by value. Repeats.")] = None,
+    facets: Annotated[
+        list[str] | None, option("--facet", "FIELD", "Count all matches by value, or by FIELD:month. Repeats.")
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Split each score by word.")] = False,
     expand: Expand = False,
     batch: Annotated[Path | None, option("--batch", "FILE", "Run a query for each line; - is standard input.")] = None,
@@ -73,6 +76,7 @@ def query(
         explain=explain,
         expand=expand,
         facets=facets,
+        sort=sort,
         suggest=not batch,
         **filters.arguments,
     )

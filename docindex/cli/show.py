@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from docindex.cli.hits import INDENT, text_lines
-from docindex.cli.options import Commands, Db, Filters, Full, Limit, Offset, open_index, option
+from docindex.cli.options import Commands, Db, Filters, Full, Limit, Offset, Sort, open_index, option
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.phrasing import as_shown
 from docindex.results import Source, StoredDocument
@@ -34,11 +34,18 @@ def show(
 
 @app.command("list")
 def list_documents(
-    *, n: Limit = None, offset: Offset = 0, filters: Filters, full: Full = False, output: ListOutput, db: Db = None
+    *,
+    n: Limit = None,
+    offset: Offset = 0,
+    sort: Sort = None,
+    filters: Filters,
+    full: Full = False,
+    output: ListOutput,
+    db: Db = None,
 ) -> None:
-    """List documents in the order they were added."""
+    """List documents in the order they were added, or by a field."""
     with output.open_index(db) as index:
-        documents = index.list(n, offset=offset, full=full, **filters.arguments)
+        documents = index.list(n, offset=offset, sort=sort, full=full, **filters.arguments)
     rows = as_rows(documents, without=() if full else ["text"])
     output.show(
         rows, _list_lines(documents), columns=("id", "source", "title", "link", "origin"), if_none="No documents."

@@ -58,7 +58,7 @@ def assign_new_documents(session: Session, added: NumberedSegment) -> None:
 
 def filters_of(clustering: ClusteringRow) -> Filters:
     """The filters that the clustering was fitted with."""
-    names = "where", "source", "cluster", "clustering"
+    names = "where", "any_of", "source", "cluster", "clustering"
     return Filters.of(**{name: value for name, value in clustering.options.items() if name in names})
 
 

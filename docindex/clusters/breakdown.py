@@ -1,7 +1,6 @@
 """Clusters counted by the values of a field, or by the week or month of a date."""
 
-from collections.abc import Callable, Mapping
-from datetime import date, timedelta
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +8,12 @@ import numpy as np
 from docindex.arrays import Ints
 from docindex.clusters.results import Clusters, ClusterShare
 from docindex.clusters.stored import StoredClustering
-from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.fields import Value
-from docindex.search.facets import field_values, unknown_field
+from docindex.search.facets import field_values, split_period, unknown_field
+from docindex.search.periods import PERIODS, date_of
 
 MAX_VALUES = 1_000
-
-_PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
-    "day": (lambda day: day, str),
-    "week": (lambda day: day - timedelta(day.weekday()), str),
-    "month": (lambda day: day.replace(day=1), lambda first: str(first)[:7]),
-    "quarter": (
-        lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
-        lambda first: f"{first.year}-Q{first.month // 3 + 1}",
-    ),
-    "year": (lambda day: date(day.year, 1, 1), lambda first: str(first)[:4]),
-}
-"""For each, the first day of the period that a day is in, and the name of the period that starts then."""
 
 
 class Breakdown(NamedTuple):
@@ -49,29 +36,17 @@ def list_clusters(stored: StoredClustering, terms: int, by: str | None) -> Clust
 
 
 def break_down(stored: StoredClustering, by: str) -> Breakdown:
-    field, period = _parse(stored.snapshot, by)
+    field, period = split_period(stored.snapshot, by, "--by")
     values, counts = _count(stored, *_values_by_slot(stored, field, period))
-    totals, dates = counts.sum(axis=0), [_date_of(value) for value in values if value is not None]
+    totals, dates = counts.sum(axis=0), [date_of(value) for value in values if value is not None]
     days = list(filter(None, dates)) if all(dates) else []
     is_ordered = bool(days) or not any(isinstance(value, str) for value in values)
     order = sorted(range(len(values)), key=lambda n: (values[n] is None, 0 if is_ordered else -totals[n], n))
     if period:
-        values[: len(days)] = map(_PERIODS[period][1], days)
+        values[: len(days)] = map(PERIODS[period][1], days)
     rows = zip(counts.tolist(), (counts / totals).tolist(), strict=True)
     shares = [[ClusterShare(values[n], own[n], parts[n]) for n in order] for own, parts in rows]
     return Breakdown(shares, period or field, totals[order].tolist(), [day.toordinal() for day in days])
-
-
-def _parse(snapshot: Snapshot, by: str) -> tuple[str, str]:
-    """Split `field:period` into its parts. The period may be "", and a field's own name may have a colon."""
-    field, _, period = by.rpartition(":")
-    if by in _PERIODS and not field_values(snapshot, by).values:
-        raise InputError(f'No document has a field "{by}". To count by {by}, name a field of dates: --by date:{by}')
-    if not field or field_values(snapshot, by).values:
-        return by, ""
-    if period not in _PERIODS:
-        raise InputError(f'There is no period "{period}". Choose from {", ".join(_PERIODS)}.')
-    return field, period
 
 
 def _values_by_slot(stored: StoredClustering, field: str, period: str) -> tuple[list[Value], Ints, Ints]:
@@ -114,14 +89,6 @@ def _count(
 
 
 def _first_day(value: Value, field: str, period: str) -> str:
-    if not (day := _date_of(value)):
+    if not (day := date_of(value)):
         raise InputError(f'"{value}" in {field} is not an ISO date. Add the documents with --date {field}.')
-    return str(_PERIODS[period][0](day))
-
-
-def _date_of(value: Value) -> date | None:
-    """The day that an ISO date or time names in its own time zone, as for filters. None for any other value."""
-    try:
-        return date.fromisoformat(f"{value}-01"[:10]) if isinstance(value, str) and value[4:5] == "-" else None
-    except ValueError:
-        return None
+    return str(PERIODS[period][0](day))

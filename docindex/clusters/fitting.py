@@ -129,5 +129,9 @@ def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
 
 def _filter_options(filters: Filters) -> dict[str, Any]:
     within = {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
-    where = [text.encode(errors="replace").decode() for text in filters.where]  # A lone surrogate cannot be stored.
-    return {"where": where, "source": filters.source, **within}
+    any_of = {"any_of": _storable(filters.any_of)} if filters.any_of else {}
+    return {"where": _storable(filters.where), "source": filters.source, **within, **any_of}
+
+
+def _storable(comparisons: tuple[str, ...]) -> list[str]:
+    return [text.encode(errors="replace").decode() for text in comparisons]  # A lone surrogate cannot be stored.

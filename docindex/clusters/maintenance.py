@@ -8,14 +8,13 @@ import numpy as np
 from docindex.arrays import NO_INTS, Ints
 from docindex.clusters.algorithm.centroids import ROUNDING, rounded
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.assignment import NewDocuments
+from docindex.clusters.assignment import NewDocuments, filters_of
 from docindex.clusters.labels.current import current_label, current_terms, has_lost_documents
 from docindex.clusters.labels.wording import TOP_TERMS
 from docindex.engine.membership import OUTSIDE, clusterings_of, membership, read_membership
 from docindex.engine.rebuild import invert_stored
 from docindex.engine.snapshot import Snapshot
 from docindex.results import WeightedTerm
-from docindex.search.request import Filters
 from docindex.segments.columns import Column
 from docindex.segments.segment import NumberedSegment
 from docindex.similarity.phrases import with_phrases
@@ -121,7 +120,7 @@ def _compare(session: Session, segment: NumberedSegment) -> Iterator[tuple[Clust
     for row in rows:
         labels, scores = read_membership(session, row, numbers)
         # Who was in the parent's cluster cannot be known once the parent has changed, so any document may have been.
-        expected = documents.assignments(row, Filters.of(row.options["where"], row.options["source"]), labels)
+        expected = documents.assignments(row, filters_of(row)._replace(cluster=None), labels)
         passing, is_stored = np.isin(numbers, expected.numbers), labels != OUTSIDE
         right = (labels[passing] == expected.clusters) & (abs(scores[passing] - expected.scores) <= ROUNDING)
         missing = numbers[passing & ~is_stored] if row.parent_id is None else NO_INTS

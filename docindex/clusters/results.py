@@ -54,6 +54,7 @@ class Clustering:
     source: list[str]
     cluster: int | None = None
     clustering: str | None = None
+    any_of: list[str] | None = None
 
 
 class Clusters(list[Cluster]):

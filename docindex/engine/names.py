@@ -66,34 +66,42 @@ def find_slots(snapshot: Snapshot, names: Iterable[Name], passing: Mask | None =
 
 def find_document(snapshot: Snapshot, given: Name, passing: Mask | None = None) -> DocumentRow:
     """The one document with that name. An error names only documents in the slots that pass a call's filters."""
-    source, name = given if isinstance(given, tuple) else (None, given)
-    name = escape(str(name))[: 4 * MAX_ID_BYTES]
-    path = name.replace("\\", "/")
-    tails = [path[at + 1 :] for at, character in enumerate(path) if character == "/"]
-    rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list({name, path, *tails}))
-    if source is not None:
-        found = [row for row in rows if (row.source, row.id) == (source, name)]
-    else:
-        # The full name comes first, so that every document has a name which no other answers to.
-        found = (
-            [row for row in rows if f"{row.source}/{row.id}" == name]
-            or [row for row in rows if row.id == name]
-            or [row for row in rows if row.id == path or f"/{path}".endswith(f"/{row.source}/{row.id}")]
-        )
-    if len(found) == 1:
+    if len(found := documents_named(snapshot, given)) == 1:
         return found[0]
-    passing = snapshot.live() if passing is None else passing
+    name, passing = _split(given)[1], snapshot.live() if passing is None else passing
     if not found:
         raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name, passing)}')
     slots = snapshot.slots_of(np.array([row.number for row in found]))[0]
     listed = ", ".join(sorted(map("/".join, keys_of(snapshot, slots[passing[slots]].tolist())))[: 4 * _MAX_LISTED])
-    raise NotFoundError(f'{len(found)} documents are named "{name}". Choose one: {listed or "give its source too"}.')
+    count = len(found) if passing[slots].all() else "Several"
+    raise NotFoundError(f'{count} documents are named "{name}". Choose one: {listed or "give its source too"}.')
+
+
+def documents_named(snapshot: Snapshot, given: Name) -> list[DocumentRow]:
+    source, name = _split(given)
+    path = name.replace("\\", "/")
+    tails = [path[at + 1 :] for at, character in enumerate(path) if character == "/"]
+    rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list({name, path, *tails}))
+    if source is not None:
+        return [row for row in rows if (row.source, row.id) == (source, name)]
+    # The full name comes first, so that every document has a name which no other answers to.
+    return (
+        [row for row in rows if f"{row.source}/{row.id}" == name]
+        or [row for row in rows if row.id == name]
+        or [row for row in rows if row.id == path or f"/{path}".endswith(f"/{row.source}/{row.id}")]
+    )
+
+
+def _split(given: Name) -> tuple[str | None, str]:
+    source, name = given if isinstance(given, tuple) else (None, given)
+    return source, escape(str(name))[: 4 * MAX_ID_BYTES]
 
 
 def _nearest(snapshot: Snapshot, name: str, passing: Mask) -> str:
     from rapidfuzz import fuzz, process
 
-    if (source := name.rstrip("/")) in snapshot.source_names().values():
+    sources = map(snapshot.source_names().get, np.flatnonzero(np.bincount(snapshot.source_ids()[passing])).tolist())
+    if (source := name.rstrip("/")) in sources:
         return f' It is a source: give --source "{source}".'
     if not (keys := keys_of(snapshot, _ending_with(snapshot, f"/{name}", passing)[:_MAX_LISTED].tolist())):
         alike = keys_of(snapshot, _most_alike(snapshot, name, passing, _CANDIDATES).tolist())

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from docindex.documents import Report
 from docindex.engine.access import Access
-from docindex.engine.names import Name, find_document
+from docindex.engine.names import Name, documents_named, find_document
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.transaction import Transaction
 from docindex.errors import InputError, NotFoundError
@@ -22,16 +22,21 @@ _MOST_EXAMPLES = 5
 
 
 def remove(
-    access: Access, ids: Iterable[Name] | Name | None, source: str | None, dry_run: bool, confirm: Confirm
+    access: Access,
+    ids: Iterable[Name] | Name | None,
+    source: str | None,
+    dry_run: bool,
+    confirm: Confirm,
+    missing_ok: bool,
 ) -> Report:
     """Remove the named documents in one commit, or none if any name is unknown or ambiguous; or a whole source."""
     if ids is None:
         if source is None:
             raise InputError("Name the documents or the source to remove.")
-        return _remove_source(access, source, dry_run, confirm)
+        return _remove_source(access, source, dry_run, confirm, missing_ok)
     rows = defaultdict[str, dict[str, DocumentRow]](dict)
     with access.reading() as snapshot:
-        for row in _find(snapshot, ids, source):
+        for row in _find(snapshot, ids, source, missing_ok):
             rows[row.source][row.id] = row
         sizes = snapshot.source_sizes() if any(len(own) > 1 for own in rows.values()) else {}
         notes = [note for own in rows.values() for note in _how_they_return(snapshot, list(own.values()))]
@@ -80,7 +85,7 @@ def _delete(transaction: Transaction, source: int, ids: list[str]) -> int:
     return len(numbers)
 
 
-def _find(snapshot: Snapshot, ids: Iterable[Name] | Name, source: str | None) -> list[DocumentRow]:
+def _find(snapshot: Snapshot, ids: Iterable[Name] | Name, source: str | None, missing_ok: bool) -> list[DocumentRow]:
     names: list[Name] = [ids] if isinstance(ids, str) else list(ids)
     has_pairs = any(isinstance(name, tuple) for name in names)
     if source is not None:
@@ -88,8 +93,12 @@ def _find(snapshot: Snapshot, ids: Iterable[Name] | Name, source: str | None) ->
             raise InputError("Give either pairs of source and id, or ids and a source.")
         names = [(source, str(name)) for name in names]
     elif isinstance(ids, tuple) and len(ids) == 2 and not has_pairs:
-        return _find_pair(snapshot, str(ids[0]), str(ids[1]))
-    return [find_document(snapshot, name) for name in names]
+        first, second = map(str, ids)
+        if not missing_ok or documents_named(snapshot, (first, second)):
+            return _find_pair(snapshot, first, second)
+        if first in snapshot.source_names().values() or not documents_named(snapshot, first):
+            return []  # A pair that is gone. Its id may be that of another source's document, which must stay.
+    return [find_document(snapshot, name) for name in names if not missing_ok or documents_named(snapshot, name)]
 
 
 def _find_pair(snapshot: Snapshot, first: str, second: str) -> list[DocumentRow]:
@@ -132,9 +141,11 @@ def _as_pattern(path: str) -> str:
     return "/" + "".join(f"\\{character}" if character in "*?[\\ " else character for character in path)
 
 
-def _remove_source(access: Access, source: str, dry_run: bool, confirm: Confirm) -> Report:
+def _remove_source(access: Access, source: str, dry_run: bool, confirm: Confirm, missing_ok: bool) -> Report:
     """Remove its documents, and what is remembered of it."""
     with access.reading() as snapshot:
+        if missing_ok and source not in snapshot.source_names().values():
+            return Report()
         source_id(snapshot, source)  # Raises if there is no such source.
         report = Report(removed=snapshot.source_sizes()[source], sources=[source])
     if dry_run:

@@ -1,6 +1,7 @@
 """Which fields and values documents have, and how often."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from docindex.errors import InputError
 from docindex.fields import FIELD_MARK, LAST_TERM, field_prefix, name_of
 from docindex.phrasing import some_of
 from docindex.results import Field, ValueCount
-from docindex.search.where import FieldValues
+from docindex.search.periods import PERIODS, date_or_year, period_of
+from docindex.search.where import FieldValues, any_are_equal, equal_values, not_a_date, refuse_spelt_dates
 from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings, concatenate
 from docindex.segments.segment import Segment
@@ -36,6 +38,15 @@ class _Run(NamedTuple):
     name: str
     values: int
     ordinals: Ints
+
+
+class _Periods(NamedTuple):
+    """A field's dates by period, as each distinct pair of a period's index in `names` and a document's slot."""
+
+    names: list[str]
+    indices: Ints
+    slots: Ints
+    has_other_values: bool
 
 
 @per_commit_bounded(size_of=lambda field: field.postings.documents.nbytes + 200 * len(field.values))
@@ -65,9 +76,20 @@ def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None) -> I
 
 
 def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str, passing: Mask) -> list[ValueCount]:
-    """The matches by their value of a field, commonest first. `source` and `cluster` serve if no field is so named."""
+    """The matches by their value of a field, commonest first. `source` and `cluster` serve if no field is so named.
+
+    A value's count is that of the matches which `field=value` keeps. An error speaks only of the `passing` slots.
+    """
+    name, period = split_period(snapshot, name, "--facet")
     values, postings = field_values(snapshot, name)
-    if values:
+    if period:
+        return _count_periods(snapshot, name, period, matches, passing)
+    if values and _any_are_equal(snapshot, name):
+        values, postings = field_values(snapshot, name).among(matches)
+        groups = equal_values(values)
+        value_of = dict(zip(groups, values, strict=True))  # 4 and "4" have one group, and are listed once.
+        values, counts = list(value_of.values()), _count_groups(postings, value_of)
+    elif values:
         counts = np.add.reduceat(matches.take(postings.documents), postings.starts[:-1], dtype=np.int64)
     elif name.lower() == "source":
         names = dict(sorted(snapshot.source_names().items(), key=lambda source: source[1]))
@@ -82,6 +104,55 @@ def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str, 
         return []
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     return list(map(ValueCount, [values[at] for at in order.tolist()], counts[order].tolist()))
+
+
+def split_period(snapshot: Snapshot, text: str, option: str) -> tuple[str, str]:
+    """Split `field:period` into its parts. The period may be "", and a field's own name may have a colon."""
+    field, _, period = text.rpartition(":")
+    if text in PERIODS and snapshot.layout.count and not field_values(snapshot, text).values:
+        way_out = f"To count by {text}, name a field of dates: {option} date:{text}"
+        raise InputError(f'No document has a field "{text}". {way_out}')
+    if not field or field_values(snapshot, text).values:
+        return text, ""
+    if period not in PERIODS:
+        raise InputError(f'There is no period "{period}". Choose from {", ".join(PERIODS)}.')
+    return field, period
+
+
+def _count_periods(snapshot: Snapshot, name: str, period: str, matches: Mask, passing: Mask) -> list[ValueCount]:
+    """The matches by the periods of their dates, earliest first."""
+    field, periods = field_values(snapshot, name), _periods(snapshot, name, period)
+    if not field.values and snapshot.layout.count:
+        raise unknown_field(snapshot, name, passing)
+    if periods.has_other_values and (visible := field.among(passing).values):
+        refuse_spelt_dates(name, visible)
+        if not any(map(date_or_year, visible)):
+            raise not_a_date(name, visible[0])
+    counts = np.bincount(periods.indices[matches.take(periods.slots)], minlength=len(periods.names))
+    return [ValueCount(periods.names[at], counts.item(at)) for at in np.flatnonzero(counts).tolist()]
+
+
+@per_commit_bounded(size_of=lambda periods: 2 * periods.slots.nbytes + 100 * len(periods.names))
+def _periods(snapshot: Snapshot, name: str, period: str) -> _Periods:
+    values, postings = field_values(snapshot, name)
+    of_values = [period_of(value, period) for value in values]
+    names = sorted(set(filter(None, of_values)))
+    index_of = {one: index for index, one in enumerate(names)}
+    indices = np.array([index_of[one] if one else -1 for one in of_values], np.int64)
+    pairs = np.unique(indices.repeat(postings.document_frequencies) << 32 | postings.documents)
+    pairs = pairs[pairs >= 0]
+    return _Periods(names, pairs >> 32, pairs & 0xFFFFFFFF, None in of_values)
+
+
+@per_commit_bounded(size_of=lambda verdict: 0)
+def _any_are_equal(snapshot: Snapshot, name: str) -> bool:
+    return any_are_equal(field_values(snapshot, name).values)
+
+
+def _count_groups(postings: Postings, groups: Iterable[tuple[int, ...]]) -> Ints:
+    """For each group of values, how many documents have any of them."""
+    starts, documents = postings.starts.tolist(), postings.documents.tolist()
+    return np.array([len({one for at in own for one in documents[starts[at] : starts[at + 1]]}) for own in groups], int)
 
 
 @per_commit

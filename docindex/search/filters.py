@@ -1,5 +1,6 @@
 """Which documents pass the filters. They read the postings of a field's values, and no document's row."""
 
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +14,7 @@ from docindex.phrasing import some_of
 from docindex.results import ValueCount
 from docindex.search.facets import count_values, field_values, unknown_field
 from docindex.search.request import Filters, Names, as_tuple
-from docindex.search.where import FieldValues, parse_where
+from docindex.search.where import parse_where
 
 MAX_CONDITIONS = 1_000
 
@@ -31,11 +32,13 @@ class Filterable(Protocol):
 
 
 def passing(documents: Filterable, filters: Filters) -> Mask:
-    if len(filters.where) > MAX_CONDITIONS:
-        raise InputError(f"There are {len(filters.where):,} comparisons, and the limit is {MAX_CONDITIONS:,}.")
+    if (count := len(filters.where) + len(filters.any_of or ())) > MAX_CONDITIONS:
+        raise InputError(f"There are {count:,} comparisons, and the limit is {MAX_CONDITIONS:,}.")
     mask = documents.everything()
     for comparison in filters.where:
         mask = mask & documents.satisfying(comparison)
+    if filters.any_of is not None:
+        mask = mask & reduce(np.logical_or, map(documents.satisfying, filters.any_of), np.zeros_like(mask))
     if filters.source:
         mask = mask & documents.in_sources(filters.source)
     if filters.cluster is not None:
@@ -80,15 +83,37 @@ def _refuse_slips(snapshot: Snapshot, filters: Filters) -> None:
     slots = _Slots(snapshot)
     for text in filters.where:
         if _is_doubtful(snapshot, text):
-            others = passing(slots, filters._replace(where=tuple(one for one in filters.where if one != text)))
-            comparison = parse_where(text)
-            values, postings = field_values(snapshot, comparison.field)
-            if not values:
-                raise unknown_field(snapshot, comparison.field, others)
-            comparison.check(FieldValues.of(postings.where(others.take(postings.documents))).values)
-    for name in set(filters.source).difference(snapshot.source_names().values()):
-        has_others = filters.where or filters.cluster is not None
-        source_id(snapshot, name, passing(slots, filters._replace(source=())) if has_others else None)
+            _check(snapshot, text, passing(slots, filters._replace(where=_without(filters.where, text))))
+    for text in filters.any_of or ():
+        if _is_doubtful(snapshot, text):
+            _check_alternative(snapshot, text, filters)
+    known = tuple(name for name in filters.source if name in snapshot.source_names().values())
+    for name in _without(filters.source, *known):
+        others = filters._replace(source=known)
+        source_id(snapshot, name, None if others.pass_all else passing(slots, others))
+
+
+def _check(snapshot: Snapshot, text: str, among: Mask) -> None:
+    comparison = parse_where(text)
+    field = field_values(snapshot, comparison.field)
+    if not field.values:
+        raise unknown_field(snapshot, comparison.field, among)
+    comparison.check(field.among(among).values)
+
+
+def _check_alternative(snapshot: Snapshot, text: str, filters: Filters) -> None:
+    """One of `any_of` also judges documents that the others do not let through, whose values must not be shown."""
+    slots = _Slots(snapshot)
+    _check(snapshot, text, passing(slots, filters._replace(any_of=_without(filters.any_of or (), text) or None)))
+    try:
+        _check(snapshot, text, passing(slots, filters._replace(any_of=None)))
+    except InputError:
+        way_out = "Write a number like 1234.5 or a date like 2026-01-31, and add dates with --date."
+        raise InputError(f'"{text}" cannot be compared with the values of that field. {way_out}') from None
+
+
+def _without(texts: tuple[str, ...], *unwanted: str) -> tuple[str, ...]:
+    return tuple(text for text in texts if text not in unwanted)
 
 
 @per_commit_bounded(size_of=lambda verdict: 0)

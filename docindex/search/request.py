@@ -16,18 +16,21 @@ Names = str | Sequence[str] | None
 
 class FilterOptions(TypedDict, total=False):
     where: Names
+    any_of: Names
     source: Names
     cluster: int | None
     clustering: str
 
 
 class Filters(NamedTuple):
-    """A document passes if it meets every comparison, is in one of the sources, and is in the cluster."""
+    """A document passes if it meets all of `where` and one of `any_of`, and is in one source and the cluster."""
 
     where: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
     cluster: int | None = None
     clustering: str = DEFAULT_CLUSTERING
+    any_of: tuple[str, ...] | None = None
+    """If it is empty, no document passes: a user who is in no group must not see everything."""
 
     @classmethod
     def of(
@@ -36,16 +39,21 @@ class Filters(NamedTuple):
         source: Names = None,
         cluster: int | None = None,
         clustering: str = DEFAULT_CLUSTERING,
+        any_of: Names = None,
         **unknown: object,
     ) -> Self:
         """From `FilterOptions`."""
         if unknown:
             raise TypeError(f"There is no option {min(unknown)!r}. To filter on a field, give where='field=value'.")
-        if isinstance(where, dict):
-            raise InputError("where takes comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
+        if isinstance(where, dict) or isinstance(any_of, dict):
+            raise InputError("where and any_of take comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
         if isinstance(cluster, list | set):
             raise InputError("cluster takes the number of one cluster.")
-        return cls(as_tuple(where), as_tuple(source), cluster, clustering)
+        return cls(as_tuple(where), as_tuple(source), cluster, clustering, None if any_of is None else as_tuple(any_of))
+
+    @property
+    def pass_all(self) -> bool:
+        return not (self.where or self.source) and self.cluster is None and self.any_of is None
 
 
 class SearchRequest(Struct, kw_only=True):
@@ -74,7 +82,10 @@ class SearchRequest(Struct, kw_only=True):
     """Count all matches by their values of these fields."""
     suggest: bool = False
     """Correct the spelling of words that no document has."""
+    sort: str | None = None
+    """Order the matches by this field, or by `field:desc`, and only then by score."""
     where: Names = None
+    any_of: Names = None
     source: Names = None
     cluster: int | None = None
     clustering: str = DEFAULT_CLUSTERING
@@ -95,10 +106,10 @@ class SearchRequest(Struct, kw_only=True):
     @property
     def filters(self) -> Filters | None:
         """None if every document passes."""
-        if self.where is None and self.source is None and self.cluster is None:
+        if self.where is None and self.source is None and self.cluster is None and self.any_of is None:
             return None
-        filters = Filters.of(self.where, self.source, self.cluster, self.clustering)
-        return filters if filters.where or filters.source or filters.cluster is not None else None
+        filters = Filters.of(self.where, self.source, self.cluster, self.clustering, self.any_of)
+        return None if filters.pass_all else filters
 
 
 class SearchOptions(FilterOptions, total=False):
@@ -116,6 +127,7 @@ class SearchOptions(FilterOptions, total=False):
     count: bool
     facets: Names
     suggest: bool
+    sort: str | None
 
 
 _RANKS = get_args(Rank)

@@ -55,7 +55,10 @@ class Search:
 
     def hits(self, request: SearchRequest) -> Hits:
         expansion = feedback.expand(self.words, self.among) if request.expand else ()
-        units, scores = self.scorer.best(request.offset + request.n, self.among, not request.passages)
+        if request.sort is None:
+            units, scores = self.scorer.best(request.offset + request.n, self.among, not request.passages)
+        else:
+            units, scores = self._sorted(request.sort, request)
         if request.offset:
             units, scores = units[request.offset :], scores[request.offset :]
         if request.details or request.full or request.passages:
@@ -74,6 +77,13 @@ class Search:
                 self.snapshot, request.facets, matches, request.filters or Filters(clustering=request.clustering)
             )
         return hits
+
+    def _sorted(self, sort: str, request: SearchRequest) -> Ranked:
+        from docindex.search.sorting import first_hits, places_by
+
+        self.scorer = self.words
+        places = places_by(self.snapshot, sort, eligible(self.snapshot, request.filters or Filters()))
+        return first_hits(self.words, self.among, places, request.offset + request.n, not request.passages)
 
     def _meeting(self, conditions: Conditions, of_passages: bool, passing: Mask | None) -> Eligible:
         """The units that pass the filters, of the documents that meet the query's condition."""

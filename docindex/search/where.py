@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
@@ -18,6 +19,7 @@ _COMPARISON = re.compile(r"([^<>=]*?)(!=|<>|<=|>=|==?|<|>)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(?:(\d{1,400})|(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?)", re.ASCII)
 _PERIOD = re.compile(r"\d{4}(?:-\d\d){0,2}", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:|$)|$)", re.ASCII)
+_TRUTHS = {"true": True, "false": False}
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "<": operator.lt,
@@ -38,6 +40,10 @@ class FieldValues(NamedTuple):
         """From the postings of all of one field's terms."""
         return cls(values_of(postings.terms), postings)
 
+    def among(self, chosen: Mask) -> Self:
+        """Only the marked documents, and their values."""
+        return self.of(self.postings.where(chosen.take(self.postings.documents)))
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
@@ -50,7 +56,9 @@ class Comparison:
     def check(self, values: Sequence[Value]) -> None:
         """Refuse to compare with a field that has these values, if the answer would look right and not be."""
         self._refuse_spelt_dates(values)
-        if self.operator != "=" and not (self._is_period() or _moment(self.value) or _number(self.value) is not None):
+        if self.operator != "=" and not (
+            self._is_period() or moment_of(self.value) or number_of(self.value) is not None
+        ):
             self._refuse_text_bound(values)
 
     def documents(self, field: FieldValues, count: int) -> Mask:
@@ -63,7 +71,7 @@ class Comparison:
     def _matches(self, values: Sequence[Value]) -> Mask:
         """Whether each value, taken alone, satisfies the operator."""
         on_number, on_text = self._number_test(), self._text_test()
-        truth = {"true": True, "false": False}.get(self.value.lower()) if self.operator == "=" else None
+        truth = _TRUTHS.get(self.value.lower()) if self.operator == "=" else None
         verdicts = [
             on_text(value) if isinstance(value, str) else value is truth if type(value) is bool else on_number(value)
             for value in values
@@ -71,10 +79,10 @@ class Comparison:
         return np.array(verdicts, np.bool_)
 
     def _is_period(self) -> bool:
-        return bool(_PERIOD.fullmatch(self.value) and _moment((self.value + "-01-01")[:10]))
+        return bool(_PERIOD.fullmatch(self.value) and moment_of((self.value + "-01-01")[:10]))
 
     def _number_test(self) -> Callable[[float], bool]:
-        compare, number = _OPERATORS[self.operator], _number(self.value)
+        compare, number = _OPERATORS[self.operator], number_of(self.value)
         return (lambda _: False) if number is None else (lambda value: compare(value, number))
 
     def _text_test(self) -> Callable[[str], bool]:
@@ -83,29 +91,26 @@ class Comparison:
             # A year, month or day stands for all of it, by the calendar that the value was written in.
             otherwise, length = self._undated_test(), len(target)
             return lambda value: compare(value[:length], target) if _DATE.match(value) else otherwise(value)
-        if moment := _moment(target):
-            return lambda value: (other := _moment(value)) is not None and compare(other, moment)
-        if self.operator == "=" or _number(target) is not None:
+        if moment := moment_of(target):
+            return lambda value: (other := moment_of(value)) is not None and compare(other, moment)
+        if self.operator == "=" or number_of(target) is not None:
             return self._undated_test()
         return lambda value: compare(value, target)
 
     def _undated_test(self) -> Callable[[str], bool]:
         """Text equals only the same text, so 007 is not 7; but a number kept as text is ordered as a number."""
         if self.operator == "=":
-            return shorten(self.value).__eq__
+            return {self.value, shorten(self.value)}.__contains__  # A facet gives a long value already shortened.
         on_number = self._number_test()
-        return lambda value: (number := _number(value)) is not None and on_number(number)
+        return lambda value: (number := number_of(value)) is not None and on_number(number)
 
     def _refuse_spelt_dates(self, values: Sequence[Value]) -> None:
         """Dates that were added without `--date` would be passed over, or put in the order of their spelling."""
         is_iso = _DATE.match(self.value)
         if is_iso or (self.operator != "=" and (_PERIOD.fullmatch(self.value) or SPELT_DATE.match(self.value))):
-            odd = next((value for value in values if isinstance(value, str) and SPELT_DATE.match(value)), None)
+            refuse_spelt_dates(self.field, values)
             if is_iso and values and not any(isinstance(value, str) for value in values):
-                odd = str(values[0])
-            if odd is not None:
-                way_out = f'Add the documents again with --date "{self.field}".'
-                raise InputError(f'"{odd}" in {self.field} is not an ISO date, so it cannot be compared. {way_out}')
+                raise not_a_date(self.field, values[0])
 
     def _refuse_text_bound(self, values: Sequence[Value]) -> None:
         """Ordering numbers or dates against other text would give an answer that looks right and is not."""
@@ -129,18 +134,63 @@ def parse_where(text: str) -> Comparison:
     return Comparison(field, sign if sign in _OPERATORS else "=", value, negated=sign in ("!=", "<>"))
 
 
+def equal_values(values: Sequence[Value]) -> list[tuple[int, ...]]:
+    """For each value, the indices of all that `field=value` matches: 4 matches "4" too, and 2024 that year's dates."""
+    having = defaultdict[Hashable, list[int]](list)
+    for index, value in enumerate(values):
+        for key in _answers_to(value):
+            having[key].append(index)
+    return [tuple(sorted({at for key in _asks_for(value) for at in having.get(key, ())})) for value in values]
+
+
+def any_are_equal(values: Sequence[Value]) -> bool:
+    """Whether `field=value` matches more than that value, for any of these distinct values."""
+    kinds = set(map(type, values))
+    if len(kinds) == 1 and not (str in kinds and any(map(_DATE.match, map(str, values)))):
+        return False
+    return any(len(group) > 1 for group in equal_values(values))
+
+
+def _answers_to(value: Value) -> Iterator[Hashable]:
+    yield type(value) is bool, value
+    if isinstance(value, str) and _DATE.match(value):
+        yield from {(False, value[:length]) for length in (4, 7, 10) if length < len(value)}
+        yield moment_of(value)
+
+
+def _asks_for(value: Value) -> Iterator[Hashable]:
+    text = str(value).lower() if type(value) is bool else str(value)
+    yield from [(False, text), (False, number_of(text)), (True, _TRUTHS.get(text.lower()))]
+    if not _PERIOD.fullmatch(text) and (moment := moment_of(text)):
+        yield moment
+
+
+def spelt_dates(values: Sequence[Value]) -> Iterator[str]:
+    return (value for value in values if isinstance(value, str) and SPELT_DATE.match(value))
+
+
+def refuse_spelt_dates(field: str, values: Sequence[Value]) -> None:
+    if odd := next(spelt_dates(values), None):
+        raise not_a_date(field, odd)
+
+
+def not_a_date(field: str, value: Value) -> InputError:
+    way_out = f'Add the documents again with --date "{field}".'
+    return InputError(f'"{value}" in {field} is not an ISO date, so it cannot be compared. {way_out}')
+
+
 def _unquoted(text: str) -> str:
     text = text.strip().encode(errors="replace").decode()
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
 
 
-def _number(text: str) -> float | None:
+def number_of(text: str) -> float | None:
     """Whole numbers stay exact, however large."""
     match = _NUMBER.fullmatch(text)
     return None if not match else int(text) if match[1] else float(text)
 
 
-def _moment(text: str) -> datetime | None:
+def moment_of(text: str) -> datetime | None:
     """An ISO date or time. One without an offset is taken as UTC."""
     try:
         moment = datetime.fromisoformat(text) if _DATE.match(text) else None

@@ -101,6 +101,8 @@ class _Query(Filtered, _Words):
     """How to score."""
     all: bool = False
     """Require every word."""
+    sort: str | None = None
+    """Order by this field, or by field:desc, and only then by score."""
     passages: bool = False
     """Give passages as hits, so that a document may come more than once."""
     explain: bool = False
@@ -108,7 +110,7 @@ class _Query(Filtered, _Words):
     expand: bool = False
     """Add words from the best hits, and ask again."""
     facet: list[str] = Field(default_factory=list)
-    """Count all matches by this field's values, or by source or cluster. Repeats."""
+    """Count all matches by this field's values, by date:month and the like, or by source or cluster. Repeats."""
     count: bool = False
     """Count all matches."""
     suggest: bool = False
@@ -132,6 +134,8 @@ class _Listing(Filtered):
     """How many documents."""
     offset: Natural = 0
     """How many to skip."""
+    sort: str | None = None
+    """Order by this field, or by field:desc."""
 
 
 class _Show(_Named):
@@ -179,6 +183,7 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         expand=asked.expand,
         facets=asked.facet,
         count=asked.count,
+        sort=asked.sort,
         suggest=asked.suggest,
         **asked.filters,
     )
@@ -195,8 +200,8 @@ def similar(index: Index, asked: _Similar) -> list[Match]:
 
 
 def documents(index: Index, asked: _Listing) -> list[Entry]:
-    """The documents that pass the filters, in the order they were added."""
-    found = index.list(asked.n, offset=asked.offset, **asked.filters)
+    """The documents that pass the filters, in the order they were added or of `sort`."""
+    found = index.list(asked.n, offset=asked.offset, sort=asked.sort, **asked.filters)
     return [Entry(each.id, each.source, each.title, each.link, each.fields, each.origin) for each in found]
 
 

@@ -54,6 +54,8 @@ class InClustering(Parameters):
 class Filtered(InClustering):
     where: list[str] = Field(default_factory=list)
     """Keep documents whose field compares so: field=value, or with !=, <, <=, > or >=. Repeats."""
+    any: list[str] = Field(default_factory=list)
+    """Keep documents that pass at least one of these comparisons. Repeats."""
     source: list[str] = Field(default_factory=list)
     """Keep this source. Repeats."""
     cluster: Natural | None = None
@@ -61,7 +63,13 @@ class Filtered(InClustering):
 
     @property
     def filters(self) -> FilterOptions:
-        return FilterOptions(where=self.where, source=self.source, cluster=self.cluster, clustering=self.clustering)
+        return FilterOptions(
+            where=self.where,
+            any_of=self.any or None,
+            source=self.source,
+            cluster=self.cluster,
+            clustering=self.clustering,
+        )
 
 
 @cache

@@ -123,3 +123,46 @@ def test_a_value_is_the_same_however_its_accents_are_written(index):
     for place in spellings:
         assert [hit.id for hit in index.query("tea", where=f"place={place}")] == ["0", "1"]
     assert [(one.value, one.count) for one in index.query("tea", facets="place").facets["place"]] == [("caf\u00e9", 2)]
+
+
+def test_any_of_keeps_what_passes_one_comparison(filled):
+    def kept(any_of, **others):
+        return "".join(hit.id for hit in filled.query("tea", any_of=any_of, **others))
+
+    assert kept(["tags=x", "code=a=b"]) == "ac"
+    assert kept(["tags=x", "code=a=b"], where="day=2026") == kept("tags=x") == "a"
+    assert kept(["tags=x OR tags=y", "tags=x,y"]) == kept([]) == ""
+    assert kept(None) == "abc"
+
+
+def test_a_clustering_remembers_any_of(index):
+    texts = ["owl nest big", "owl nest", "car tyre big", "car tyre", "owl"]
+    index.add(Document(str(n), text, fields={"n": n}) for n, text in enumerate(texts))
+    index.cluster_fit(k=2, any_of=["n<4", "n=7"])
+    index.add(Document(str(n), "owl nest", fields={"n": n}) for n in (6, 7))
+    assert [cluster is not None for cluster in index.cluster_of(["4", "6", "7"])] == [False, False, True]
+    assert {one.id for one in index.cluster_members(any_of=["n=0", "n=7"])} == {"0", "7"}
+
+
+@pytest.mark.parametrize("own", [{"where": ["owner=ann"]}, {"any_of": ["owner=ann"]}, {"source": ["ann"]}])
+def test_errors_show_nothing_of_documents_outside_the_filters(index, own):
+    index.add(Document("1", "tea", fields={"owner": "ann", "day": "2026-01-01"}, source="ann"))
+    index.add(Document("secret1", "tea", fields={"owner": "bob", "day": "3 May 1999", "secret": 1}, source="secrets"))
+
+    def also(name, value):
+        return own | {name: [*own.get(name, []), value]}
+
+    for call in [
+        lambda: index.query("tea", **also("where", "x=1")),
+        lambda: index.query("tea", **also("any_of", "x=1")),
+        lambda: index.query("tea", **also("any_of", "day>soon!"), sort="x"),
+        lambda: index.query("tea", **also("any_of", "day<1990-01"), sort="x"),
+        lambda: index.query("tea", **also("source", "x")),
+        lambda: index.query("tea", facets="x:month", **own),
+        lambda: index.list(sort="x", **own),
+        lambda: index.similar("secre", **own),
+    ]:
+        with pytest.raises((InputError, NotFoundError)) as raised:
+            call()
+        assert "secret" not in str(raised.value) and "1999" not in str(raised.value)
+    assert index.query("tea", sort="day", facets="day:year", **own).facets == {"day:year": [ValueCount("2026", 1)]}

@@ -12,6 +12,7 @@ from tests.reference import RANKS, Reference, assert_best
 from tests.search import trees
 
 COMPARISONS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SORTS = ["votes", "votes:desc", "day:asc", "day:desc", "tag", "tag:desc"]
 
 
 class CachedReference(Reference):
@@ -62,9 +63,16 @@ def random_filters(rng):
     comparisons = [random_comparison(rng) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
     sources = rng.sample("xyz", rng.choice([0, 0, 0, 1, 2]))
     filters = {"where": [text for text, _ in comparisons], "source": sources}
-    return {
-        name: value for name, value in filters.items() if value
-    }, lambda document: document.source in (sources or "xyz") and all(holds(document) for _, holds in comparisons)
+    filters = {name: value for name, value in filters.items() if value}
+    choices = [random_comparison(rng) for _ in range(rng.choice([0, 2, 2, 3, 3]))] if rng.random() < 0.2 else None
+    if choices is not None:
+        filters["any_of"] = [text for text, _ in choices]
+
+    def passes(document):
+        is_chosen = choices is None or any(holds(document) for _, holds in choices)
+        return is_chosen and document.source in (sources or "xyz") and all(holds(document) for _, holds in comparisons)
+
+    return filters, passes
 
 
 def change(index, reference, rng, count, ids):
@@ -100,6 +108,18 @@ def check_random_query(index, reference, rng):
     assert (counted, counted.total) == (hits, len(scores))
     tags = Counter(tag for key in scores for tag in reference.documents[key].fields["tag"])
     assert {count.value: count.count for count in counted.facets["tag"]} == tags
+    days = Counter(day[:7] for key in scores if (day := reference.documents[key].fields.get("day")))
+    by_month = index.query(tree.bare(), n, facets="day:month", **options).facets["day:month"]
+    assert [(count.value, count.count) for count in by_month] == sorted(days.items())
+    sort = rng.choice(SORTS)
+    ranked = index.query(tree.bare(), len(scores), **options | {"offset": 0})
+    in_order = reference.sorted([(hit.source, hit.id) for hit in ranked], sort)[offset : offset + n]
+    found = index.query(tree.bare(), n, sort=sort, **options)
+    assert [reference.sort_value((hit.source, hit.id), sort) for hit in found] == [
+        reference.sort_value(key, sort) for key in in_order
+    ]
+    assert [hit.score for hit in found] == pytest.approx([scores[key] for key in in_order], rel=1e-5)
+    assert [hit.score for hit in found] == pytest.approx([scores[hit.source, hit.id] for hit in found], rel=1e-5)
     return len(scores)
 
 
@@ -129,6 +149,8 @@ def test_list_and_similar_take_the_same_filters(index):
         (filters, passes), own = random_filters(rng), rng.choice(list(reference.documents))
         passing = [key for key, document in reference.documents.items() if passes(document)]
         assert [(document.source, document.id) for document in index.list(**filters)] == passing
+        sort = rng.choice(SORTS)
+        assert [(one.source, one.id) for one in index.list(sort=sort, **filters)] == reference.sorted(passing, sort)
         document = reference.documents[own]
         scores = reference.scores(f"{document.title or ''} {document.text}", "tfidf")
         others = {key: score for key, score in scores.items() if key in passing and key != own}

@@ -21,6 +21,11 @@ from tests.servers import HOST
         ("query?q=room+coffee&cluster=1", "query room coffee --cluster 1"),
         ("query?q=room&n=1&explain=true", "query room -n 1 --explain"),
         ("query?q=room&facet=rating", "query room --facet rating"),
+        (
+            "query?q=room&sort=date:desc&any=rating=1&any=rating=5",
+            "query room --sort date:desc --any rating=1 --any rating=5",
+        ),
+        ("documents?sort=rating&any=place=shop", "list --sort rating --any place=shop"),
         ("similar?id=reviews/tablet.md&n=4", "similar reviews/tablet.md -n 4"),
         ("documents?source=feedback&n=5&offset=2", "list --source feedback -n 5 --offset 2"),
         ("document?id=tablet.md", "show tablet.md"),

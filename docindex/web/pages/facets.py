@@ -60,6 +60,8 @@ def applied(state: SearchState, clusters: dict[int, Cluster]) -> Iterator[Choice
         yield Choice(f"source: {source}", state.url(source=_toggled(state.source, source)), True)
     for condition in state.where:
         yield Choice(condition, state.url(where=_toggled(state.where, condition)), True)
+    if state.any:
+        yield Choice(" or ".join(state.any), state.url(any=None), True)
 
 
 def comparison(field: str, operator: str, value: str) -> str:

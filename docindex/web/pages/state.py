@@ -41,5 +41,5 @@ class SearchState(PageState, Filtered):
 
     def url(self, **changes: object) -> str:
         """The URL of this search with some parameters changed. It leads to the first page unless `page` is one."""
-        kept = {name: getattr(self, name) for name in ("q", "source", "cluster", "where", "clustering")}
+        kept = {name: getattr(self, name) for name in ("q", "source", "cluster", "where", "any", "clustering")}
         return url("/", **kept | changes)
