@@ -16,7 +16,11 @@ EXCEL_CELL_LENGTH = 32_767
 """Excel lets the rest of a longer cell spill over the rows below. It counts in UTF-16 units."""
 
 _CHUNK_LENGTH = 1 << 16
-_PASSAGE_PARTS = [field.name for field in dataclasses.fields(Passage)]
+_AFTER_FIELDS = {
+    "origin": ["document.origin"],
+    "passage": [f"passage.{field.name}" for field in dataclasses.fields(Passage)],
+}
+"""The headings of what follows the fields' columns. They leave plain names, such as `origin`, to the fields."""
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -42,17 +46,22 @@ def as_csv(rows: Sequence[Row], columns: Sequence[str], for_excel: bool) -> Iter
 
 def _lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[tuple[int, Iterable[tuple[int, str]]]]:
     """The header and each row, as the number of columns and the filled cells with their columns."""
-    own = [name for name in (rows[0] if rows else columns) if name not in ("fields", "passage")]
+    keys = rows[0] if rows else columns
+    own = [key for key in keys if key != "fields" and key not in _AFTER_FIELDS]
     names = dict.fromkeys(name for row in rows for name in row.get("fields") or ())
     column_of = {name: column for column, name in enumerate(names, len(own))}
-    parts = _PASSAGE_PARTS if "passage" in (rows[0] if rows else columns) else []
-    last = [f"passage.{part}" for part in parts]
+    last = [heading for key in keys for heading in _AFTER_FIELDS.get(key, ())]
     header = own + [_heading(name, own + last, names) for name in names] + last
     yield len(header), enumerate(map(_cell, header))
     for row in rows:
         fields = [(column_of[name], _cell(value)) for name, value in (row.get("fields") or {}).items()]
-        passage = enumerate([_cell(getattr(row["passage"], part, None)) for part in parts], len(header) - len(parts))
-        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields, *passage]
+        after = enumerate([_cell(_value_under(heading, row)) for heading in last], len(header) - len(last))
+        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields, *after]
+
+
+def _value_under(heading: str, row: Row) -> Any:
+    owner, _, name = heading.partition(".")
+    return row[name] if owner == "document" else getattr(row[owner], name, None)
 
 
 def _heading(field: str, own: list[str], fields: Container[str]) -> str:

@@ -19,6 +19,7 @@ from docindex.engine.loads import loads_of
 from docindex.formats.objects import append, empty_batch
 from docindex.ingest.changes import Change, change_of, sorted_json, stored_rows, stored_version, version_of
 from docindex.ingest.guards import Reuse
+from docindex.outline import decode_outline, encode_outline
 from docindex.store import origins, sources
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
@@ -167,7 +168,8 @@ class Review:
             return False
         with self._access.reading() as snapshot:
             known = origins.read_origins(snapshot.session, old.source_id, [old.origin or ""]) | origins.BUILT_IN
-        document = Document(old.id, old.text, old.title, msgspec.json.decode(old.fields), link=old.link)
+        fields, outline = msgspec.json.decode(old.fields), decode_outline(old.outline)
+        document = Document(old.id, old.text, old.title, fields, link=old.link, outline=outline)
         append(restored, document, known.get(old.origin or ""))
         self._earlier.put(old._replace(number=_UNCOMMITTED))
         return True
@@ -232,6 +234,6 @@ class _Earlier:
 
 
 def _as_row(batch: Batch, row: int) -> DocumentRow:
-    id_, text, title, fields, link, origin = [column[row] for column in batch.columns]
+    id_, text, title, fields, link, origin, outline = [column[row] for column in batch.columns]
     name, as_json = origin and origin.name, msgspec.json.encode(fields).decode()
-    return DocumentRow(_UNCOMMITTED, 0, batch.source, id_, name, title, link, as_json, text)
+    return DocumentRow(_UNCOMMITTED, 0, batch.source, id_, name, title, link, as_json, text, outline and encode_outline(outline))

@@ -1,16 +1,22 @@
 import csv
 import io
+import math
 from pathlib import Path
 
 import pytest
 
 from docindex import Document
 
+LIFE = pytest.approx((3 + (1 + math.log(2)) ** 2) ** -0.5)
+"""The weight of one of three words in a text with a one-word title, which counts twice."""
+
+PASSAGE_HEADINGS = "passage.number,passage.start,passage.end,passage.text,passage.heading,passage.page"
+
 
 def test_hits_as_text(filled):
     assert filled("query", "battery", "life") == (
         0,
-        " 1  0.68  reviews  a.md  Laptop\n"
+        " 1  0.56  reviews  a.md  Laptop\n"
         "    https://example.org/a\n"
         "    The **battery life** is long.\n"
         " 2  0.25  reviews  b.md\n"
@@ -20,28 +26,31 @@ def test_hits_as_text(filled):
 
 
 def test_hits_as_json_csv_and_ids(filled):
-    hit = {"id": "a.md", "source": "reviews", "score": 0.5, "title": "Laptop", "link": "https://example.org/a"}
+    hit = {"id": "a.md", "source": "reviews", "score": LIFE, "title": "Laptop", "link": "https://example.org/a"}
     hit |= {"snippet": "The battery **life** is long.", "fields": {"stars": 5}}
+    hit["passage"] = {"number": 1, "start": 0, "end": 25, "text": "The battery life is long."}
+    hit["passage"] |= {"heading": None, "page": None}
     assert filled("query", "life", "--json").json == [hit]
     assert filled("query", "life", "--json", "--full").json == [hit | {"text": "The battery life is long."}]
-    assert filled("query", "life", "--csv").out.splitlines() == [
-        "id,source,score,title,snippet,link,stars",
-        "a.md,reviews,0.5,Laptop,The battery **life** is long.,https://example.org/a,5",
-    ]
-    assert filled("query", "battery", "--ids").out == "a.md\nb.md\n"
+    header, row = filled("query", "life", "--csv").out.splitlines()
+    cells = row.split(",")
+    assert (header, float(cells.pop(2))) == (f"id,source,score,title,snippet,link,stars,{PASSAGE_HEADINGS}", LIFE)
+    assert cells[:6] == ["a.md", "reviews", "Laptop", "The battery **life** is long.", "https://example.org/a", "5"]
+    assert cells[6:] == ["1", "0", "25", "The battery life is long.", "", ""]
+    assert filled("query", "battery", "--ids").out == "b.md\na.md\n"
 
 
 def test_no_hits_is_not_a_failure_and_notices_stay_out_of_the_results(filled):
     assert filled("query", "batery") == (0, "", "No matches.\nDid you mean: battery\n")
     assert filled("query", "batery", "--json") == (0, "[]\n", "Did you mean: battery\n")
-    assert filled("query", "zzz", "--csv").out == "id,source,score,title,snippet,link\r\n"
+    assert filled("query", "zzz", "--csv").out == f"id,source,score,title,snippet,link,{PASSAGE_HEADINGS}\r\n"
 
 
 def test_options_choose_the_hits(filled):
     expected = {
         "battery -old": "a.md",
         "-old battery -n1": "a.md",
-        "battery -n 1 --offset 1": "b.md",
+        "battery -n 1 --offset 1": "a.md",
         "battery screen --all": "b.md",
         "battery --where stars<3": "b.md",
         "screen --source notes": "c.md",
@@ -59,7 +68,7 @@ def test_facets_explanations_and_added_words_are_shown(filled):
     assert filled("query", "life", "--facet", "stars", "--json").json["facets"] == {"stars": [{"value": 5, "count": 1}]}
     assert filled("query", "life", "--facet", "stars", "-n", 0).err == "1 document matched.\n"
     assert filled("query", "life", "--facet", "stars", "--csv").out.split() == ["field,value,count", "stars,5,1"]
-    assert filled("query", "life", "--explain").out.split()[-6:] == ["life", "1", "1", "1.0000", "0.5000", "0.5000"]
+    assert filled("query", "life", "--explain").out.split()[-6:] == ["life", "1", "1", "1.0000", "0.4129", "0.4129"]
     assert filled("query", "room", "--expand").err == "Added: hôtel, quiet\n"
 
 
@@ -74,8 +83,8 @@ def test_a_batch_has_an_answer_for_each_line(filled, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"battery\n")))
     rows = csv.DictReader(io.StringIO(filled("query", "--batch", "-", "--csv").out))
     assert [(row["query"], row["rank"], row["id"]) for row in rows] == [
-        ("battery", "1", "a.md"),
-        ("battery", "2", "b.md"),
+        ("battery", "1", "b.md"),
+        ("battery", "2", "a.md"),
     ]
 
 

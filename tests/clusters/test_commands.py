@@ -105,7 +105,7 @@ def local(index, monkeypatch):
 def test_dask_gives_the_same_clusters(index, docindex, local, cluster):  # noqa: F811
     with get_task_stream(cluster) as stream:
         assert docindex("cluster", "fit", "-k", 5, "--scheduler", cluster.scheduler.address).status == 0
-    assert {task["key"].partition("-")[0] for task in stream.data} == {"assign"}
+    assert {task["key"].partition("-")[0] for task in stream.data} == {"_assign", "_sum_block"}
     assert (len({task["worker"] for task in stream.data}), index.cluster_members()) == (2, local)
 
 

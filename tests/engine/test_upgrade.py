@@ -9,10 +9,11 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from docindex import Document, IncompatibleIndexError, Index, copy, upgrade
+from docindex import Document, IncompatibleIndexError, Index, Outline, copy, upgrade
 from docindex.store import schema
 from docindex.store.database import Session
 from docindex.store.location import database_at
@@ -39,10 +40,11 @@ def saved(request, backend, tmp_path):
 
 def test_a_saved_index_answers_as_the_reference_does(saved):
     stored = [Document(d.id, d.text, d.title, d.fields, d.source, d.link) for d in saved.list(full=True)]
-    reference = Reference(stored[:2] + TEA + OTHERS)
+    files = [replace(document, outline=Outline(file_name=document.id)) for document in stored[:2]]
+    reference = Reference(files + TEA + OTHERS)
     reference.add([REPLACEMENT])
     reference.remove([REMOVED])
-    assert stored == list(reference.documents.values())
+    assert files + stored[2:] == list(reference.documents.values())
     for rank in RANKS:
         for query in "green tea 299", "barn owls 바다 cafe", "to be":
             assert_best(saved.query(query, rank=rank), reference.scores(query, rank))
@@ -56,9 +58,11 @@ def test_a_saved_clustering_keeps_its_labels_and_places_new_documents(saved):
     assert clusters["new tea"] == clusters["0"] == 0 and clusters["new owl"] == clusters["owl.md"] == 1
 
 
-def test_a_saved_source_knows_its_unchanged_files(saved, tmp_path):
-    report = saved.sync(write_files(tmp_path), source="birds")
-    assert (report.added, report.updated, report.unchanged, report.removed) == (0, 0, 2, 0)
+def test_a_sync_changes_only_the_files_that_have_headings_to_gain(saved, tmp_path):
+    report = saved.sync(folder := write_files(tmp_path), source="birds")
+    assert (report.added, report.updated, report.unchanged, report.removed) == (0, 1, 1, 0)
+    assert saved.query("mice")[0].passage.heading == "Barn owl"
+    assert saved.sync(folder, source="birds").unchanged == 2
 
 
 @pytest.fixture(scope="module")
