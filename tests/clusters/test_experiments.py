@@ -63,5 +63,10 @@ def test_opinosis_has_the_textbooks_terms(opinosis):
         assert len(stems(term.term for term in cluster.terms) & stems(expected.split(", "))) >= 8
 
 
+@pytest.mark.parametrize("rank", ["cosine", "bm25"])
+def test_opinosis_gives_its_files_on_battery_life_first(opinosis, rank):
+    assert all(hit.id.startswith("battery-life") for hit in opinosis.query("battery life", 3, rank=rank))
+
+
 def test_opinosis_gets_three_to_seven_clusters_by_itself(opinosis):
     assert 3 <= len(opinosis.cluster_fit()) <= 7

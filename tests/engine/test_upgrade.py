@@ -61,7 +61,7 @@ def test_a_saved_clustering_keeps_its_labels_and_places_new_documents(saved):
 def test_a_sync_changes_only_the_files_that_have_headings_to_gain(saved, tmp_path):
     report = saved.sync(folder := write_files(tmp_path), source="birds")
     assert (report.added, report.updated, report.unchanged, report.removed) == (0, 1, 1, 0)
-    assert saved.query("mice")[0].passage.heading == "Barn owl"
+    assert saved.query("mice", details=True)[0].passage.heading == "Barn owl"
     assert saved.sync(folder, source="birds").unchanged == 2
 
 

@@ -29,6 +29,8 @@ from tests.servers import HOST
         ("similar?id=reviews/tablet.md&n=4", "similar reviews/tablet.md -n 4"),
         ("documents?source=feedback&n=5&offset=2", "list --source feedback -n 5 --offset 2"),
         ("document?id=tablet.md", "show tablet.md"),
+        ("document?id=tablet.md&passage=1&around=1", "show tablet.md --passage 1 --around 1"),
+        ("query?q=battery&passages=true", "query battery --passages"),
         ("clusters?clustering=coarse&terms=3&by=place", "cluster list --name coarse --terms 3 --by place"),
         ("cluster?cluster=1&n=2", "cluster show 1 -n 2"),
         ("clusterings", "cluster runs"),
