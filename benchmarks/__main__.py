@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.corpora import Corpus
 from benchmarks.results import heading, line
-from benchmarks.rows import commands, quality, querying, serving, themes, writing
+from benchmarks.rows import commands, manuals, quality, querying, serving, themes, writing
 from benchmarks.timing import run
 
 # Rows that time a build come first, so that the others can use what they built.
@@ -22,7 +22,8 @@ ROWS = {
         [querying.query, querying.query_fts5, querying.first_pass, querying.query_many, querying.operators],
         [querying.filters, querying.churn, querying.query_postgres, querying.small, querying.long],
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
-        [themes.cluster, themes.neighbours, serving.http, serving.http_soak, quality.ranking, quality.clustering],
+        [themes.cluster, themes.neighbours, serving.http, serving.http_soak],
+        [quality.ranking, quality.ranking_long, manuals.bookmarks, quality.clustering],
     ]
     for row in rows
 }
@@ -36,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=int, default=1, help="repeat the corpus this many times")
     parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where corpora and indexes are kept")
     parser.add_argument("--corpus", type=Path, help="a JSONL file of id, source and text; default: WORK/corpus.jsonl")
+    parser.add_argument("--manuals", type=Path, default=Path("/usr/share"), help="a folder with PDF manuals")
     parser.add_argument(
         "--reuse", action="store_true", help="use docindex's indexes from an earlier run, as peers' are"
     )
@@ -80,7 +82,7 @@ def main() -> None:
     names = arguments.rows or (SCALED_ROWS if arguments.scale > 1 else list(ROWS))
     with ExitStack() as cleanup:
         corpus = find_corpus(arguments.corpus, arguments.work, data)
-        bench = Bench(data, corpus, arguments.scale, arguments.reuse, cleanup)
+        bench = Bench(data, arguments.manuals.resolve(), corpus, arguments.scale, arguments.reuse, cleanup)
         print(f"{bench.corpus.size:,} documents, {os.cpu_count()} cores\n\n{heading(arguments.markdown)}", flush=True)
         missed = [name for name in names if not run_row(name, bench, arguments.markdown)]
     sys.exit(f"Floors missed or rows failed: {', '.join(missed)}" if missed else 0)

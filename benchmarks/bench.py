@@ -21,6 +21,8 @@ E = TypeVar("E", bound=Engine)
 @dataclass
 class Bench:
     data: Path
+    manuals: Path
+    """A folder with PDFs that have bookmarks."""
     base: Corpus
     scale: int
     reuse: bool

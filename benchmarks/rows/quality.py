@@ -1,6 +1,7 @@
 """How good the rankings and the clusters are, by public collections' judgements and labels."""
 
 import csv
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
@@ -13,44 +14,57 @@ from benchmarks.engines.tantivy import Tantivy
 from benchmarks.query_logs import plain_words
 from benchmarks.records import Record, read_records
 from benchmarks.results import Bar, Result, alone, score
+from benchmarks.timing import run
 from docindex import Document, Index
 
 ENGLISH = ["cranfield", "cisi", "npl", "scifact"]
 OTHER_LANGUAGES = {"xquad-de": "german", "xquad-zh": None, "xquad-th": None}
-RANKINGS = {"cosine": Bar(0.44), "bm25": Bar(0.47), "bm25 --expand": Bar(0.485, 0.51)}
+RANKINGS = {"cosine": Bar(0.45), "bm25": Bar(0.47), "bm25 --expand": Bar(0.49)}
+LONG_RANKINGS = {"cosine": Bar(0.57, 0.62), "bm25": Bar(0.585, 0.62), "bm25 --expand": Bar()}
 TOPICS = ["bbc-news", "ag-news-test", "stackoverflow", "klue-ynat-dev"]
 SEEDS = range(3)
 
 
 def ranking(bench: Bench) -> Iterator[Result]:
     """nDCG@10 on four English collections and three languages of XQuAD, beside tantivy and scikit-learn."""
-    ours = {name: _our_ndcg(bench, name, list(RANKINGS)) for name in ENGLISH}
-    peers = {name: _peers_ndcg(bench, name) for name in [*ENGLISH, *OTHER_LANGUAGES]}
-    for rank, bar in RANKINGS.items():
-        for name in ENGLISH:
-            yield alone(f"nDCG@10, `{rank}`, {name}", ours[name][rank], Bar(), score, _means([peers[name]]))
-        beside = _means([peers[name] for name in ENGLISH])
-        yield alone(f"nDCG@10, `{rank}`, mean", mean(ours[name][rank] for name in ENGLISH), bar, score, beside)
+    yield from _compared([bench.data / "ir" / name for name in ENGLISH], RANKINGS, "mean", bench)
     for name in OTHER_LANGUAGES:
-        ndcg = _our_ndcg(bench, name, ["cosine"])["cosine"]
-        yield alone(f"nDCG@10, `cosine`, {name}", ndcg, Bar(0.92), score, _means([peers[name]]))
+        folder = bench.data / "ir" / name
+        ndcg, peers = _our_ndcg(bench, folder, ["cosine"])["cosine"], _peers_ndcg(bench, folder)
+        yield alone(f"nDCG@10, `cosine`, {name}", ndcg, Bar(0.92), score, _means([peers]))
 
 
-def _our_ndcg(bench: Bench, name: str, rankings: list[str]) -> dict[str, float]:
-    folder, engine = bench.data / "ir" / name, Docindex(bench.scratch())
-    if language := OTHER_LANGUAGES.get(name):
+def ranking_long(bench: Bench) -> Iterator[Result]:
+    """The same on the English collections, joined into documents of very mixed length."""
+    folders = [bench.scratch() / f"{name}-long" for name in ENGLISH]
+    for name, folder in zip(ENGLISH, folders, strict=True):
+        run([sys.executable, bench.data.parent / "tools/make-long-documents", bench.data / "ir" / name, folder])
+    yield from _compared(folders, LONG_RANKINGS, "mean of mixed lengths", bench)
+
+
+def _compared(folders: list[Path], bars: dict[str, Bar], summary: str, bench: Bench) -> Iterator[Result]:
+    ours = [_our_ndcg(bench, folder, list(bars)) for folder in folders]
+    peers = [_peers_ndcg(bench, folder) for folder in folders]
+    for rank, bar in bars.items():
+        for folder, own, theirs in zip(folders, ours, peers, strict=True):
+            yield alone(f"nDCG@10, `{rank}`, {folder.name}", own[rank], Bar(), score, _means([theirs]))
+        yield alone(f"nDCG@10, `{rank}`, {summary}", mean(own[rank] for own in ours), bar, score, _means(peers))
+
+
+def _our_ndcg(bench: Bench, folder: Path, rankings: list[str]) -> dict[str, float]:
+    engine = Docindex(bench.scratch())
+    if language := OTHER_LANGUAGES.get(folder.name):
         engine.json("init", "--language", language)
     engine.json("add", folder / "corpus.jsonl")
     command = ["evaluate", "ranking", "--queries", folder / "queries.jsonl", "--qrels", folder / "qrels.tsv", "--rank"]
     return {rank: engine.json(*command, *rank.split())["ndcg@10"] for rank in rankings}
 
 
-def _peers_ndcg(bench: Bench, name: str) -> dict[str, float]:
+def _peers_ndcg(bench: Bench, folder: Path) -> dict[str, float]:
     """Both peers keep their English settings for every language."""
     from benchmarks.engines.sklearn import PickledTfidf
 
-    folder = bench.data / "ir" / name
-    corpus: Corpus = bench.base.derive(name, lambda: map(_titled, read_records(folder / "corpus.jsonl")))
+    corpus: Corpus = bench.base.derive(folder.name, lambda: map(_titled, read_records(folder / "corpus.jsonl")))
     peers = {"tantivy": Tantivy, "scikit-learn": PickledTfidf}
     return {peer: _ndcg(bench.built(kind, corpus), folder) for peer, kind in peers.items()}
 
@@ -68,8 +82,8 @@ def _ndcg(engine: Engine, folder: Path) -> float:
     with engine:
         queries = read_records(folder / "queries.jsonl")
         hits = {query["_id"]: _search(engine, query["text"]) for query in queries}
-    run = {query: {document: -float(rank) for rank, document in enumerate(ids)} for query, ids in hits.items()}
-    return (ir_measures.nDCG @ 10).calc_aggregate(qrels, run)
+    ranks = {query: {document: -float(rank) for rank, document in enumerate(ids)} for query, ids in hits.items()}
+    return (ir_measures.nDCG @ 10).calc_aggregate(qrels, ranks)
 
 
 def _search(engine: Engine, text: str) -> list[str]:

@@ -236,4 +236,6 @@ class _Earlier:
 def _as_row(batch: Batch, row: int) -> DocumentRow:
     id_, text, title, fields, link, origin, outline = [column[row] for column in batch.columns]
     name, as_json = origin and origin.name, msgspec.json.encode(fields).decode()
-    return DocumentRow(_UNCOMMITTED, 0, batch.source, id_, name, title, link, as_json, text, outline and encode_outline(outline))
+    return DocumentRow(
+        _UNCOMMITTED, 0, batch.source, id_, name, title, link, as_json, text, outline and encode_outline(outline)
+    )

@@ -8,7 +8,7 @@ from pydantic import Field
 from docindex.clusters.results import Cluster, Clustering
 from docindex.documents import Fields
 from docindex.index import Index
-from docindex.results import Contribution, Hit, Passage, Stats, StoredDocument, ValueCount, WeightedTerm
+from docindex.results import Contribution, DocumentPart, Hit, Passage, Stats, StoredDocument, ValueCount, WeightedTerm
 from docindex.search.request import Rank, SearchRequest
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
 
@@ -64,6 +64,15 @@ class Excerpt(StoredDocument):
     """A document with as much of its text as was asked for. `length` is that of the whole text, passage or page."""
 
     length: int
+
+
+@dataclass(slots=True)
+class PartExcerpt(Excerpt):
+    """The same for a passage or page, which runs from `start` to `end` in the document's text."""
+
+    start: int
+    end: int
+    passages: list[Passage]
 
 
 @dataclass(slots=True)
@@ -205,13 +214,16 @@ def documents(index: Index, asked: _Listing) -> list[Entry]:
     return [Entry(each.id, each.source, each.title, each.link, each.fields, each.origin) for each in found]
 
 
-def document(index: Index, asked: _Show) -> Excerpt:
+def document(index: Index, asked: _Show) -> Excerpt | PartExcerpt:
     """One document, or a passage or page of it. A long text is read in parts, with `start`."""
     name = asked.id if asked.source is None else (asked.source, asked.id)
     found = index.show(name, passage=asked.passage, around=asked.around, page=asked.page)
     text = found.text or ""
     part = text[asked.start : asked.start + asked.characters]
-    return Excerpt(found.id, found.source, found.title, found.link, found.fields, part, len(text), origin=found.origin)
+    excerpt = found.id, found.source, found.title, found.link, found.fields, part, len(text)
+    if isinstance(found, DocumentPart):
+        return PartExcerpt(*excerpt, found.start, found.end, found.passages, origin=found.origin)
+    return Excerpt(*excerpt, origin=found.origin)
 
 
 def clusters(index: Index, asked: _Breakdown) -> list[Cluster]:
