@@ -18,7 +18,10 @@ FIELD_MARK = "\x01"
 CONTEXT_MARK = "\x02"
 """Starts the term of a word in a file's name, a title or a heading, as posted on each passage that it speaks for."""
 
-FIRST_WORD_TERM = "\x03"
+ALIAS_MARK = "\x03"
+"""Starts the term of an alias, such as a whole identifier or a part of one. No norm or comparison counts it."""
+
+FIRST_WORD_TERM = "\x04"
 LAST_TERM = "\U0010ffff"
 
 MAX_LENGTH = 256

@@ -514,17 +514,18 @@ class Index(Writer):
         analyzer: str | None = None,
         language: str | None = None,
         stop_words: Iterable[str] | None = None,
+        add_stop_words: Iterable[str] | None = None,
         cache_bytes: int = DEFAULT_CACHE_BYTES,
         on_wait: OnWait | None = None,
     ) -> None:
         """Open the index at a path, a URL or ":memory:". With `create`, make it if there is none.
 
-        `analyzer`, `language` and `stop_words` are for a new index; an existing one must agree with those given.
+        `analyzer`, `language` and the stop words are for a new index; an existing one must agree with those given.
         `cache_bytes` bounds the postings kept in memory. `on_wait` is told when a change waits for another writer.
         """
         database = database_at(location)
         try:
-            choice = AnalyzerChoice(analyzer, language, stop_words)
+            choice = AnalyzerChoice(analyzer, language, stop_words, add_stop_words)
             analysis = open_or_create(database, choice, create or database.is_temporary, exist_ok, on_wait)
         except BaseException:
             database.close()
@@ -578,6 +579,7 @@ class Index(Writer):
         analyzer: str | None = None,
         language: str | None = None,
         stop_words: Iterable[str] | None = None,
+        add_stop_words: Iterable[str] | None = None,
         progress: Progress | None = None,
     ) -> None:
         """Rebuild the postings from the stored text, with any settings changed. Writers wait; readers do not."""
@@ -585,7 +587,9 @@ class Index(Writer):
         from docindex.engine.rebuild import rebuild
 
         with self._access.writing() as transaction:
-            chosen = AnalyzerChoice(analyzer, language, stop_words).resolve(transaction.analysis.settings)
+            chosen = AnalyzerChoice(analyzer, language, stop_words, add_stop_words).resolve(
+                transaction.analysis.settings
+            )
             rebuild(transaction, chosen, maintenance, progress)
 
     def copy(self, destination: Location, progress: Progress | None = None) -> None:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
-from pathlib import Path
+from dataclasses import replace
+from itertools import combinations
 
 import Stemmer
 
-from docindex.analysis import english
 from docindex.analysis.analyzer import ANALYZERS, Analyzer
+from docindex.analysis.mixed import analyzer_of
+from docindex.analysis.stop_words import stop_words_of
 from docindex.errors import InputError
 
 _BY_CODE = {
@@ -19,7 +20,6 @@ _BY_CODE = {
     "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho", "sv": "swedish",
     "ta": "tamil", "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
-_OLDER_STEMMERS = {"porter": "english", "dutch_porter": "dutch"}
 
 _SAMPLES, _SAMPLE_LENGTH = 15, 1500
 _FEWEST_WORDS = 15
@@ -30,29 +30,48 @@ _PLAINLY_ENGLISH = 0.2
 def make_analyzer(
     name: str = "standard", language: str = "english", stop_words: Iterable[str] | None = None
 ) -> Analyzer:
-    """The analyser of that name, with the language's own stop words unless others are given."""
+    """The analyser of that name, with the languages' own stop words unless others are given.
+
+    `language` may name several, with commas between them.
+    """
     if name not in ANALYZERS:
         raise InputError(f'There is no analyzer "{name}". Choose {" or ".join(ANALYZERS)}.')
-    stemmer = _BY_CODE.get(language.lower(), language.lower())
-    if stemmer not in Stemmer.algorithms():
-        raise InputError(
-            f'There is no stemmer for "{language}". Choose from {", ".join(Stemmer.algorithms())}. '
-            "Korean, Chinese, Japanese and Thai need no setting."
-        )
-    kind = ANALYZERS[name]
-    if stop_words is None:
-        stop_words = stop_words_of(stemmer) if name == "standard" else ()
-    return kind(stemmer, frozenset(kind(stemmer, frozenset()).words(" ".join(stop_words))))
+    languages = _stemmers_for(language)
+    bare = analyzer_of(name, ",".join(languages), frozenset())
+    if stop_words is not None:
+        return with_stop_words(bare, stop_words)
+    if name != "standard":
+        return bare
+    # English words turn up in the texts of every language, so an index that has English takes none for content.
+    shared = "english" if "english" in languages or len(languages) > 1 else languages[0]
+    own = [(one, word) for one in languages for word in bare.words(" ".join(stop_words_of(one)))]
+    return replace(bare, stop_words=frozenset(word if one == shared else f"{one}:{word}" for one, word in own))
 
 
-@cache
-def stop_words_of(language: str) -> frozenset[str]:
-    """Snowball's list, or no words if it has none: the lists found elsewhere hold words such as "work" and "life"."""
-    language = _OLDER_STEMMERS.get(language, language)
-    path = Path(__file__).with_name("stop_words") / f"{language}.txt"
-    if language == "english":
-        return english.STOP_WORDS
-    return frozenset(path.read_text("utf-8").split() if path.exists() else ())
+def with_stop_words(analyzer: Analyzer, words: Iterable[str]) -> Analyzer:
+    """The analyser with these stop words beside its own."""
+    return replace(analyzer, stop_words=analyzer.stop_words.union(analyzer.words(" ".join(words))))
+
+
+def _stemmers_for(language: str) -> list[str]:
+    if not isinstance(language, str):
+        raise InputError('language takes a name, or several with commas between them, as in "english,german".')
+    names = [name.strip() for name in language.split(",")]
+    stemmers = [_BY_CODE.get(name.lower(), name.lower()) for name in names]
+    for name, stemmer in zip(names, stemmers, strict=True):
+        if stemmer not in Stemmer.algorithms():
+            raise InputError(
+                f'There is no stemmer for "{name}". Choose from {", ".join(Stemmer.algorithms())}. '
+                "Korean, Chinese, Japanese and Thai need no setting."
+            )
+    stemmers = list(dict.fromkeys(stemmers))
+    for first, second in combinations(stemmers, 2):
+        if stop_words_of(first) == stop_words_of(second):
+            raise InputError(
+                f"Documents in {first} and in {second} cannot be told apart, since that goes by lists of stop words "
+                f"and {'they have the same' if stop_words_of(first) else 'neither has one'}. Choose one of the two."
+            )
+    return stemmers
 
 
 def other_language(texts: Sequence[str]) -> str | None:

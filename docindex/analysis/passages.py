@@ -32,7 +32,7 @@ _NOT_BLANK = re.compile(r"\S")
 _PARAGRAPH = re.compile(r"\n[ \t]*\n\s*")
 _LESSER_BREAKS = (
     re.compile(r"[.!?:…؟।۔։።][\"'’”»)\]]{0,2}\s+(?![a-z])|[。！？]+[」』）”]?\s*"),
-    re.compile(r"\n\s*"),
+    re.compile(r"\n(?<![-\u2010\u00ad].)\s*", re.DOTALL),
     re.compile(r"\s+|[,;)}\]>，、；]"),
     # Between two letters of a script without spaces, unless normalising could join the second to its neighbours.
     regex.compile(rf"(?V1){UNSPACED}(?=[{UNSPACED}&&\p{{Lo}}&&\p{{NFKC_QC=Y}}][^\p{{M}}\p{{NFKC_QC=M}}ﾞﾟ])"),

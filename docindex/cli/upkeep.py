@@ -33,7 +33,8 @@ app = Commands()
 @dataclass(frozen=True)
 class _Settings:
     language: Annotated[
-        str | None, option("--language", "NAME", "Stem for this language. A new index has english.")
+        str | None,
+        option("--language", "NAME", "Stem for this language, or several: english,german. The default is english."),
     ] = None
     analyzer: Annotated[
         Literal["standard", "plain"] | None,
@@ -42,12 +43,24 @@ class _Settings:
     stop_words: Annotated[Path | None, option("--stop-words", "FILE", "One a line, instead of the language's own.")] = (
         None
     )
+    add_stop_words: Annotated[Path | None, option("--add-stop-words", "FILE", "One a line, beside those in use.")] = (
+        None
+    )
 
     @property
     def arguments(self) -> dict[str, Any]:
-        path = self.stop_words
-        lines = read_lines(path.read_bytes(), str(path)) if path else None
-        return {**vars(self), "stop_words": lines and [line for line in lines if not line.startswith("#")]}
+        return {name: _words_in(value) if isinstance(value, Path) else value for name, value in vars(self).items()}
+
+    def tell_of_replacing(self) -> None:
+        if self.stop_words:
+            notice(
+                f"The words in {one_line(self.stop_words)} replace the language's own stop words. "
+                "To add to a list, use --add-stop-words."
+            )
+
+
+def _words_in(path: Path) -> list[str]:
+    return [line for line in read_lines(path.read_bytes(), str(path)) if not line.startswith("#")]
 
 
 @app.command()
@@ -55,6 +68,7 @@ def init(*, settings: _Settings, output: Output, db: Db = None) -> None:
     """Create an index with settings other than the defaults."""
     with open_index(named_location(db) or DEFAULT_NAME, create=True, exist_ok=False, **settings.arguments) as index:
         _report(index, output, "Created {index} {settings}")
+    settings.tell_of_replacing()
 
 
 @app.command()
@@ -89,6 +103,7 @@ def reindex(*, settings: _Settings, output: Output, db: Db = None) -> None:
         with progress_bar("Reindexing") as progress:
             index.reindex(progress=progress, **settings.arguments)
         _report(index, output, "Reindexed {count} in {index} {settings}")
+    settings.tell_of_replacing()
 
 
 @app.command()

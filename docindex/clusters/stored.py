@@ -106,7 +106,9 @@ class StoredClustering:
         cluster, analyzer = check_cluster(self.row, cluster), self.snapshot.analyzer
         slots = np.flatnonzero(self.membership.clusters == cluster)
         marked = reversed(self.terms(cluster, _MARKED_TERMS))
-        weights = {term: one.weight for one in marked for term in analyzer.terms(analyzer.words(one.term))}
+        weights = {
+            term: one.weight for one in marked for own in analyzer.variants for term in own.terms(own.words(one.term))
+        }
         snippets, best = Snippets(analyzer, weights), self._most_typical(slots, n)
         passages, scores = best_passages(self.snapshot, best, weights), self.membership.scores[best].tolist()
         hits = list(detailed_hits(self.snapshot, passages, scores, snippets, full))

@@ -1,6 +1,6 @@
 """Opening an index, and creating one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from docindex.analysis.analyzer import Analyzer
@@ -23,12 +23,10 @@ def open_or_create(
     if settings is None:
         if not may_create:
             raise NoIndexError(f"The index in {database.name} has no settings yet. Run `docindex init`.")
-        analyzer = choice.resolve()
-        if created := _create(database, analyzer, on_wait):
+        choice = choice._replace(stop_words=_kept(choice.stop_words), add_stop_words=_kept(choice.add_stop_words))
+        if created := _create(database, choice.resolve(), on_wait):
             return created
-        # Another process was first.
-        again = choice._replace(stop_words=None if choice.stop_words is None else analyzer.stop_words)
-        return open_or_create(database, again, False, exist_ok, on_wait)
+        return open_or_create(database, choice, False, exist_ok, on_wait)  # Another process was first.
     if not exist_ok:
         raise InputError(f"There is an index in {database.name} already. To change its settings, use reindex.")
     if choice != AnalyzerChoice() and settings_of(choice.resolve(settings))[:3] != settings[:3]:
@@ -48,6 +46,11 @@ def new_tables(database: Database, revision: str = REVISION, on_wait: OnWait | N
             schema.require_current(found, database.name)
         is_empty = found in (None, revision) and state.read_in_any_format(session)[1] is None
         yield session if is_empty else None
+
+
+def _kept(words: Iterable[str] | None) -> Iterable[str] | None:
+    """Words that can be read twice."""
+    return list(words) if isinstance(words, Iterator) else words
 
 
 def _create(database: Database, analyzer: Analyzer, on_wait: OnWait | None) -> Analysis | None:

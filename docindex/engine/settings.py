@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from docindex.analysis.analyzer import ANALYZERS, Analyzer
+from docindex.analysis.analyzer import Analyzer
+from docindex.analysis.mixed import analyzer_of
 from docindex.errors import IncompatibleIndexError, InputError
 from docindex.store.state import Settings
 
@@ -21,7 +22,7 @@ class Analysis:
     def analyzer(self) -> Analyzer:
         """Only what analyses text asks for this, so an index that refuses it can still be exported and reindexed."""
         name, language, stop_words, fingerprint = self.settings
-        analyzer = ANALYZERS[name](language, frozenset(stop_words.split()))
+        analyzer = analyzer_of(name, language, frozenset(stop_words.split()))
         if analyzer.fingerprint != fingerprint:
             raise IncompatibleIndexError(
                 f"The index was made by an analyser that behaves differently ({fingerprint}) from this installation's "
@@ -50,13 +51,20 @@ class AnalyzerChoice(NamedTuple):
     name: str | None = None
     language: str | None = None
     stop_words: Iterable[str] | None = None
+    add_stop_words: Iterable[str] | None = None
 
     def resolve(self, current: Settings | None = None) -> Analyzer:
         """Another analyser or language brings its own stop words, unless some are given."""
+        from docindex.analysis.languages import with_stop_words
+
+        for name in "stop_words", "add_stop_words":
+            if isinstance(getattr(self, name), str):
+                raise InputError(f"{name} takes a list of words.")
+        return with_stop_words(self._before_adding(current), self.add_stop_words or ())
+
+    def _before_adding(self, current: Settings | None) -> Analyzer:
         from docindex.analysis.languages import make_analyzer
 
-        if isinstance(self.stop_words, str):
-            raise InputError("stop_words takes a list of words.")
         if current is None:
             return make_analyzer(self.name or "standard", self.language or "english", self.stop_words)
         wanted = make_analyzer(self.name or current.analyzer, self.language or current.language, self.stop_words)

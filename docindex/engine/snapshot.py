@@ -162,8 +162,12 @@ class Snapshot:
 
     def row_batches(self, slots: Ints, text: bool = False) -> Iterator[list[DocumentRow]]:
         """Like `rows`, a few megabytes at a time."""
+        return (self.rows(some, text) for some in self.batches(slots))
+
+    def batches(self, slots: Ints) -> Iterator[Ints]:
+        """Runs of the slots whose texts come to a few megabytes."""
         sizes = self.column(Column.LENGTHS_WITH_STOP_WORDS)[slots].astype(np.int64) + _TOKENS_AT_ONCE // _ROWS_AT_ONCE
-        return (self.rows(slots[start:end], text) for start, end in parts_of(sizes, _TOKENS_AT_ONCE))
+        return (slots[start:end] for start, end in parts_of(sizes, _TOKENS_AT_ONCE))
 
     def scan(
         self, after: str = FIRST_WORD_TERM, through: str = LAST_TERM, positions: bool = False

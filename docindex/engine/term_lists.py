@@ -10,7 +10,7 @@ import numpy as np
 from docindex.arrays import NO_INTS, Ints, from_gaps, starts_of
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.fields import CONTEXT_MARK
+from docindex.fields import ALIAS_MARK, CONTEXT_MARK
 from docindex.segments.blocks import find
 from docindex.segments.columns import Column
 from docindex.segments.layout import Layout
@@ -45,20 +45,38 @@ class TermList:
         return self.positions
 
 
-def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False) -> dict[str, TermList]:
-    """The list of each term, which is empty if no document has the term."""
+def term_lists(
+    snapshot: Snapshot, terms: Iterable[str], positions: bool = False, along: str = ""
+) -> dict[str, TermList]:
+    """The list of each term, which is empty if no document has the term.
+
+    A term that has to be read is also read into the cache after each of the marks `along`, which saves a round trip.
+    """
     cache, layout = snapshot.caches.lasting, snapshot.layout
+    lists: dict[str, TermList] = {}
+    stale = []
+    for term in terms:
+        held = cache.get(term)
+        if held is not None and held.layout is layout and not (positions and held.positions is None):
+            lists[term] = held
+        else:
+            stale.append(term)
+    if stale:
+        fresh = _refresh(snapshot, stale + [mark + term for mark in along for term in stale], positions)
+        lists |= {term: fresh[term] for term in stale}
+    return lists
+
+
+def _refresh(snapshot: Snapshot, terms: list[str], positions: bool) -> dict[str, TermList]:
+    """Read what the cache lacks of each term's list, and put the list there."""
     lists: dict[str, TermList] = {}
     by_segments_held: dict[int, dict[str, TermList | None]] = {}
     for term in terms:
-        held = cache.get(term)
+        held = snapshot.caches.lasting.get(term)
         if held is None or (positions and held.positions is None):
             by_segments_held.setdefault(0, {})[term] = None
-        elif held.layout is not layout:
-            shared = _segments_shared(snapshot, held.layout)
-            by_segments_held.setdefault(shared, {})[term] = held
         else:
-            lists[term] = held
+            by_segments_held.setdefault(_segments_shared(snapshot, held.layout), {})[term] = held
     for shared, wanted in by_segments_held.items():
         names = list(wanted)
         for first in range(0, len(names), _TERMS_AT_ONCE):
@@ -66,6 +84,12 @@ def term_lists(snapshot: Snapshot, terms: Iterable[str], positions: bool = False
                 lists[term] = _without_dead(snapshot, _joined(wanted[term], snapshot.first_passages()[shared], new))
                 keep(snapshot, term, lists[term])
     return lists
+
+
+@per_commit
+def query_marks(snapshot: Snapshot) -> str:
+    """The marks under which `query` finds a term, besides the words of the text."""
+    return ALIAS_MARK * snapshot.analyzer.has_aliases + CONTEXT_MARK * snapshot.has_context()
 
 
 class DocumentList(NamedTuple):

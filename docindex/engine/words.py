@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from docindex.analysis import identifiers
 from docindex.analysis.analyzer import MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.arrays import Ints, Mask
 from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import by_document, term_lists
-from docindex.fields import CONTEXT_MARK
+from docindex.engine.term_lists import by_document, query_marks, term_lists
 from docindex.store import terms as stored_terms
 from docindex.store.documents import DocumentRow
 
@@ -42,12 +42,12 @@ def respelt(snapshot: Snapshot, words: dict[str, str], among: Mask | None = None
         for row, terms in _read(
             snapshot, {term: slots[turn] for term, slots in witnesses.items() if turn < len(slots)}
         ):
-            text, spellings = _text_of(row), None
+            text, spellings = _text_of(row).lower(), None
             for term in terms:
                 if doubtful[term] and doubtful[term] in text:
                     del witnesses[term]
                 elif turn + 1 == len(witnesses[term]):
-                    spellings = spellings or _spellings(text, snapshot.analyzer)
+                    spellings = spellings or _spellings(row, snapshot.analyzer)
                     better[term] = spellings.get(term, term)
     return better
 
@@ -66,9 +66,9 @@ def _witnesses(snapshot: Snapshot, terms: dict[str, str], among: Mask | None) ->
                     yield term, first(postings.documents[start:end])
         return
     for term, own in term_lists(snapshot, terms).items():
-        if not (slots := first(by_document(snapshot, term, own).slots)) and snapshot.has_context():
-            [(marked, in_names)] = term_lists(snapshot, [CONTEXT_MARK + term]).items()
-            slots = first(by_document(snapshot, marked, in_names).slots)
+        slots = first(by_document(snapshot, term, own).slots)
+        for marked in term_lists(snapshot, [mark + term for mark in query_marks(snapshot) if not slots]).items():
+            slots = slots or first(by_document(snapshot, *marked).slots)
         yield term, slots
 
 
@@ -85,9 +85,11 @@ def _read(snapshot: Snapshot, slot_of: dict[str, int]) -> Iterator[tuple[Documen
 
 
 def _text_of(row: DocumentRow) -> str:
-    return f"{full_text(row.title, row.text)}\n{row.outline or ''}".lower()
+    return f"{full_text(row.title, row.text)}\n{row.outline or ''}"
 
 
-def _spellings(text: str, analyzer: Analyzer) -> dict[str, str]:
-    words = list(dict.fromkeys(analyzer.words(text)))
+def _spellings(row: DocumentRow, analyzer: Analyzer) -> dict[str, str]:
+    text, analyzer = _text_of(row), analyzer.for_text(full_text(row.title, row.text))
+    aliases = " ".join([alias for _, _, alias in identifiers.aliases(text)]) if analyzer.has_aliases else ""
+    words = list(dict.fromkeys(analyzer.words(f"{aliases} {text}")))
     return {term: word[:MAX_WORD_LENGTH] for term, word in zip(analyzer.terms(words), words, strict=True)}

@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from docindex.arrays import NO_INTS, Ints, locate, run_starts
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import TermList, by_document, position_bases, term_lists
+from docindex.engine.term_lists import (
+    DocumentList,
+    TermList,
+    by_document,
+    keep,
+    position_bases,
+    query_marks,
+    term_lists,
+)
 from docindex.fields import CONTEXT_MARK
 from docindex.search.query import All, Condition, Phrase, Prefix, Query
 from docindex.search.vocabulary import expand_prefix
@@ -30,11 +38,12 @@ class Conditions:
     """Evaluates one query's condition, on whole documents."""
 
     def __init__(self, snapshot: Snapshot, query: Query, with_context: bool) -> None:
-        """`with_context` lets a file's name meet the condition too.
+        """`with_context` lets a file's name or an alias meet the condition too.
 
         All lists are read here, in at most two statements, where reading them as needed would take one each.
         """
         self._snapshot, self._with_context = snapshot, with_context and snapshot.has_context()
+        self._marks = query_marks(snapshot) if with_context else ""
         in_phrases: list[str] = []
         others = query.terms.copy()
         for phrase in _phrases(query.condition) if query.condition else ():
@@ -45,12 +54,15 @@ class Conditions:
 
     def select(self, condition: Condition) -> Selection:
         if isinstance(condition, Phrase):
+            if len(condition.terms) == 1:
+                return Selection(self._having_term(condition.terms[0], self._lists[condition.terms[0]]))
             in_text = self._having(condition, "")
             return Selection(
                 _union([in_text, self._having(condition, CONTEXT_MARK)]) if self._with_context else in_text
             )
         if isinstance(condition, Prefix):
-            expanded = self._read(expand_prefix(self._snapshot, condition, self._with_context))
+            stems = expand_prefix(self._snapshot, condition, self._with_context)
+            expanded = term_lists(self._snapshot, [mark + stem for mark in ("", *self._marks) for stem in stems])
             return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
         if isinstance(condition, All):
             return _all_of(
@@ -65,12 +77,20 @@ class Conditions:
         return passages[run_starts(passages)]
 
     def _read(self, terms: list[str], positions: bool = False) -> dict[str, TermList]:
-        marked = terms + [CONTEXT_MARK + term for term in terms] if self._with_context else terms
-        return term_lists(self._snapshot, marked, positions)
+        marked = terms + [CONTEXT_MARK + term for term in terms] if self._with_context and positions else terms
+        return term_lists(self._snapshot, marked, positions, "" if marked is not terms else self._marks)
+
+    def _having_term(self, term: str, postings: TermList) -> Ints:
+        """The slots that have the term in their text or under a mark. They are cached with the term's own list."""
+        found: DocumentList | None = postings.derived.get(self._marks)
+        if found is None:
+            lists = {term: postings} | term_lists(self._snapshot, [mark + term for mark in self._marks])
+            slots = [by_document(self._snapshot, *one).slots for one in lists.items() if len(one[1].passages)]
+            found = postings.derived[self._marks] = DocumentList(_union(slots), NO_INTS)
+            keep(self._snapshot, term, postings)
+        return found.slots
 
     def _having(self, phrase: Phrase, mark: str) -> Ints:
-        if len(phrase.terms) == 1:
-            return by_document(self._snapshot, term := mark + phrase.terms[0], self._lists[term]).slots
         found, _ = _phrase_words(phrase, [self._lists[mark + term] for term in phrase.terms])
         return self._documents(found >> 32) if len(found) else found
 

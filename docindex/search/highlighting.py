@@ -5,14 +5,16 @@ text, and the analyser then confirms each word that they find.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
+from docindex.analysis.identifiers import is_name
 from docindex.analysis.scripts import is_unspaced
 from docindex.results import Parts
+from docindex.search.compounds import PARTS_SHARE
 from docindex.search.query import Phrase
 
 MAX_NEEDLES = 32
@@ -27,13 +29,23 @@ _Token = tuple[int, int, str, int]
 _PIECE = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
 _UNUSUAL = re.compile("[^\0-\x7f\xa0¶§©®«»‐-•…←-⇿─-╿]")
 """What may be part of a word beyond ASCII, or change its length when folded."""
+_NUMBER_MARK = re.compile(r"[,.'’\xa0](?<=\d.)\d")
+"""What may make a number's term differ from its letters."""
+_ALIAS_SIGN = re.compile(r"[-A-Z_.\u2010\u00ad](?<=\S.)(?:(?<=[A-Z_])|(?<=\.)\w|(?<!\.)\r?\n)")
+_STRETCH = re.compile(r"(?:[-\u2010\u00ad]\r?\n[ \t]*|\S)++")
+"""Runs to the next space that breaks no word. Only a stretch with a sign in it can have aliases."""
 
 _span = itemgetter(0, 1)
 
 
 class Matcher:
-    def __init__(self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase]) -> None:
-        self._analyzer = analyzer
+    def __init__(
+        self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase], aliased: Collection[str] = ()
+    ) -> None:
+        """Those of the terms that are `aliased` are looked for among a text's aliases too."""
+        self._analyzer, self._aliased = analyzer, {term for term in aliased if term in terms}
+        self._parts = {name: analyzer.parts_of_name(name) for name in self._aliased if is_name(name)}
+        self._has_numbers = any(term[0].isdigit() for term in terms)
         self._phrases = [phrase for phrase in phrases if len(phrase.terms) > 1 or phrase.terms[0] not in terms]
         # Any match is worth something, and a phrase is worth more than all the words.
         self.weights: dict[str | Phrase, float] = {term: max(weight, 1e-6) for term, weight in terms.items()}
@@ -45,10 +57,32 @@ class Matcher:
         self._needles_suffice = is_english and len(terms) <= MAX_NEEDLES and not self._phrases
 
     def find(self, text: str) -> list[Match]:
-        """Every match, in order."""
-        if self._needles_suffice and (text.isascii() or not _UNUSUAL.search(text)):
+        """Every match, in order. In a text that has a whole name, the name's parts are no matches."""
+        found = self._words_in(text)
+        if not (self._aliased and (aliases := list(self._aliases_in(text)))):
+            return found
+        parts = {part for _, _, term in aliases for part in self._parts.get(term, ()) if part in self.weights}
+        # A part that weighs much beside its name was asked for by itself too.
+        least = PARTS_SHARE * 1.001 * max([self.weights[term] for _, _, term in aliases])
+        idle = {part for part in parts if self.weights[part] <= least}
+        return sorted([match for match in (*found, *aliases) if match[2] not in idle], key=_span)
+
+    def _aliases_in(self, text: str) -> Iterator[tuple[int, int, str]]:
+        end = 0
+        while sign := _ALIAS_SIGN.search(text, end):
+            start = max(text.rfind(" ", end, sign.start()) + 1, text.rfind("\n", end, sign.start()) + 1, end)
+            if not (stretch := _STRETCH.search(text, start)):
+                return
+            at, end = stretch.span()
+            for first, last, term in _aliases_of(self._analyzer, stretch[0]):
+                if term in self._aliased:
+                    yield at + first, at + last, term
+
+    def _words_in(self, text: str) -> list[Match]:
+        is_usual = self._needles_suffice and (text.isascii() or not _UNUSUAL.search(text))
+        if is_usual and not (self._has_numbers and _NUMBER_MARK.search(text)):
             return self._by_needles(text.lower().replace("’", "'"))
-        tokens = list(self._tokens(text))
+        tokens = list(dict.fromkeys(token for one in self._analyzer.variants for token in _tokens(text, one)))
         found: list[Match] = [(start, end, term) for start, end, term, _ in tokens if term in self.weights]
         # A lone character of a longer word is noise, unless there is nothing better to show.
         found = [match for match in found if match[2] not in self._in_pairs] or found
@@ -86,25 +120,6 @@ class Matcher:
             return any(first == min(start, 8) for first, _ in self._analyzer.spans(context))
         return not before.isalnum() or is_unspaced(before) or is_unspaced(folded[start])
 
-    def _tokens(self, text: str) -> Iterator[_Token]:
-        """The terms of the text, at the positions that the index gives them."""
-        analyzer, spans = self._analyzer, list(self._analyzer.spans(text))
-        words = analyzer.words(f" {BREAK} ".join([text[start:end] for start, end in spans]))
-        span, position, run_start, run_end, last = 0, 0, 0, -1, ""
-        has_runs = analyzer.name == "standard" and not text.isascii()
-        for word, term in zip(words, analyzer.terms(words), strict=True):
-            if word == BREAK:
-                span += 1
-                continue
-            start, end = spans[span]
-            if has_runs and is_unspaced(word):  # Spans are single characters, so pairs are made here.
-                if start <= run_end:
-                    yield run_start, end, last + word[0], position - 1
-                run_start, run_end, last = start, end, word[0]
-                term = last
-            yield start, end, term, position
-            position += 1
-
     def _phrases_in(self, tokens: list[_Token]) -> Iterator[Match]:
         ends = {(term, position): end for _, end, term, position in tokens} if self._phrases else {}
         for phrase in self._phrases:
@@ -112,6 +127,31 @@ class Matcher:
             for start, _, first, position in tokens:
                 if first == phrase.terms[0] and all((term, position + offset) in ends for term, offset in parts):
                     yield start, ends[phrase.terms[-1], position + phrase.offsets[-1]], phrase
+
+
+def _tokens(text: str, analyzer: Analyzer) -> Iterator[_Token]:
+    """The terms of the text, at the positions that the index gives them."""
+    spans = list(analyzer.spans(text))
+    words = analyzer.words(f" {BREAK} ".join([text[start:end] for start, end in spans]))
+    span, position, run_start, run_end, last = 0, 0, 0, -1, ""
+    has_runs = analyzer.name == "standard" and not text.isascii()
+    for word, term in zip(words, analyzer.terms(words), strict=True):
+        if word == BREAK:
+            span += 1
+            continue
+        start, end = spans[span]
+        if has_runs and is_unspaced(word):  # Spans are single characters, so pairs are made here.
+            if start <= run_end:
+                yield run_start, end, last + word[0], position - 1
+            run_start, run_end, last = start, end, word[0]
+            term = last
+        yield start, end, term, position
+        position += 1
+
+
+@lru_cache(10_000)
+def _aliases_of(analyzer: Analyzer, stretch: str) -> list[tuple[int, int, str]]:
+    return list(dict.fromkeys(alias for variant in analyzer.variants for alias in variant.aliases(stretch)))
 
 
 @lru_cache(10_000)

@@ -1,13 +1,17 @@
 """Query text to tokens that are sure to parse: an operator that lacks an operand becomes a word."""
 
 import re
+from collections import Counter
+from functools import reduce
+from operator import or_
 
 from msgspec import Struct
 
-from docindex.analysis.analyzer import BREAK, Analyzer
+from docindex.analysis.analyzer import BREAK, STOP_MARK, Analyzer
+from docindex.analysis.identifiers import joined
 from docindex.analysis.scripts import is_unspaced
 from docindex.errors import InputError
-from docindex.search.query import All, Condition, Phrase, Prefix
+from docindex.search.query import All, Condition, Forms, Phrase, Prefix
 
 MAX_DEPTH = 32
 MAX_PREFIXES = 64
@@ -53,7 +57,8 @@ def tokenize(text: str, analyzer: Analyzer) -> list[Token]:
         elif end > start and "*" in bare and _PREFIX.fullmatch(bare):
             tokens.append(_prefix(sign, words[start:end], terms[start:end], analyzer))
         elif end > start:
-            tokens.append(_whole("phrase" if quoted else "word", sign, words[start:end], terms[start:end], analyzer))
+            token = _whole("phrase" if quoted else "word", sign, words[start:end], terms[start:end], analyzer)
+            tokens.append(_with_names(token, quoted or bare, analyzer) if end > start + 1 else token)
         start = end + 1
     if len(tokens) > MAX_PREFIXES and sum(len(token.prefixes) for token in tokens) > MAX_PREFIXES:
         raise InputError(f"The query has more than {MAX_PREFIXES} words that end in *. Use fewer.")
@@ -67,10 +72,30 @@ def plain_tokens(text: str, analyzer: Analyzer) -> list[Token]:
 
 def _word(written: str, sign: str, analyzer: Analyzer) -> Token:
     words = analyzer.words(written)
-    return _whole("word", sign, words, analyzer.terms(words), analyzer)
+    return _with_names(_whole("word", sign, words, analyzer.terms(words), analyzer), written, analyzer)
+
+
+def _with_names(token: Token, written: str, analyzer: Analyzer) -> Token:
+    """A name ranks as a whole too. One such as `vue.js`, unless it is quoted, is also met by `vuejs`."""
+    if not (names := analyzer.names(written)):
+        return token
+    token.terms = [*token.terms, *names]
+    if token.kind == "word" and analyzer.words(written) == analyzer.words(names[0]) and (word := joined(names[0])):
+        as_one = _word(word, "", analyzer)
+        if not any(term[0] == STOP_MARK for term in as_one.terms):
+            return _in_any_form([token, as_one])
+    return token
+
+
+def _in_any_form(tokens: list[Token]) -> Token:
+    conditions = tuple(dict.fromkeys(token.condition for token in tokens))
+    terms = list(reduce(or_, [Counter(token.terms) for token in tokens]).elements())
+    return Token(tokens[0].kind, tokens[0].sign, terms, Forms(conditions) if len(conditions) > 1 else conditions[0])
 
 
 def _whole(kind: str, sign: str, words: list[str], terms: list[str], analyzer: Analyzer) -> Token:
+    if len(analyzer.variants) > 1:
+        return _in_any_form([_whole(kind, sign, words, one.terms(words), one) for one in analyzer.variants])
     if len(terms) == 1:
         return Token(kind, sign, terms, Phrase((terms[0],), (0,)))
     pairs = [] if "".join(words).isascii() else [at for at, word in enumerate(words) if analyzer.is_pair(word)]

@@ -1,5 +1,7 @@
 """What a query asks for, in terms: which rank a document, and what it must hold to be ranked at all."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct  # Several times faster to make than a frozen dataclass.
 
 
@@ -28,6 +30,10 @@ class AnyOf(Struct, frozen=True):
     options: tuple["Condition", ...]
 
 
+class Forms(AnyOf, frozen=True):
+    """One word or phrase of a query, as each language stems it or as it may also be spelt."""
+
+
 Condition = Phrase | Prefix | All | AnyOf
 
 
@@ -40,3 +46,7 @@ class Query(Struct):
     """Each term that one of these stands for ranks as if it had been written once."""
     condition: Condition | None = None
     """None if having any ranking term is enough."""
+    names: Sequence[str] = ()
+    """Those of the terms that are whole names, such as `max_wal_size`. Their parts are among the terms too."""
+    runs: Sequence[str] = ()
+    """What was written in scripts without spaces, whose characters and pairs are among the terms."""

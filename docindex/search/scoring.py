@@ -1,22 +1,28 @@
 """Scorers: what gives eligible documents their scores, and chooses the passage that stands for each."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
 
 from docindex.analysis.analyzer import STOP_MARK
+from docindex.analysis.identifiers import is_name
 from docindex.arrays import Ints, Mask, locate, run_starts
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import TermList, by_document, keep, term_lists
+from docindex.engine.term_lists import TermList, by_document, keep, query_marks, term_lists
 from docindex.engine.words import words_for
-from docindex.fields import CONTEXT_MARK
+from docindex.fields import ALIAS_MARK, CONTEXT_MARK
 from docindex.results import Contribution
 from docindex.search.accumulate import Impacts, Ranked, WeightedList, best_of, best_of_all
+from docindex.search.compounds import at_unit_length, favour_names, implied_terms
+from docindex.search.query import Query
 from docindex.search.weighting import Measure, Weighting
+
+ALIAS_SHARE = 0.5
+"""How much of its weight a word keeps in a passage that has it only as an alias, such as a part of an identifier."""
 
 
 class Eligible(Struct):
@@ -41,11 +47,12 @@ class Scorer(Protocol):
 
 class _Weighted(Impacts):
     frequency: int
-    """How many units have the term in their own text."""
+    """How many units have the term in their own text, or as an alias."""
+    has_aliases: bool
     single_weight: float
     """Its weight in a query that has it once."""
     counts: Ints
-    """The term's count in each unit, with that in its context."""
+    """The term's count in each unit, with that in its context and its aliases."""
 
     @property
     def nbytes(self) -> int:
@@ -56,12 +63,14 @@ class _Weighted(Impacts):
 class WordScorer:
     """A unit's score is the sum, over the query's terms, of a query weight times the term's weight in the unit."""
 
-    __slots__ = ("_found", "_owners", "_total", "lists", "of_passages", "snapshot", "weighting")
+    __slots__ = ("_found", "_implied", "_marks", "_owners", "_total", "lists", "of_passages", "snapshot", "weighting")
 
     def __init__(self, snapshot: Snapshot, weighting: Weighting, counts: Mapping[str, int], of_passages: bool) -> None:
         """For a query that has each term so many times. Terms that no unit has are left out."""
         self.snapshot, self.weighting, self.of_passages = snapshot, weighting, of_passages
-        self._total, self._owners = _units(snapshot, of_passages)
+        self._total, self._owners, self._marks = _units(snapshot, of_passages)
+        self._implied: Container[str] = ()
+        """Terms that add to a score, but make no hit."""
         self._found = found = self._weigh(counts)
         weights = [
             own.single_weight if counts[term] == 1 else weighting.query_weight(counts[term], own.frequency, self._total)
@@ -77,6 +86,18 @@ class WordScorer:
         """Each term's weight in the query."""
         return {term: weight for term, weight, _ in self.lists}
 
+    @property
+    def aliased(self) -> set[str]:
+        """The terms that some unit has as an alias."""
+        return {term for _, term, own in self._found if own.has_aliases}
+
+    def prefer_wholes(self, query: Query) -> None:
+        """Let the parts of a name count for little, and a character of a longer word make no hit alone."""
+        if query.names:
+            weights = favour_names(self.weights, query.terms, query.names, self.snapshot.analyzer)
+            self.reweigh(at_unit_length(weights) if self.weighting.is_cosine else weights)
+        self._implied = implied_terms(self.weights, query.runs)
+
     def reweigh(self, weights: Mapping[str, float]) -> None:
         """Score by these terms and query weights from now on."""
         self._found = self._weigh(weights)
@@ -85,18 +106,17 @@ class WordScorer:
     def best(self, n: int, among: Eligible, one_each: bool = True) -> Ranked:
         if not (n and self.lists):
             return [], []
+        if self._implied:
+            among = self._narrowed(among)
         if among.candidates is None:
             return best_of_all(self.lists, self._unit_count(), n, among.mask, self._owners, one_each)
         return best_of(self.lists, among.candidates, n, self._owners if one_each else None)
 
     def matches(self, among: Eligible) -> Mask:
         """Which slots hold an eligible document that has a score."""
-        matches = np.zeros(self._unit_count(), np.bool_)
-        for _, _, impacts in self.lists:
-            matches[impacts.units] = True
-        if among.mask is not None:
-            matches &= among.mask
-        units = np.flatnonzero(matches) if among.candidates is None else among.candidates[matches[among.candidates]]
+        narrowed = self._narrowed(among)
+        units = narrowed.candidates if narrowed.mask is None else np.flatnonzero(narrowed.mask)
+        assert units is not None
         documents = np.zeros(self.snapshot.layout.slots, np.bool_)
         documents[units if self._owners is None else self._owners.take(units)] = True
         return documents
@@ -117,6 +137,16 @@ class WordScorer:
                 )
         return [sorted(own, key=lambda part: -part.score) for own in parts]
 
+    def _narrowed(self, among: Eligible) -> Eligible:
+        """The eligible units that have a term which makes a hit."""
+        matches = np.zeros(self._unit_count(), np.bool_)
+        for term, _, impacts in self.lists:
+            if term not in self._implied:
+                matches[impacts.units] = True
+        if among.candidates is not None:
+            return Eligible(None, among.candidates[matches[among.candidates]])
+        return Eligible(matches if among.mask is None else matches & among.mask)
+
     def _unit_count(self) -> int:
         return self.snapshot.layout.slots if self._owners is None else len(self._owners)
 
@@ -126,48 +156,54 @@ class WordScorer:
         Scores are summed in this order, which does not depend on segments, so even their rounding is a fresh index's.
         """
         key, found, unweighted = (self.weighting.name, self.of_passages), [], {}
-        for term, postings in term_lists(self.snapshot, terms).items():
+        for term, postings in term_lists(self.snapshot, terms, False, self._marks).items():
             if (own := postings.derived.get(key)) is None:
                 unweighted[term] = postings
             elif length := len(own.units):
                 found.append((length, term, own))
         if unweighted:
-            has_context = self.of_passages and self.snapshot.has_context()
-            contexts = term_lists(self.snapshot, [CONTEXT_MARK + term for term in unweighted] if has_context else ())
+            marked = term_lists(self.snapshot, [mark + term for mark in self._marks for term in unweighted])
             for term, postings in unweighted.items():
-                own = postings.derived[key] = self._weighted(term, postings, contexts.get(CONTEXT_MARK + term))
+                own = postings.derived[key] = self._weighted(term, postings, marked)
                 keep(self.snapshot, term, postings)
                 found += [(len(own.units), term, own)] if len(own.units) else []
         found.sort()
         return found
 
-    def _weighted(self, term: str, postings: TermList, context: TermList | None) -> _Weighted:
+    def _weighted(self, term: str, postings: TermList, marked: Mapping[str, TermList]) -> _Weighted:
         snapshot, measure = self.snapshot, Measure(self.of_passages, term[0] == STOP_MARK)
         units, counts = (
             (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
         )
+        aliases, context = marked.get(ALIAS_MARK + term), marked.get(CONTEXT_MARK + term)
+        only_aliased = None
+        if aliases is not None and len(aliases.passages):
+            only_aliased = aliases.passages[~locate(units, aliases.passages)[1]]
+            units, counts = _with(units, counts, aliases)
         frequency = len(units)
         if context is not None and len(context.passages):
-            units, counts = _with_context(postings, context)
+            units, counts = _with(units, counts, context)
         weights = self.weighting.document_weights(snapshot, units, counts, measure) if len(units) else np.empty(0)
+        if only_aliased is not None and not is_name(term):
+            weights[units.searchsorted(only_aliased)] *= ALIAS_SHARE
         weighted = _Weighted(units, weights.astype(np.float32))
-        weighted.frequency, weighted.counts = frequency, counts
+        weighted.frequency, weighted.counts, weighted.has_aliases = frequency, counts, only_aliased is not None
         weighted.single_weight = self.weighting.query_weight(1, frequency, self._total)
         return weighted
 
 
 @per_commit
-def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None]:
-    """How many units are alive, and each one's document, unless that has the same number."""
+def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None, str]:
+    """How many units are alive; each one's document, unless that has the same number; and the marks that count."""
+    marks = query_marks(snapshot) if of_passages else ""
     if of_passages and snapshot.passages().any_cut:
-        return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners
-    return snapshot.layout.count, None
+        return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners, marks
+    return snapshot.layout.count, None, marks
 
 
-def _with_context(text: TermList, context: TermList) -> tuple[Ints, Ints]:
-    """The passages that have a term in their text or in their context, and its count in each."""
-    passages = np.concatenate([text.passages, context.passages])
-    counts = np.concatenate([text.frequencies, context.frequencies])
+def _with(passages: Ints, counts: Ints, more: TermList) -> tuple[Ints, Ints]:
+    """The passages of a term's list and of another, and the sum of its counts in each."""
+    passages, counts = np.concatenate([passages, more.passages]), np.concatenate([counts, more.frequencies])
     order = passages.argsort(kind="stable")
     firsts = np.flatnonzero(run_starts(passages[order]))
     return passages[order[firsts]], np.add.reduceat(counts[order], firsts, dtype=np.int64)

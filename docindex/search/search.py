@@ -9,7 +9,7 @@ import numpy as np
 from docindex.arrays import NO_INTS, Mask
 from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import term_lists
+from docindex.engine.term_lists import query_marks, term_lists
 from docindex.errors import InputError
 from docindex.results import Hits, Parts
 from docindex.search import feedback
@@ -48,6 +48,8 @@ class Search:
         counts = {} if is_hopeless else _term_counts(snapshot, query, of_passages)
         self.words = WordScorer(snapshot, weighting, counts, of_passages)
         """Counts, facets and snippets go by the words, whatever the scorer."""
+        if query.names or query.runs:
+            self.words.prefer_wholes(query)
         self.scorer: Scorer = self.words
 
     def best(self, n: int) -> Ranked:
@@ -121,7 +123,11 @@ class Search:
                 np.concatenate([NO_INTS, *having]),
             )
         return detailed_hits(
-            self.snapshot, units, scores, Snippets(self.snapshot.analyzer, weights, phrases), request.full
+            self.snapshot,
+            units,
+            scores,
+            Snippets(self.snapshot.analyzer, weights, phrases, self.words.aliased),
+            request.full,
         )
 
 
@@ -134,7 +140,7 @@ def search_many(snapshot: Snapshot, texts: Iterable[str], request: SearchRequest
     remaining = iter(texts)
     while some := list(islice(remaining, _QUERIES_AT_ONCE)):
         queries = [_parse(snapshot, text, request) for text in some]
-        term_lists(snapshot, [term for query in queries for term in query.terms])
+        term_lists(snapshot, [term for query in queries for term in query.terms], along=query_marks(snapshot))
         yield from (_answer(snapshot, text, query, request) for text, query in zip(some, queries, strict=True))
 
 
@@ -153,8 +159,9 @@ def like_document(snapshot: Snapshot, slot: int, rank: str, passing: Mask | None
 
 def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts]:
     query = parse(text, snapshot.analyzer)
-    weights = Search(snapshot, query, weighting_of("cosine"), True, None).words.weights
-    matcher = Matcher(snapshot.analyzer, weights, wanted_phrases(query.condition) if weights else ())
+    words = Search(snapshot, query, weighting_of("cosine"), True, None).words
+    phrases = wanted_phrases(query.condition) if words.lists else ()
+    matcher = Matcher(snapshot.analyzer, words.weights, phrases, words.aliased)
     return list(map(matcher.parts, texts))
 
 

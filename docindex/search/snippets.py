@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -35,8 +35,14 @@ _NOTHING = _Excerpt(0.0, 0, 0, [])
 class Snippets:
     """Makes the snippets for one query, from the weights of its terms and the phrases that it asks for."""
 
-    def __init__(self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase] = ()) -> None:
-        self._matcher = Matcher(analyzer, terms, phrases)
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        terms: Mapping[str, float],
+        phrases: Iterable[Phrase] = (),
+        aliased: Collection[str] = (),
+    ) -> None:
+        self._matcher = Matcher(analyzer, terms, phrases, aliased)
 
     def of(self, text: str, title: str | None, has_before: bool, has_after: bool) -> tuple[str, Marks]:
         """One line of a passage with each match between `**`, and where those are.

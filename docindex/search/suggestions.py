@@ -8,9 +8,8 @@ from docindex.analysis.scripts import is_unspaced
 from docindex.arrays import Mask
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import by_document, term_lists
+from docindex.engine.term_lists import by_document, query_marks, term_lists
 from docindex.engine.words import words_for
-from docindex.fields import CONTEXT_MARK
 from docindex.search.lexer import KEYWORDS
 from docindex.store import terms
 
@@ -46,10 +45,13 @@ def suggest(snapshot: Snapshot, text: str, passing: Mask | None) -> str | None:
     analyzer, text = snapshot.analyzer, text.replace(BREAK, " ")
     wanted = [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK]
     absent = {term for term, count in _frequencies(snapshot, wanted, passing).items() if not count}
-    if absent and snapshot.has_context():
-        in_names = _frequencies(snapshot, [CONTEXT_MARK + term for term in absent], passing)
+    if absent:
+        in_names = _frequencies(snapshot, [mark + term for mark in query_marks(snapshot) for term in absent], passing)
         absent -= {term[1:] for term, count in in_names.items() if count}
     unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
+    if len(analyzer.variants) > 1:
+        forms = {one: [variant.terms([one.word])[0] for variant in analyzer.variants] for one in unknown}
+        unknown = [one for one in unknown if not any(_frequencies(snapshot, forms[one], passing).values())]
     if not 0 < len(words := {written.word for written in unknown}) <= MAX_CORRECTIONS:
         return None
     better = _nearest(snapshot, words, passing)

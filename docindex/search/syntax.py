@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from docindex.analysis.analyzer import STOP_MARK, Analyzer
 from docindex.errors import InputError
 from docindex.search.lexer import END, Token, plain_tokens, tokenize
-from docindex.search.query import All, AnyOf, Condition, Phrase, Prefix, Query
+from docindex.search.query import All, AnyOf, Condition, Forms, Phrase, Prefix, Query
 
 MAX_QUERY_LENGTH = 32_000
 
@@ -34,9 +34,16 @@ def parse(text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = 
             f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}. "
             "To search with a whole document, use similar."
         )
-    if not match_all and (plain or not _MAY_HAVE_OPERATOR.search(text)):
-        return Query(analyzer.weighted_terms(text))
-    return _Parser(plain_tokens(text, analyzer) if plain else tokenize(text, analyzer), match_all).query()
+    names = analyzer.names(text)
+    if not (match_all or names) and len(analyzer.variants) == 1 and (plain or not _MAY_HAVE_OPERATOR.search(text)):
+        query = Query(analyzer.weighted_terms(text))
+    else:
+        query = _Parser(plain_tokens(text, analyzer) if plain else tokenize(text, analyzer), match_all).query()
+        if idle := analyzer.idle_terms(text):
+            query.terms = [term for term in query.terms if term not in idle] or query.terms
+    if names or not text.isascii():
+        query.names, query.runs = names, analyzer.runs(text)
+    return query
 
 
 def wanted_phrases(condition: Condition | None) -> Iterator[Phrase]:
@@ -134,6 +141,8 @@ def _without_idle_stop_words(clauses: list[Clause]) -> list[Clause]:
 
 
 def _is_stop_word(condition: Condition) -> bool:
+    if isinstance(condition, Forms):
+        return any(map(_is_stop_word, condition.options))
     return isinstance(condition, Phrase) and all(term[0] == STOP_MARK for term in condition.terms)
 
 

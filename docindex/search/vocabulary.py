@@ -60,7 +60,7 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix, with_context: bool) -> lis
     analyzer = snapshot.analyzer
     # A word that starts with the stop mark is escaped in its stem.
     letters = analyzer.stems([prefix.letters])[0] if prefix.letters.startswith(STOP_MARK) else prefix.letters
-    finished = analyzer.stems([prefix.letters + tail for tail in _TAILS])
+    finished = [stem for one in analyzer.variants for stem in one.stems([prefix.letters + tail for tail in _TAILS])]
     starting = list(terms.words_starting(snapshot.session, [letters]))
     if with_context and snapshot.has_context():  # A word that only a file's name has is in no row of `terms`.
         marked = CONTEXT_MARK + letters

@@ -9,14 +9,14 @@ import numpy as np
 from docindex.analysis.analyzer import Analyzer
 from docindex.arrays import Ints, lengths_of, parts_of, run_starts, starts_of, to_gaps
 from docindex.documents import Batch, Fields
-from docindex.fields import CONTEXT_MARK, field_terms
+from docindex.fields import ALIAS_MARK, CONTEXT_MARK, field_terms
 from docindex.segments.arrow import from_list, sorted_codes
 from docindex.segments.blocks import merge_blocks, to_blocks
 from docindex.segments.columns import Column, encode, id_columns
 from docindex.segments.passages import PassageMap, Texts, cut_batch
 from docindex.segments.postings import Postings, concatenate
 from docindex.segments.segment import NewSegment
-from docindex.segments.tokens import Tokens, tokenize
+from docindex.segments.tokens import Aliases, Tokens, tokenize
 from docindex.segments.weights import Sizes
 
 _WINDOW_SIZE = 300_000
@@ -32,6 +32,8 @@ class _Inverted(NamedTuple):
     """How many positions each passage takes."""
     windows: Iterator[Postings]
     """The postings of successive runs of terms."""
+    aliases: list[Aliases]
+    """With passages in the place of texts."""
 
 
 def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
@@ -39,12 +41,14 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
     cut = cut_batch(batch, analyzer)
     passages = PassageMap(cut.counts)
     blocks = to_blocks(_field_postings(batch.fields, passages))
-    context = Postings.empty()
+    context, aliases = Postings.empty(), list[Aliases]()
     if cut.contexts.texts:
-        context = concatenate([context, *_invert_texts(cut.contexts, analyzer).windows])
+        *_, windows, aliases = _invert_texts(cut.contexts, analyzer)
+        context = concatenate([context, *windows])
         blocks += to_blocks(context.with_terms([CONTEXT_MARK + term for term in context.terms]))
     is_huge = max(map(len, batch.texts)) > PART_CHARACTERS
     bodies = (_invert_in_parts if is_huge else _invert_texts)(cut.bodies, analyzer)
+    blocks += to_blocks(_alias_postings(aliases + bodies.aliases))
     sizes = Sizes(passages, context)
     for postings in bodies.windows:
         blocks += to_blocks(postings)
@@ -64,7 +68,7 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
 
 
 def _invert_texts(texts: Texts, analyzer: Analyzer) -> _Inverted:
-    tokens = tokenize(texts.texts, analyzer)
+    tokens = tokenize(texts.texts, texts.languages, analyzer)
     occurrences = _sort_by_term(tokens)
     term_starts = occurrences.searchsorted(np.arange(len(tokens.terms) + 1) << 32)
     offsets = occurrences.view("<i4")[::2]
@@ -86,21 +90,23 @@ def _invert_texts(texts: Texts, analyzer: Analyzer) -> _Inverted:
             own_passages = passage_at.take(own)
             yield _group(terms[first:end], starts, own_passages, own - origins.take(own_passages))
 
-    return _Inverted(dict(zip(terms, tokens.words[1:], strict=True)), sizes - 1, windows())
+    aliases = Aliases(tokens.aliases.terms, texts.passages[tokens.aliases.texts])
+    return _Inverted(dict(zip(terms, tokens.words[1:], strict=True)), sizes - 1, windows(), [aliases])
 
 
 def _invert_in_parts(texts: Texts, analyzer: Analyzer) -> _Inverted:
     """Each part waits as packed blocks, which take a fifth of the room of its text."""
     words: dict[str, str] = {}
-    counts, packed = [], []
+    counts, packed, aliases = [], [], []
     lengths = np.bincount(texts.passages, list(map(len, texts.texts))).astype(np.int64)
     for passages in parts_of(lengths, PART_CHARACTERS):
         own = slice(*texts.passages.searchsorted(passages))
-        part = _invert_texts(Texts(texts.texts[own], texts.passages[own]), analyzer)
+        part = _invert_texts(Texts(texts.texts[own], texts.passages[own], texts.languages[own]), analyzer)
         words = part.words | words
+        aliases += part.aliases
         counts.append(part.position_counts)
         packed.append([block for postings in part.windows for block in to_blocks(postings)])
-    return _Inverted(dict(sorted(words.items())), np.concatenate(counts), merge_blocks(packed))
+    return _Inverted(dict(sorted(words.items())), np.concatenate(counts), merge_blocks(packed), aliases)
 
 
 def _sort_by_term(tokens: Tokens) -> Ints:
@@ -121,6 +127,17 @@ def _group(terms: list[str], term_starts: Ints, passages: Ints, positions: Ints)
     starts = np.flatnonzero(is_first)
     gaps = to_gaps(positions, starts)
     return Postings(terms, starts.searchsorted(term_starts), passages.take(starts[:-1]), lengths_of(starts), gaps)
+
+
+def _alias_postings(parts: list[Aliases]) -> Postings:
+    """An alias has no position, so it is in no phrase."""
+    codes, terms = sorted_codes([part.terms for part in parts])
+    if not len(codes):
+        return Postings.empty()
+    pairs = np.sort(codes.astype(np.int64) << 32 | np.concatenate([part.texts for part in parts]))
+    starts = pairs.searchsorted(np.arange(len(terms) + 1) << 32)
+    marked = [ALIAS_MARK + term for term in terms.to_pylist()]
+    return _group(marked, starts, pairs & 0xFFFFFFFF, np.zeros(len(pairs), np.int32))
 
 
 def _field_postings(fields: list[Fields], passages: PassageMap) -> Postings:

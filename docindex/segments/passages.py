@@ -9,7 +9,7 @@ import numpy as np
 from docindex.analysis import passages as cutting
 from docindex.analysis.analyzer import Analyzer
 from docindex.arrays import Ints, Mask, from_gaps, ranges, run_starts, starts_of, to_gaps
-from docindex.documents import Batch
+from docindex.documents import Batch, full_text
 from docindex.segments.postings import Postings
 
 
@@ -19,6 +19,8 @@ class Texts(NamedTuple):
     texts: list[str]
     passages: Ints
     """The passage that each belongs to, ascending."""
+    languages: Ints
+    """Which of the analyser's variants each is for: that of its document."""
 
 
 class CutBatch(NamedTuple):
@@ -64,8 +66,15 @@ def cut_batch(batch: Batch, analyzer: Analyzer) -> CutBatch:
     for first, (starts, verdicts) in cuts.items():
         all_starts[first : first + len(starts)], is_navigation[first : first + len(starts)] = starts, verdicts
     body_passages = np.sort(np.append(np.arange(count), np.array(titled, np.int64)), kind="stable")
-    context_texts = Texts(contexts, np.array(context_passages, np.int64))
-    return CutBatch(counts, all_starts, is_navigation, Texts(bodies, body_passages), context_texts)
+    languages, named = _languages(batch, analyzer).repeat(counts), np.array(context_passages, np.int64)
+    body_texts = Texts(bodies, body_passages, languages[body_passages])
+    return CutBatch(counts, all_starts, is_navigation, body_texts, Texts(contexts, named, languages[named]))
+
+
+def _languages(batch: Batch, analyzer: Analyzer) -> Ints:
+    if len(analyzer.variants) == 1:
+        return np.zeros(len(batch), np.int8)
+    return np.fromiter(map(analyzer.language_of, map(full_text, batch.titles, batch.texts)), np.int8, len(batch))
 
 
 @dataclass(frozen=True)

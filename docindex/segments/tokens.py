@@ -1,36 +1,31 @@
-"""Many texts as one stream of term numbers.
+"""Many texts as one stream of term numbers, and their aliases."""
 
-Texts are first cut into pieces at ASCII separators, so that the analyser sees each distinct piece only once.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, Analyzer
+from docindex.analysis import identifiers
+from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.arrays import NO_INTS, Ints, Mask, parts_of, ranges, starts_of
 from docindex.segments.arrow import codes_of, from_list, from_numpy, sorted_codes, to_numpy
+from docindex.segments.pieces import Pieces, cut
 
-_CHUNK_CHARACTERS = 1 << 20  # Small enough for a chunk's arrays to stay in the processor's cache.
-_KEY_BYTES = 8
-_KEY_MASKS = np.array([(1 << 8 * length) - 1 for length in range(_KEY_BYTES + 1)] + [0], np.uint64)
-_SPACE = ord(" ")
 _BYTES_AT_ONCE = 200_000
 _WORDS_AT_ONCE = 10_000
 _PIECES_AT_ONCE = 500_000
 """Arrow needs several times the size of a result while it gathers lists."""
 
 
-@dataclass(frozen=True, slots=True)
-class Pieces:
-    """Texts as a run of codes into their distinct pieces. Code 0 is the empty piece, and stands before each text."""
+class Aliases(NamedTuple):
+    """Each occurrence of an alias in some texts."""
 
-    codes: Ints
-    distinct: pa.StringArray
+    terms: pa.StringArray
+    texts: Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +41,24 @@ class Tokens:
     extra_terms: Ints
     extra_offsets: Ints
     """Terms that share an offset in the stream with another: the first character of each pair."""
+    aliases: Aliases
 
 
-def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
-    stream, distinct_words = _word_stream(cut(texts, analyzer.separators), analyzer)
-    pairs, words = _with_first_characters(distinct_words, analyzer)
-    some_words = (words[start : start + _WORDS_AT_ONCE].to_pylist() for start in range(1, len(words), _WORDS_AT_ONCE))
-    term_of_word, terms = sorted_codes([from_list([BREAK]), *map(from_list, map(analyzer.terms, some_words))])
+def tokenize(texts: list[str], languages: Ints, analyzer: Analyzer) -> Tokens:
+    """`languages` says which of the analyser's variants each text is for."""
+    pieces = cut(texts, analyzer)
+    aliases = _aliases(pieces, languages, analyzer)
+    stream, words = _word_stream(pieces, analyzer)
+    del pieces
+    bounds = [1, len(words)]
+    if len(analyzer.variants) > 1:
+        language_at = languages[np.cumsum(stream == 0) - 1] * (stream != 0)
+        stream, words, bounds = _by_language(stream, words, language_at, len(analyzer.variants))
+        bounds[0] = 1
+    pairs, words = _with_first_characters(words, analyzer)
+    bounds[-1] = len(words)  # Every language gives a lone character the same term.
+    of_words = _terms(words, bounds, [variant.terms for variant in analyzer.variants])
+    term_of_word, terms = sorted_codes([from_list([BREAK]), *of_words])
     extra_terms = extra_offsets = NO_INTS
     if len(pairs):
         extra_of_word = np.zeros(len(words), np.int32)
@@ -63,19 +69,54 @@ def tokenize(texts: list[str], analyzer: Analyzer) -> Tokens:
     np.add.at(counts, stream, 1)
     commonest = from_numpy(_commonest(term_of_word, counts, len(terms)))
     shown = pc.utf8_slice_codeunits(words.take(commonest), 0, MAX_WORD_LENGTH)
-    return Tokens(terms.to_pylist(), shown.to_pylist(), term_of_word[stream], extra_terms, extra_offsets)
+    return Tokens(terms.to_pylist(), shown.to_pylist(), term_of_word[stream], extra_terms, extra_offsets, aliases)
+
+
+def _by_language(
+    stream: Ints, words: pa.StringArray, languages: Ints, count: int
+) -> tuple[Ints, pa.StringArray, list[int]]:
+    """The stream and its words, with a word once for each language that has it; and where each language's start."""
+    keys = stream + len(words) * languages.astype(np.int64)
+    is_used = np.zeros(count * len(words), np.bool_)
+    is_used[keys] = True
+    numbers = starts_of(is_used).astype(np.int32)
+    return numbers[keys], words.take(from_numpy(np.flatnonzero(is_used) % len(words))), numbers[:: len(words)].tolist()
+
+
+def _terms(
+    words: pa.StringArray, bounds: list[int], makers: list[Callable[[list[str]], list[str]]]
+) -> Iterator[pa.StringArray]:
+    """The terms of the words between each two bounds, by the function for their language, some at a time."""
+    for (first, end), make_terms in zip(pairwise(bounds), makers, strict=True):
+        for start in range(first, end, _WORDS_AT_ONCE):
+            yield from_list(make_terms(words[start : min(start + _WORDS_AT_ONCE, end)].to_pylist()))
+
+
+def _aliases(pieces: Pieces, languages: Ints, analyzer: Analyzer) -> Aliases:
+    codes, compounds = codes_of(pieces.compounds)
+    of_each = [[alias for _, _, alias in identifiers.aliases(compound)] for compound in compounds.to_pylist()]
+    counts = np.fromiter(map(len, of_each), np.int64, len(of_each))
+    if not counts.any():
+        return Aliases(from_list([]), NO_INTS)
+    alias_codes, written = codes_of([from_list([alias for own in of_each for alias in own])])
+    stream = alias_codes[ranges(starts_of(counts)[codes], counts[codes])]
+    texts = pieces.compound_texts.repeat(counts[codes])
+    stream, written, bounds = _by_language(stream, written, languages[texts], len(analyzer.variants))
+    terms = pa.concat_arrays(list(_terms(written, bounds, [variant.alias_terms for variant in analyzer.variants])))
+    is_content = ~_mask(pc.starts_with(terms, STOP_MARK))[stream]
+    return Aliases(terms.take(from_numpy(stream[is_content])), texts[is_content])
 
 
 def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArray]:
     """Replace each piece by its words. Word 0 is the break."""
-    # A piece of ASCII letters and digits is its own word, with or without a full stop. That spares most the analyser.
-    trimmed = pc.ascii_rtrim(pieces.distinct, ".")
-    is_word = _mask(pc.ascii_is_alnum(trimmed))
+    # A piece of ASCII letters and digits is its own word, which spares most the analyser.
+    distinct = pieces.distinct
+    is_word = _mask(pc.ascii_is_alnum(distinct))
     is_word[0] = True
     others = np.flatnonzero(~is_word)
-    their_words = _analyse(trimmed.take(from_numpy(others)), analyzer)
+    their_words = _analyse(distinct.take(from_numpy(others)), analyzer)
     simple = np.flatnonzero(is_word)
-    parts = [from_list([BREAK]), trimmed.take(from_numpy(simple[1:])), *their_words, from_list([BREAK])]
+    parts = [from_list([BREAK]), distinct.take(from_numpy(simple[1:])), *their_words, from_list([BREAK])]
     codes, words = codes_of(parts)
 
     breaks = np.flatnonzero(codes == 0)[1:]
@@ -112,56 +153,3 @@ def _commonest(groups: Ints, counts: Ints, group_count: int) -> Ints:
 
 def _mask(values: pa.BooleanArray) -> Mask:
     return to_numpy(values.cast(pa.uint8())).astype(np.bool_)
-
-
-def cut(texts: list[str], separators: bytes) -> Pieces:
-    """Cut at the separators and lowercase ASCII letters.
-
-    Most pieces fit in eight bytes. Those are told apart as integers, which is several times faster than as strings.
-    """
-    keys, long_pieces, long_indices = zip(*(_cut_chunk(chunk, separators) for chunk in _chunks(texts)), strict=True)
-    codes, short = codes_of(list(map(from_numpy, keys)))
-    long_codes, long = codes_of(long_pieces)
-    chunk_starts = starts_of([len(chunk) for chunk in keys])
-    indices = np.concatenate([indices + start for indices, start in zip(long_indices, chunk_starts, strict=False)])
-    codes[indices] = long_codes + len(short)
-    return Pieces(codes, pa.concat_arrays([_spell(short), long]))
-
-
-def _chunks(texts: list[str]) -> Iterator[bytes]:
-    """Runs of texts, each text after a break. Spaces at both ends let eight bytes be read from any piece."""
-    for start, end in parts_of(np.fromiter(map(len, texts), np.int64, len(texts)), _CHUNK_CHARACTERS):
-        yield f" {BREAK} ".encode().join([b"", *map(str.encode, texts[start:end])]) + b" " * _KEY_BYTES
-
-
-def _cut_chunk(chunk: bytes, separators: bytes) -> tuple[Ints, pa.StringArray, Ints]:
-    """A key for each piece, 0 for long ones; the long pieces; and their indices among all pieces."""
-    data = chunk.translate(_table(separators))
-    in_piece = np.frombuffer(data, np.uint8) != _SPACE
-    edges = np.flatnonzero(in_piece[1:] != in_piece[:-1])
-    edges += 1
-    starts, lengths = edges[::2], edges[1::2] - edges[::2]
-    eight_bytes_from = np.ndarray(len(data) - _KEY_BYTES, "<u8", data, strides=(1,))
-    keys = eight_bytes_from[starts]
-    keys &= _KEY_MASKS.take(lengths, mode="clip")
-    long_indices = np.flatnonzero(lengths > _KEY_BYTES)
-    return keys, _slices(data, edges, 2 * long_indices), long_indices
-
-
-def _spell(keys: pa.UInt64Array) -> pa.StringArray:
-    """The pieces that the keys were read from."""
-    letters = np.frombuffer(keys.buffers()[1], np.uint8, len(keys) * _KEY_BYTES)
-    used = letters != 0
-    lengths = np.bitwise_count(used.view(np.uint64))
-    return _slices(letters[used].tobytes(), starts_of(lengths), np.arange(len(keys)))
-
-
-def _slices(data: bytes, edges: Ints, wanted: Ints) -> pa.StringArray:
-    """For each wanted edge, the bytes from it to the next."""
-    buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_string(), len(edges) - 1, buffers).take(from_numpy(wanted))
-
-
-@cache
-def _table(separators: bytes) -> bytes:
-    return bytes(_SPACE if byte in separators and byte != ord(BREAK) else byte for byte in range(256)).lower()

@@ -87,6 +87,12 @@ def by_number(session: Session, numbers: list[int], text: bool = False) -> dict[
     return {row[0]: DocumentRow(*row) for row in rows}
 
 
+def texts_of(session: Session, numbers: list[int]) -> list[tuple[int, str | None, str]]:
+    """Each document's number, title and text. An upgrade can read these before it alters the table."""
+    rows = session.run(select(_column.number, _column.title, _column.text).where(_has_number()), numbers=numbers)
+    return [(number, title, text) for number, title, text in rows]
+
+
 def by_id(session: Session, source: int, ids: list[str]) -> dict[str, DocumentRow]:
     """The documents of a source that have these ids, with their text."""
     return {row[3]: DocumentRow(*row) for row in session.run(_select_by_id, source=source, ids=ids)}

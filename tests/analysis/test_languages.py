@@ -46,3 +46,28 @@ def test_an_unknown_language_lists_the_known():
 )
 def test_the_language_of_most_texts_is_told(texts, language):
     assert other_language(texts) == language
+
+
+@pytest.mark.parametrize(
+    ("languages", "text", "language"),
+    [
+        ("english,german", GERMAN, "german"),
+        ("de, en", ENGLISH, "english"),
+        ("english,german", "Kirchen", "english"),
+        ("german,english", "churches", "german"),
+        ("english,polish", POLISH, "polish"),
+        ("polish,english", ENGLISH, "english"),
+        ("english,german", f"{ENGLISH} " * 3 + f"{GERMAN} " * 100, "german"),
+    ],
+)
+def test_each_text_gets_one_of_the_languages(languages, text, language):
+    assert make_analyzer(language=languages).for_text(text).language == language
+
+
+@pytest.mark.parametrize(
+    ("languages", "message"),
+    [("english,klingon", '"klingon"'), ("english,", 'for ""'), ("polish,czech", "told apart"), (["en"], "commas")],
+)
+def test_a_bad_list_of_languages_names_the_cause(languages, message):
+    with pytest.raises(InputError, match=message):
+        make_analyzer(language=languages)

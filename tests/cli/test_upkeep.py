@@ -74,3 +74,13 @@ def test_a_terminal_is_asked_before_much_is_removed(command, monkeypatch):
             outcome = command("remove", "--source", "default")
             assert (outcome.status, len(index)) == (status, left)
             assert "21 of the 21" in outcome.err
+
+
+def test_reindex_says_that_stop_words_replace_the_list_and_how_to_add_to_it(docindex, index):
+    index.add(Document("a", "the acme kettle"))
+    Path("stop.txt").write_text("acme\n")
+    assert docindex("reindex", "--add-stop-words", "stop.txt").status == 0
+    assert [term.term for term in index.terms()] == ["kettle"]
+    said = docindex("reindex", "--stop-words", "stop.txt").err
+    assert "replace the language's own" in said and "--add-stop-words" in said
+    assert [term.term for term in index.terms()] == ["kettle", "the"]

@@ -108,6 +108,14 @@ CONTENTS = """[
 ]""".replace("\n", "")
 
 
+def test_an_upgraded_index_has_the_new_analysis(old, location):
+    old('index.add(Document("code", "loadInvoiceTotals of 12,500 зелёный 🚀")).added')
+    upgrade(location)
+    with Index(location) as index:
+        for query in "invoice", "12500", "зеленый", "🚀":
+            assert [hit.id for hit in index.query(query)] == ["code"]
+
+
 def is_refusal(answer):
     return all(part in answer for part in REFUSAL)
 

@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from unittest.mock import patch
 
 import numpy as np
@@ -8,14 +8,16 @@ from hypothesis import strategies as st
 
 from docindex.analysis import passages
 from docindex.analysis.languages import make_analyzer
-from docindex.documents import Batch
-from docindex.fields import FIRST_WORD_TERM, LAST_TERM
-from docindex.segments import blocks, tokens
+from docindex.documents import Batch, full_text
+from docindex.fields import ALIAS_MARK, FIRST_WORD_TERM, LAST_TERM
+from docindex.segments import blocks, pieces, tokens
 from docindex.segments import invert as inverting
 from docindex.segments.blocks import BLOCK_BYTES
 from docindex.segments.invert import invert
 
 PARTS = [*"aB1 .,+#'’-_\n\t\x1f\x85\xa0éİßﬁ黒猫배ภา\u0301\u00ad", "the", "running", "eight888", "ninenine9", "x" * 200]
+PARTS += ["12", ",500", "-\n", "\u2010\r\n ", "camelCase", "XMLHttp", "__", "v2.0", "٣", "🚀", "der", "Häuser"]
+ANALYZERS = [make_analyzer(), make_analyzer("plain"), make_analyzer(language="english,german")]
 texts = st.lists(st.sampled_from(PARTS) | st.characters(codec="utf-8", min_codepoint=1), max_size=14).map("".join)
 SCRIPTS = st.sampled_from(
     ["黒猫が寝る" * 5, "ภาษาไทยน้ำ" * 3, "ﾊﾞｯﾃﾘｰ" * 4, "배터리가" * 4, "一。二！", "a,b;c)", "3.1. 4", "\n\n"]
@@ -41,21 +43,21 @@ def occurrences_in(segment):
 def word_by_word(documents, analyzer):
     found = defaultdict(list)
     for document, (title, text) in enumerate(documents):
+        own = analyzer.for_text(full_text(title or None, text))
         words = [*analyzer.words(title), None] if title else []
         for position, word in enumerate(words + analyzer.words(text)):
-            for term in analyzer.terms([word, word[0]] if analyzer.is_pair(word) else [word]) if word else ():
+            for term in own.terms([word, word[0]] if analyzer.is_pair(word) else [word]) if word else ():
                 found[term].append((document, position))
     return found
 
 
-@pytest.mark.parametrize("name", ["standard", "plain"])
+@pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
 @settings(max_examples=250)
 @given(st.lists(st.tuples(st.just("") | texts, texts), min_size=1, max_size=5))
-def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(name, documents):
-    analyzer = make_analyzer(name)
+def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(analyzer, documents):
     with (
         patch.object(inverting, "_WINDOW_SIZE", 5),
-        patch.object(tokens, "_CHUNK_CHARACTERS", 20),
+        patch.object(pieces, "_CHUNK_CHARACTERS", 20),
         patch.object(tokens, "_PIECES_AT_ONCE", 7),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):
@@ -63,6 +65,18 @@ def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(name, docum
     expected = word_by_word(documents, analyzer)
     assert occurrences_in(segment) == expected
     assert segment.terms == sorted(expected)
+
+
+@settings(max_examples=400)
+@given(st.lists(texts, min_size=1, max_size=5), st.sampled_from(ANALYZERS))
+def test_a_batch_has_the_aliases_that_the_analyser_finds_in_each_text(documents, analyzer):
+    with patch.object(pieces, "_CHUNK_CHARACTERS", 40):
+        postings = invert(batch_of(documents), analyzer).by_document()
+    terms = np.repeat(np.array(postings.terms, object), postings.document_frequencies)
+    found = zip(terms, postings.documents, postings.frequencies, strict=True)
+    assert {(term[1:], row): count for term, row, count in found if term[0] == ALIAS_MARK} == Counter(
+        (term, row) for row, text in enumerate(documents) for *_, term in analyzer.for_text(text).aliases(text)
+    )
 
 
 def test_a_term_is_shown_as_its_commonest_word():
@@ -75,13 +89,12 @@ def test_a_rare_word_does_not_share_a_block_with_a_common_one():
     assert [block.terms.split() for block in segment.blocks] == [["ant"], ["bee"], ["cow"]]
 
 
-@pytest.mark.parametrize("name", ["standard", "plain"])
+@pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
 @settings(max_examples=250)
 @given(
     st.lists(st.tuples(st.just("") | texts, st.lists(texts | SCRIPTS, max_size=8).map("".join)), min_size=1, max_size=3)
 )
-def test_neither_passages_nor_parts_change_a_documents_terms_or_positions(name, documents):
-    analyzer = make_analyzer(name)
+def test_neither_passages_nor_parts_change_a_documents_terms_or_positions(analyzer, documents):
     with (
         patch.multiple(passages, SHORT=10, SHORTEST=5, LENGTH=10, LONGEST=20),
         patch.object(inverting, "PART_CHARACTERS", 25),

@@ -6,7 +6,7 @@ each term in the postings and then in the text. The document that had it is reme
 
 from collections.abc import Iterator
 from functools import partial, reduce
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from docindex.search.request import Filters
 from docindex.segments.columns import Column
 from docindex.store import clusters
 from docindex.store.clusters import ClusterRow
+from docindex.store.documents import texts_of
 
 
 @per_commit
@@ -84,16 +85,19 @@ def _is_written(snapshot: Snapshot, name: str, cluster: int, wanted: Mask, term:
     slots = slots[(cluster_of[slots] == cluster) & wanted[slots]]
     slots = slots[snapshot.column(Column.LENGTHS)[slots].argsort(kind="stable")]
     for part in filter(len, np.split(slots, [1, 16])):  # The shortest document nearly always settles it.
-        for row in (row for rows in snapshot.row_batches(part, text=True) for row in rows):
-            if is_written_in(full_text(row.title, row.text), term, snapshot.analyzer):
-                snapshot.caches.lasting.put(key, row.number, len(term))
+        batches = (texts_of(snapshot.session, numbers[some].tolist()) for some in snapshot.batches(part))
+        for number, title, text in chain.from_iterable(batches):
+            if is_written_in(full_text(title, text), term, snapshot.analyzer):
+                snapshot.caches.lasting.put(key, number, len(term))
                 return True
     return False
 
 
 def _slots_with_stems(snapshot: Snapshot, term: str) -> Ints:
     """The live slots that have some form of each word of the term."""
-    lists = [
-        by_document(snapshot, *one).slots for one in term_lists(snapshot, snapshot.analyzer.all_terms(term)).items()
-    ]
+    return reduce(np.union1d, [_slots_with(snapshot, one.all_terms(term)) for one in snapshot.analyzer.variants])
+
+
+def _slots_with(snapshot: Snapshot, terms: list[str]) -> Ints:
+    lists = [by_document(snapshot, *one).slots for one in term_lists(snapshot, terms).items()]
     return reduce(partial(np.intersect1d, assume_unique=True), lists or [NO_INTS])
