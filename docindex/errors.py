@@ -39,3 +39,7 @@ class UnavailableError(StorageError):
 
 class ConflictError(DocindexError):
     """Another writer changed what this work was based on: run it again."""
+
+
+class ModelError(InputError):
+    """The model for search by meaning is missing, unfit or not the index's: fetch it, or name another."""

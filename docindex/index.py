@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -23,7 +24,20 @@ from docindex.engine.opening import open_or_create
 from docindex.engine.passages import read_part
 from docindex.engine.settings import AnalyzerChoice
 from docindex.errors import InputError
-from docindex.results import Checkup, Copied, Counts, Field, Hits, Parts, Progress, Source, Stats, StoredDocument, Term
+from docindex.results import (
+    Checkup,
+    Copied,
+    Counts,
+    Embedded,
+    Field,
+    Hits,
+    Parts,
+    Progress,
+    Source,
+    Stats,
+    StoredDocument,
+    Term,
+)
 from docindex.search import facets as faceting
 from docindex.search import search as searching
 from docindex.search import vocabulary
@@ -34,10 +48,13 @@ from docindex.search.request import (
     FilterOptions,
     Filters,
     Names,
+    QueryRank,
     Rank,
     SearchOptions,
     SearchRequest,
+    SimilarRank,
     check_count,
+    check_jobs,
 )
 from docindex.store.database import OnWait
 from docindex.store.location import Location, database_at
@@ -48,6 +65,7 @@ if TYPE_CHECKING:
 
     from docindex.clusters.results import ClusterDetails, Clustering, ClusterMap, Clusters, Member, NearestCluster
     from docindex.clusters.stored import StoredClustering
+    from docindex.embeddings.embedders import Embedder
     from docindex.ingest.adding import RunOptions
     from docindex.ingest.guards import Confirm
     from docindex.ingest.output import OutputFile
@@ -61,8 +79,8 @@ Path = str | os.PathLike[str]
 class Reader:
     """The methods that read. One from `Index.snapshot` sees the same index in every call."""
 
-    def __init__(self, access: Access) -> None:
-        self._access = access
+    def __init__(self, access: Access, embedder: Embedder | None = None) -> None:
+        self._access, self._embedder = access, embedder
 
     @property
     def name(self) -> str:
@@ -80,7 +98,7 @@ class Reader:
 
     def query(self, text: str, n: int = 10, **options: Unpack[SearchOptions]) -> Hits:
         """The `n` best matches among the documents that pass the filters. The options are those of `SearchRequest`."""
-        return self._access.read(searching.search, text, SearchRequest.of(n, options))
+        return self._access.read(searching.search, text, SearchRequest.of(n, options), self._embedder)
 
     def query_many(self, texts: Iterable[str], n: int = 10, **options: Unpack[SearchOptions]) -> builtins.list[Hits]:
         """What `query` gives for each text, all from one snapshot."""
@@ -88,14 +106,14 @@ class Reader:
 
     def search(self, text: str, request: SearchRequest) -> Hits:
         """`query`, with its options as one value."""
-        return self._access.read(searching.search, text, request)
+        return self._access.read(searching.search, text, request, self._embedder)
 
     def search_many(self, texts: Iterable[str], request: SearchRequest) -> builtins.list[Hits]:
         """`query_many`, with its options as one value."""
         if isinstance(texts, str):
             raise InputError("query_many takes a list of queries. For one, use query.")
         with self._access.reading() as snapshot:
-            return [*searching.search_many(snapshot, texts, request)]
+            return [*searching.search_many(snapshot, texts, request, self._embedder)]
 
     def highlight(self, query: str, texts: Iterable[str]) -> builtins.list[Parts]:
         """Each text in pieces, with whether the query matches the piece."""
@@ -110,7 +128,7 @@ class Reader:
         n: int = 10,
         *,
         text: str | None = None,
-        rank: Rank = "tfidf",
+        rank: SimilarRank = "tfidf",
         details: bool = False,
         full: bool = False,
         **filters: Unpack[FilterOptions],
@@ -123,7 +141,7 @@ class Reader:
                 slot = find_slots(snapshot, [id], passing).item()
                 return searching.like_document(snapshot, slot, rank, passing).hits(request)
             if text is not None and id is None:
-                return searching.like_text(snapshot, text, rank, passing).hits(request)
+                return searching.like_text(snapshot, text, rank, passing, self._embedder).hits(request)
         raise InputError("Give either a document's id or a text.")
 
     def similar_many(
@@ -226,8 +244,11 @@ class Reader:
 
     def stats(self) -> Stats:
         """What the index holds, how large it is, and its settings."""
+        from docindex.engine.vectors import unembedded
+
         with self._access.reading() as snapshot:
             layout, settings = snapshot.layout, snapshot.analysis.settings
+            model = next(iter(snapshot.models()), None)
             return Stats(
                 documents=layout.count,
                 terms=vocabulary.count_terms(snapshot),
@@ -239,6 +260,8 @@ class Reader:
                 analyzer=settings.analyzer,
                 language=settings.language,
                 fields=faceting.field_names(snapshot),
+                model=model.name if model else None,
+                unembedded=len(unembedded(snapshot, model)) if model else None,
             )
 
     def export(self, file: Path | IO[bytes], **filters: Unpack[FilterOptions]) -> int:
@@ -337,7 +360,7 @@ class Reader:
         queries: Path | Mapping[str, str],
         qrels: Path | Mapping[str, Mapping[str, int]],
         *,
-        rank: Rank = "cosine",
+        rank: QueryRank | None = None,
         expand: bool = False,
         progress: Progress | None = None,
         on_note: Callable[[str], None] = lambda note: None,
@@ -353,7 +376,7 @@ class Reader:
         grades = qrels if isinstance(qrels, Mapping) else files.read_qrels(qrels)
         request = SearchRequest(n=ranking.DEPTH, rank=rank, expand=expand, plain=True)
         with self._access.reading() as snapshot:
-            return ranking.evaluate(snapshot, texts, grades, request, progress, on_note)
+            return ranking.evaluate(snapshot, texts, grades, request, progress, on_note, self._embedder)
 
     def evaluate_neighbours(
         self, n: int = 10, *, label: str | None = None, label_file: Path | None = None, rank: Rank = "tfidf"
@@ -391,9 +414,8 @@ class Writer(Reader):
         """
         from docindex.ingest.pipeline import add_documents
 
-        return add_documents(
-            self._access, [documents] if isinstance(documents, Document) else documents, jobs, executor
-        )
+        documents = [documents] if isinstance(documents, Document) else documents
+        return self._adding({"jobs": jobs, "executor": executor}, add_documents, documents, jobs, executor)
 
     def add_records(
         self, records: Any, *, source: str = DEFAULT_SOURCE, confirm: Confirm = False, **options: Unpack[RunOptions]
@@ -404,7 +426,7 @@ class Writer(Reader):
         """
         from docindex.ingest.adding import add_records
 
-        return add_records(self._access, records, source, confirm, options)
+        return self._adding(options, add_records, records, source, confirm, options)
 
     def add_paths(
         self,
@@ -422,7 +444,7 @@ class Writer(Reader):
         """
         from docindex.ingest.adding import add_paths
 
-        return add_paths(self._access, paths, source, take_over, confirm, options, removes=False)
+        return self._adding(options, partial(add_paths, removes=False), paths, source, take_over, confirm, options)
 
     def sync(
         self,
@@ -439,7 +461,11 @@ class Writer(Reader):
         """
         from docindex.ingest.adding import add_paths
 
-        return add_paths(self._access, paths, source, take_over, confirm, options, removes=True)
+        return self._adding(options, partial(add_paths, removes=True), paths, source, take_over, confirm, options)
+
+    def _adding(self, options: RunOptions, add: Callable[..., Report], *arguments: Any) -> Report:
+        """Every way of adding goes through here. Within a transaction, embedding waits for its end."""
+        return add(self._access, *arguments)
 
     def remove(
         self,
@@ -517,12 +543,15 @@ class Index(Writer):
         add_stop_words: Iterable[str] | None = None,
         cache_bytes: int = DEFAULT_CACHE_BYTES,
         on_wait: OnWait | None = None,
+        embedder: Any = None,
     ) -> None:
         """Open the index at a path, a URL or ":memory:". With `create`, make it if there is none.
 
         `analyzer`, `language` and the stop words are for a new index; an existing one must agree with those given.
-        `cache_bytes` bounds the postings kept in memory. `on_wait` is told when a change waits for another writer.
+        `cache_bytes` bounds the postings and vectors kept in memory. `on_wait` is told when a change waits for another
+        writer. `embedder` is the function that made the index's vectors, or is to make them: see `embed`.
         """
+        embedder = _as_embedder(embedder)
         database = database_at(location)
         try:
             choice = AnalyzerChoice(analyzer, language, stop_words, add_stop_words)
@@ -530,7 +559,7 @@ class Index(Writer):
         except BaseException:
             database.close()
             raise
-        super().__init__(SharedAccess(database, analysis, cache_bytes, on_wait))
+        super().__init__(SharedAccess(database, analysis, cache_bytes, on_wait), embedder)
 
     def __enter__(self) -> Self:
         return self
@@ -549,13 +578,61 @@ class Index(Writer):
         """One unchanging index, for the length of the block. Writers do not wait for it."""
         with self._access.reading() as snapshot, closing(HeldAccess(snapshot)) as access:
             snapshot.session.keep_snapshot()
-            yield Reader(access)
+            yield Reader(access, self._embedder)
 
     @contextmanager
     def transaction(self) -> Iterator[Writer]:
         """Changes that are committed together when the block ends, or not at all. Other writers wait meanwhile."""
         with self._access.writing() as transaction, closing(HeldAccess(transaction)) as access:
-            yield Writer(access)
+            first_number = transaction.state.next_number
+            has_vectors = bool(transaction.snapshot().models())
+            yield Writer(access, self._embedder)
+        if has_vectors:
+            self._embed_added(first_number, {})
+
+    def embed(
+        self,
+        model: Path | None = None,
+        *,
+        embedder: Any = None,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> Embedded:
+        """Give every passage a vector, to search by meaning. Running it again finishes the job; later adds keep it up.
+
+        `model` is an ONNX sentence encoder's folder or its name on the Hugging Face hub. `embedder` is instead a named
+        function from a list of texts to their vectors, an object with such an `encode`, or a pair of a name and either.
+        With neither, the index keeps its model or gets the default. `on_note` is told before anything is fetched.
+        """
+        from docindex.embeddings.run import Workers, embed
+
+        if model is not None and embedder is not None:
+            raise InputError("Give either a model or an embedder.")
+        given = _as_embedder(embedder) or self._embedder
+        done = embed(self._access, model, given, Workers(check_jobs(jobs), executor, progress), on_note)
+        self._embedder = given if model is None else None
+        return done
+
+    def embed_drop(self) -> None:
+        """Remove the vectors, so that queries go by words again."""
+        from docindex.embeddings.run import drop
+
+        drop(self._access)
+
+    def _adding(self, options: RunOptions, add: Callable[..., Report], *arguments: Any) -> Report:
+        first_number = self._access.read(lambda snapshot: snapshot.view.next_number if snapshot.models() else None)
+        report = add(self._access, *arguments)
+        if first_number is not None and (report.added or report.updated) and not options.get("dry_run"):
+            report.notes += self._embed_added(first_number, options)
+        return report
+
+    def _embed_added(self, first_number: int, options: RunOptions) -> builtins.list[str]:
+        from docindex.embeddings.run import Workers, embed_added
+
+        workers = Workers(options.get("jobs"), options.get("executor"), options.get("progress"))
+        return embed_added(self._access, first_number, self._embedder, workers)
 
     def check(self, progress: Progress | None = None) -> Checkup:
         """Verify the postings against the stored text, and every count and assignment. Writers need not stop."""
@@ -598,6 +675,14 @@ class Index(Writer):
         from docindex.engine.copy import copy
 
         copy(self._access.database, destination, maintenance, progress)
+
+
+def _as_embedder(function: Any) -> Embedder | None:
+    if function is None:
+        return None
+    from docindex.embeddings.embedders import of_function
+
+    return of_function(function)
 
 
 def upgrade(location: Location, *, progress: Progress | None = None, on_wait: OnWait | None = None) -> str:

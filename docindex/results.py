@@ -96,6 +96,8 @@ class Hits(list[Hit]):
     """With `suggest`: the query with each word that no document has replaced by the nearest that some do."""
     expansion: Sequence[WeightedTerm] = ()
     """With `expand`: the words that were added."""
+    note: str | None = None
+    """Why the query went by words alone though the index has vectors, and how to get their model."""
 
 
 @dataclass(slots=True)
@@ -166,6 +168,23 @@ class Stats:
     analyzer: str
     language: str
     fields: list[str]
+    model: str | None = None
+    """The one that made the vectors, if there are any."""
+    unembedded: int | None = None
+    """How many passages have no vector of that model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    """What `embed` did, counted in passages."""
+
+    model: str
+    embedded: int
+    reused: int
+    """Those that took the stored vector of the same text."""
+    unembedded: int
+    min_similarity: float
+    """The cosine that a hit by meaning alone must reach."""
 
 
 @dataclass(frozen=True, slots=True)

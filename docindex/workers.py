@@ -8,7 +8,7 @@ import time
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -30,7 +30,7 @@ def ordered_map(
     ahead: float,
     cost: Callable[[Task], float] = lambda task: 1,
     verify: Callable[[], None] | None = None,
-) -> Iterator[tuple[Task, Result]]:
+) -> Generator[tuple[Task, Result], None, None]:
     """Each task with its result, in order. Unlike `Executor.map`, it takes tasks only while few are under way.
 
     The unfinished tasks cost at most `ahead` when another is taken. Those left when the iterator closes are cancelled.

@@ -23,6 +23,7 @@ PARTLY_DONE, NOTHING_DONE = 1, 2
 
 _MODULES = {
     "add": ["add", "sync", "remove"],
+    "embed": ["embed"],
     "search": ["query", "similar", "duplicates"],
     "clusters": ["cluster"],
     "show": ["show", "list", "sources", "terms", "stats"],

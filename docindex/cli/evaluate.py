@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from docindex.cli.options import Commands, Db, Expand, Name, Rank, open_index, option
+from docindex.cli.options import Commands, Db, Expand, Name, QueryRank, Rank, open_index, option
 from docindex.cli.output import Output, table
 from docindex.cli.terminal import notice, progress_bar
 
@@ -18,7 +18,7 @@ def ranking(
     *,
     queries: Annotated[Path, option("--queries", "FILE", "BEIR JSONL, TREC topics, or an id and a text on each line.")],
     qrels: Annotated[Path, option("--qrels", "FILE", "Relevance judgements, BEIR or TREC.")],
-    rank: Rank = "cosine",
+    rank: QueryRank = None,
     expand: Expand = False,
     output: Output,
     db: Db = None,

@@ -39,6 +39,10 @@ Count = Annotated[int, option("-n", "N", "How many to show.", min=0)]
 Limit = Annotated[int | None, option("-n", "N", "How many to show. Default: all.", min=0)]
 Offset = Annotated[int, option("--offset", "N", "How many to skip.", min=0)]
 Rank = Annotated[request.Rank, typer.Option("--rank", help="How to score.")]
+QueryRank = Annotated[
+    request.QueryRank | None, typer.Option("--rank", help="How to score. Default: hybrid after embed, else cosine.")
+]
+SimilarRank = Annotated[request.SimilarRank, typer.Option("--rank", help="How to score.")]
 Expand = Annotated[bool, typer.Option("--expand", help="Add words from the best hits, and ask again.")]
 Sort = Annotated[str | None, option("--sort", "FIELD[:desc]", "Order by a field. Documents without it come last.")]
 Full = Annotated[bool, typer.Option("--full", help="Add the documents' text.")]

@@ -10,7 +10,19 @@ import typer
 from typer.core import TyperCommand
 
 from docindex.cli.hits import INDENT, hit_lines
-from docindex.cli.options import Commands, Count, Db, Expand, Filters, Full, Offset, Rank, Sort, option
+from docindex.cli.options import (
+    Commands,
+    Count,
+    Db,
+    Expand,
+    Filters,
+    Full,
+    Offset,
+    QueryRank,
+    SimilarRank,
+    Sort,
+    option,
+)
 from docindex.cli.output import ListOutput, as_rows, table
 from docindex.cli.terminal import notice, progress_bar, styled
 from docindex.documents import full_text
@@ -43,7 +55,7 @@ def query(
     words: Annotated[list[str] | None, typer.Argument(metavar="WORD...", help="What to look for.")] = None,
     n: Count = 10,
     offset: Offset = 0,
-    rank: Rank = "cosine",
+    rank: QueryRank = None,
     match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
     passages: Annotated[bool, typer.Option("--passages", help="Find passages, several of a document too.")] = False,
     sort: Sort = None,
@@ -94,7 +106,7 @@ def similar(
     name: Annotated[str | None, typer.Argument(metavar="ID", help="A document: its id, or source/id.")] = None,
     file: Annotated[Path | None, option("--file", "PATH", "A file that need not be indexed.")] = None,
     n: Count = 10,
-    rank: Rank = "tfidf",
+    rank: SimilarRank = "tfidf",
     filters: Filters,
     full: Full = False,
     output: ListOutput,
@@ -131,6 +143,8 @@ def duplicates(
 
 
 def _show(hits: Hits, offset: int, output: ListOutput) -> None:
+    if hits.note:
+        notice(hits.note)
     if hits.expansion:
         notice(f"Added: {', '.join(added.term for added in hits.expansion)}")
     if hits.total:
@@ -149,6 +163,9 @@ def _show(hits: Hits, offset: int, output: ListOutput) -> None:
 
 
 def _show_batch(texts: list[str], answers: list[Hits], offset: int, output: ListOutput) -> None:
+    if answers and answers[0].note:
+        notice(answers[0].note)
+
     def lines() -> Iterator[str]:
         for text, hits in zip(texts, answers, strict=True):
             yield styled(text, bold=True)

@@ -12,6 +12,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from docindex.arrays import Ints, Mask, from_gaps, ranges, starts_of
+from docindex.engine import vector_upkeep
 from docindex.engine.caches import Cache
 from docindex.engine.names import keys_of
 from docindex.engine.rebuild import Derived, invert_stored
@@ -48,6 +49,7 @@ def check(opened: Snapshot, derived: Derived, progress: Progress | None) -> Chec
         problems += _posting_problems(snapshot, sums)
         problems += derived.problems(snapshot)
         problems += _document_problems(snapshot, sums, invert_stored(session, analyzer), derived, progress)
+        problems += vector_upkeep.problems(snapshot)
     except DamagedIndexError as error:
         problems.append(str(error))
     except (ValueError, IndexError, KeyError) as error:

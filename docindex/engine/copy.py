@@ -2,6 +2,7 @@
 
 from contextlib import closing, suppress
 
+from docindex.engine import vector_upkeep
 from docindex.engine.caches import Cache
 from docindex.engine.erasure import copy_live_postings
 from docindex.engine.opening import new_tables
@@ -36,6 +37,8 @@ def copy(source: Database, destination: Location, derived: Derived, progress: Pr
                 if revision == tables.REVISION:
                     snapshot = _snapshot(original)
                     replacements = derived.without_removed_words(snapshot) | copy_live_postings(snapshot, session)
+                    vector_upkeep.copy_live(snapshot, session)
+                    replacements[tables.vectors.name] = []
                 copy_tables(original, session, replacements, progress)
                 settings, count = state.read_in_any_format(session)[1], count_rows(session, tables.documents)
                 assert settings

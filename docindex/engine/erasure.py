@@ -1,5 +1,6 @@
 """Leaving nothing of removed documents behind, in the index itself or in a copy of it."""
 
+from docindex.engine import vector_upkeep
 from docindex.engine.access import SharedAccess
 from docindex.engine.merge import Merge
 from docindex.engine.rebuild import Derived
@@ -13,10 +14,11 @@ from docindex.store.state import new_token
 
 
 def optimize(access: SharedAccess, derived: Derived) -> None:
-    """Merge all segments into one, erase the words of removed documents, and give free space back."""
+    """Merge all segments into one, erase the words and vectors of removed documents, and give free space back."""
     # Taking the lock refuses whoever may not write, whom Postgres's VACUUM would pass over in silence.
     with access.writing() as transaction:
         replace_rows(transaction.session, derived.without_removed_words(transaction.snapshot()))
+        vector_upkeep.erase_dead(transaction.snapshot())
         inputs = transaction.state.segments
     if len(inputs) > 1 or any(segment.dead_count for segment in inputs):
         access.merge(inputs)

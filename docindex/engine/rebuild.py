@@ -8,6 +8,7 @@ import numpy as np
 
 from docindex.analysis.analyzer import Analyzer
 from docindex.documents import Batch
+from docindex.engine import vector_upkeep
 from docindex.engine.loads import LOAD_BYTES, weight_of
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.transaction import Transaction
@@ -52,6 +53,7 @@ def rebuild(transaction: Transaction, analyzer: Analyzer, derived: Derived, prog
         done += len(segment.numbers)
         if progress:
             progress(done, total)
+    vector_upkeep.drop_unsound(transaction.snapshot())
     derived.finish_rebuild(transaction.snapshot(), has_new_terms)
 
 

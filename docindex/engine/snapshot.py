@@ -20,6 +20,7 @@ from docindex.segments.postings import Postings
 from docindex.store import documents, segments, sources
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
+from docindex.store.models import Model, read_models
 from docindex.store.state import State
 
 _ROWS_AT_ONCE = 2_000
@@ -124,6 +125,11 @@ class Snapshot:
     @per_commit
     def has_context(self) -> bool:
         return bool(self.column(Column.HAS_CONTEXT).any())
+
+    @per_commit
+    def models(self) -> tuple[Model, ...]:
+        """Those that have vectors here, the finished one first."""
+        return read_models(self.session)
 
     @per_commit
     def source_ids(self) -> Ints:

@@ -1,8 +1,11 @@
 """`evaluate ranking`: the measures of each judged query's hits, as trec_eval defines them, and their means."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
@@ -10,6 +13,9 @@ from docindex.results import Hit, Progress
 from docindex.search.request import SearchRequest
 from docindex.search.search import search_many
 from docindex.store import documents
+
+if TYPE_CHECKING:
+    from docindex.embeddings.embedders import Embedder
 
 Qrels = Mapping[str, Mapping[str, int]]
 
@@ -27,10 +33,13 @@ def evaluate(
     request: SearchRequest,
     progress: Progress | None,
     on_note: Callable[[str], None],
+    embedder: Embedder | None,
 ) -> dict[str, float]:
-    judged, measured = _judged_queries(queries, qrels, on_note), []
+    judged, measured = _judged_queries(queries, qrels, on_note), list[dict[str, float]]()
     _check_documents(snapshot, {id_: qrels[id_] for id_ in judged}, on_note)
-    for id_, hits in zip(judged, search_many(snapshot, judged.values(), request), strict=True):
+    for id_, hits in zip(judged, search_many(snapshot, judged.values(), request, embedder), strict=True):
+        if hits.note and not measured:
+            on_note(hits.note)
         measured.append(measure(hits, qrels[id_]))
         if progress:
             progress(len(measured), len(judged))

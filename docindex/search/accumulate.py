@@ -110,9 +110,13 @@ def best_of_all(
 
 def best_of(lists: list[WeightedList], candidates: Ints, n: int, owners: Ints | None = None) -> Ranked:
     """The n best of these ascending units. With `owners`, only the best of each document counts."""
-    scores = scores_of(lists, candidates)
-    scored = scores.nonzero()[0]
-    return _best(candidates[scored], scores[scored], n, 1, owners)
+    return best_among(candidates, scores_of(lists, candidates), n, owners)
+
+
+def best_among(units: Ints, scores: Floats, n: int, owners: Ints | None) -> Ranked:
+    """The n best of these distinct units that have a score above 0."""
+    scored = (scores > 0).nonzero()[0]
+    return _best(units[scored], scores[scored], n, 1, owners)
 
 
 def scores_of(lists: list[WeightedList], candidates: Ints) -> Floats:

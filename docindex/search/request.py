@@ -11,6 +11,9 @@ from docindex.errors import InputError
 DEFAULT_CLUSTERING = "default"
 
 Rank = Literal["cosine", "tfidf", "counts", "bm25"]
+"""The rankings by words."""
+SimilarRank = Literal[Rank, "meaning"]
+QueryRank = Literal[SimilarRank, "hybrid"]
 Names = str | Sequence[str] | None
 
 
@@ -62,7 +65,8 @@ class SearchRequest(Struct, kw_only=True):
     n: int = 10
     offset: int = 0
     """How many of the best hits to skip."""
-    rank: Rank = "cosine"
+    rank: QueryRank | None = None
+    """By default `hybrid` if the index has vectors and their model is at hand, and otherwise `cosine`."""
     match_all: bool = False
     """Require every word."""
     plain: bool = False
@@ -92,7 +96,8 @@ class SearchRequest(Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         self.n, self.offset = check_count("n", self.n), check_count("offset", self.offset)
-        check_rank(self.rank)
+        if self.rank is not None:
+            check_rank(self.rank)
 
     @classmethod
     def of(cls, n: int, options: Mapping[str, Any]) -> Self:
@@ -116,7 +121,7 @@ class SearchOptions(FilterOptions, total=False):
     """The fields of `SearchRequest`, for type checkers to check keywords against."""
 
     offset: int
-    rank: Rank
+    rank: QueryRank | None
     match_all: bool
     plain: bool
     passages: bool
@@ -130,7 +135,7 @@ class SearchOptions(FilterOptions, total=False):
     sort: str | None
 
 
-_RANKS = get_args(Rank)
+_RANKS = get_args(QueryRank)
 
 
 def check_rank(rank: str) -> str:

@@ -1,8 +1,11 @@
 """From queries and a request to hits. Start here: each step is a call into another module of this package."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,6 +29,10 @@ from docindex.search.suggestions import suggest
 from docindex.search.syntax import parse, wanted_phrases
 from docindex.search.vocabulary import expand_prefix
 from docindex.search.weighting import Weighting, weighting_of
+
+if TYPE_CHECKING:
+    from docindex.embeddings.embedders import Embedder
+    from docindex.search.meaning import MeaningScorer
 
 _QUERIES_AT_ONCE = 500
 
@@ -131,30 +138,53 @@ class Search:
         )
 
 
-def search(snapshot: Snapshot, text: str, request: SearchRequest) -> Hits:
-    return _answer(snapshot, text, _parse(snapshot, text, request), request)
+def search(snapshot: Snapshot, text: str, request: SearchRequest, embedder: Embedder | None = None) -> Hits:
+    return _answer(snapshot, text, _parse(snapshot, text, request), request, embedder)
 
 
-def search_many(snapshot: Snapshot, texts: Iterable[str], request: SearchRequest) -> Iterator[Hits]:
+def search_many(
+    snapshot: Snapshot, texts: Iterable[str], request: SearchRequest, embedder: Embedder | None = None
+) -> Iterator[Hits]:
     """Like `search` for each, but the postings of many queries are read in one round trip."""
     remaining = iter(texts)
     while some := list(islice(remaining, _QUERIES_AT_ONCE)):
         queries = [_parse(snapshot, text, request) for text in some]
         term_lists(snapshot, [term for query in queries for term in query.terms], along=query_marks(snapshot))
-        yield from (_answer(snapshot, text, query, request) for text, query in zip(some, queries, strict=True))
+        yield from (
+            _answer(snapshot, text, query, request, embedder) for text, query in zip(some, queries, strict=True)
+        )
 
 
-def like_text(snapshot: Snapshot, text: str, rank: str, passing: Mask | None) -> Search:
+def like_text(
+    snapshot: Snapshot, text: str, rank: str, passing: Mask | None, embedder: Embedder | None = None
+) -> Search:
     """The search for the documents that are nearest to a text, among the passing slots."""
     query = Query(snapshot.analyzer.weighted_terms(_check_text(text)))
-    return Search(snapshot, query, weighting_of(rank), False, passing)
+    if rank != "meaning":
+        return Search(snapshot, query, weighting_of(rank), False, passing)
+    from docindex.search import meaning
+
+    return _like(query, meaning.like_text(snapshot, text, embedder), passing)
 
 
 def like_document(snapshot: Snapshot, slot: int, rank: str, passing: Mask | None) -> Search:
     """The search for the documents that are nearest to the one in this slot, itself left out."""
     [row], others = snapshot.rows([slot], text=True), (snapshot.live() if passing is None else passing).copy()
     others[slot] = False
-    return like_text(snapshot, full_text(row.title, row.text), rank, others)
+    if rank != "meaning":
+        return like_text(snapshot, full_text(row.title, row.text), rank, others)
+    from docindex.search import meaning
+
+    query = Query(snapshot.analyzer.weighted_terms(full_text(row.title, row.text)))
+    return _like(query, meaning.like_document(snapshot, slot), others)
+
+
+def _like(query: Query, scorer: MeaningScorer, passing: Mask | None) -> Search:
+    """The search by meaning among the passing slots, in which the query's words serve only the snippets."""
+    passages = None if passing is None else scorer.snapshot.passages().spread(passing)
+    found = Search(scorer.snapshot, query, weighting_of("cosine"), True, passages)
+    found.scorer = scorer
+    return found
 
 
 def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts]:
@@ -173,12 +203,26 @@ def _parse(snapshot: Snapshot, text: str, request: SearchRequest) -> Query:
     return parse(_check_text(text), snapshot.analyzer, request.match_all, request.plain)
 
 
-def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest) -> Hits:
-    weighting, filters = weighting_of(request.rank), request.filters
+def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest, embedder: Embedder | None) -> Hits:
+    rank, note = request.rank or "cosine", None
+    if request.rank is None and snapshot.models():
+        from docindex.search.meaning import default_rank
+
+        rank, note = default_rank(snapshot, embedder)
+    has_meaning = rank in ("meaning", "hybrid")
+    weighting, filters = weighting_of("bm25" if has_meaning else rank), request.filters
     if request.passages and not weighting.has_passages:
         raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
-    hits = Search(snapshot, query, weighting, weighting.has_passages, passing).hits(request)
+    found = Search(snapshot, query, weighting, weighting.has_passages, passing)
+    if has_meaning:
+        from docindex.search.meaning import scorer_for
+
+        only_filters = None if query.condition else filters or Filters()
+        found.scorer = scorer_for(rank, text, request.plain, found.words, embedder, only_filters)
+    hits = found.hits(request)
+    if note:
+        hits.note = note
     if request.suggest:
         hits.suggestion = suggest(snapshot, text, passing_slots(snapshot, request))
     return hits

@@ -9,6 +9,7 @@ import numpy as np
 from docindex.arrays import Floats, Ints
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
+from docindex.errors import InputError
 from docindex.search.request import check_rank
 from docindex.segments.columns import Column
 from docindex.segments.weights import log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
@@ -104,7 +105,9 @@ _WEIGHTINGS: dict[str, Weighting] = {kind.name: kind() for kind in (Cosine, TfId
 
 
 def weighting_of(rank: str) -> Weighting:
-    return _WEIGHTINGS[check_rank(rank)]
+    if rank not in _WEIGHTINGS:
+        raise InputError(f'This cannot go by "{check_rank(rank)}". Choose from {", ".join(_WEIGHTINGS)}.')
+    return _WEIGHTINGS[rank]
 
 
 @per_commit

@@ -130,6 +130,33 @@ postings = Table(
     _required("position_gaps", LargeBinary),
 )
 
+models = Table(
+    "models",
+    metadata,
+    _key("id", _Number),
+    _required("kind", Text),
+    _required("name", Text),
+    Column("revision", Text),
+    Column("digest", Text),
+    _required("dimensions", Integer),
+    _required("probe", LargeBinary),
+    _required("baseline", Double),
+    _required("knows_language", Integer),
+    _required("is_finished", Integer),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    _key("model_id", BigInteger),
+    _key("id", BigInteger),
+    _required("checksum", BigInteger),
+    _required("size", Integer),
+    _required("passages", LargeBinary),
+    _required("codes", LargeBinary),
+    _required("scales", LargeBinary),
+)
+
 clusterings = Table(
     "clusterings",
     metadata,

@@ -9,7 +9,7 @@ from docindex.clusters.results import Cluster, Clustering
 from docindex.documents import Fields
 from docindex.index import Index
 from docindex.results import Contribution, DocumentPart, Hit, Passage, Stats, StoredDocument, ValueCount, WeightedTerm
-from docindex.search.request import Rank, SearchRequest
+from docindex.search.request import QueryRank, SearchRequest, SimilarRank
 from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
 
 MAX_CHARACTERS = 1_000_000
@@ -106,8 +106,8 @@ class _Query(Filtered, _Words):
     """How many hits."""
     offset: Annotated[int, Field(ge=0, le=MAX_DEPTH)] = 0
     """How many to skip."""
-    rank: Rank = "cosine"
-    """How to score."""
+    rank: QueryRank | None = None
+    """How to score. By default hybrid if the index has vectors and the server has their model, else cosine."""
     all: bool = False
     """Require every word."""
     sort: str | None = None
@@ -134,7 +134,7 @@ class _Named(Parameters):
 class _Similar(Filtered, _Named):
     n: Count = 10
     """How many hits."""
-    rank: Rank = "tfidf"
+    rank: SimilarRank = "tfidf"
     """How to score."""
 
 

@@ -39,6 +39,34 @@ GROUP BY 1, 2
 def upgrade() -> None:
     _record_origins()
     _record_file_names()
+    _make_room_for_vectors()
+
+
+def _make_room_for_vectors() -> None:
+    op.create_table(
+        "models",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True, autoincrement=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("revision", sa.Text),
+        sa.Column("digest", sa.Text),
+        sa.Column("dimensions", sa.Integer, nullable=False),
+        sa.Column("probe", sa.LargeBinary, nullable=False),
+        sa.Column("baseline", sa.Double, nullable=False),
+        sa.Column("knows_language", sa.Integer, nullable=False),
+        sa.Column("is_finished", sa.Integer, nullable=False),
+    )
+    arrays = "passages", "codes", "scales"
+    op.create_table(
+        "vectors",
+        sa.Column("model_id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("checksum", sa.BigInteger, nullable=False),
+        sa.Column("size", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.LargeBinary, nullable=False) for name in arrays),
+    )
+    if op.get_context().dialect.name == "postgresql":  # Vectors do not compress, and trying takes time.
+        op.execute("ALTER TABLE vectors " + ", ".join(f"ALTER {name} SET STORAGE EXTERNAL" for name in arrays))
 
 
 def _record_file_names() -> None:

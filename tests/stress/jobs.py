@@ -1,10 +1,11 @@
-"""Four kinds of work to cut short. Each is a list of steps, and a step that has returned is acknowledged."""
+"""Five kinds of work to cut short. Each is a list of steps, and a step that has returned is acknowledged."""
 
 import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from docindex import Index
+from tests.embeddings.models import bag_of_words
 from tests.stress.workload import Texts, documents, prose
 
 RECORDS = 1000
@@ -52,6 +53,11 @@ class Jobs:
 
     def fit(self) -> list[Step]:
         return [Step("cluster_fit", {"k": self.generator.randint(2, 9), "seed": self.generator.randrange(100)})]
+
+    def embed(self) -> list[Step]:
+        """Goes on from the vectors that there are, or switches to another model."""
+        self._adding(300).run(self.index)
+        return [Step("embed", {"embedder": (f"model {self.generator.randrange(2)}", bag_of_words)})]
 
     def _adding(self, count: int) -> Step:
         texts = {("records", str(id)): prose(self.generator) for id in self.generator.sample(range(RECORDS), count)}

@@ -1,4 +1,4 @@
-"""Signals at random moments of add, sync, merge and fit, all on one index that lives through them."""
+"""Signals at random moments of add, sync, merge, fit and embed, all on one index that lives through them."""
 
 import random
 import signal
@@ -12,7 +12,7 @@ from tests.stress.jobs import Jobs, Step
 from tests.stress.signals import Striker, until_it_lands
 from tests.stress.workload import Texts, assert_sound, stored
 
-KINDS = ["add", "sync", "merge", "fit"]
+KINDS = ["add", "sync", "merge", "fit", "embed"]
 
 
 def survive_signals(location: str, folder: Path, count: int, blow: signal.Signals, seed: int = 0) -> Counter:
@@ -25,6 +25,7 @@ def survive_signals(location: str, folder: Path, count: int, blow: signal.Signal
         themes = _verify_and_finish(location, before, steps[:acknowledged], steps[acknowledged:])
         assert stored(index) == _after(before, steps), "running it again did not finish the job"
         assert themes in (themes_before, _themes(index)), "the clustering is neither the old nor the new"
+        assert kind != "embed" or index.stats().unembedded == 0, "running it again left passages without vectors"
         return acknowledged < len(steps)
 
     generator, landed = random.Random(seed), Counter()

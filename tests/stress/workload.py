@@ -35,6 +35,6 @@ def assert_sound(index: Index) -> Texts:
     assert index.check().problems == []
     texts = stored(index)
     for word in "word5", "word500":
-        found = {(hit.source, hit.id) for hit in index.query(word, n=len(texts) + 1)}
+        found = {(hit.source, hit.id) for hit in index.query(word, n=len(texts) + 1, rank="cosine")}
         assert found == {key for key, text in texts.items() if word in text.split()}
     return texts

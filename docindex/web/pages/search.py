@@ -34,6 +34,9 @@ class _Found(NamedTuple):
     facets: Mapping[str, list[ValueCount]]
     searched: str = ""
     suggestion: str | None = None
+    reached: int = 0
+    """How many hits there are at least. Those by meaning alone are not in `total`."""
+    note: str | None = None
 
 
 def results(index: Index, asked: SearchState) -> Response:
@@ -51,7 +54,7 @@ def results(index: Index, asked: SearchState) -> Response:
         themes=themes,
         facets=list(facets.facets(asked, found.facets, fields, clusters)),
         fields=fields,
-        pages=-(-(min(found.total, MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),
+        pages=-(-(min(max(found.total, found.reached), MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),
     )
 
 
@@ -64,9 +67,9 @@ def add_filter(index: Index, asked: _NewFilter) -> Response:
 def _completed(reader: Reader, state: SearchState) -> str:
     """The query, with `*` after a last word that the filtered documents have only as the start of longer ones."""
     text, last = state.q.strip(), _LAST_WORD.search(state.q[-50:])
-    if not last or text.count('"') % 2 or reader.query(last[1].lower(), 1, **state.filters):
+    if not last or text.count('"') % 2 or reader.query(last[1].lower(), 1, rank="cosine", **state.filters):
         return text
-    return f"{text}*" if reader.query(f"{last[1]}*", 1, **state.filters) else text
+    return f"{text}*" if reader.query(f"{last[1]}*", 1, rank="cosine", **state.filters) else text
 
 
 def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
@@ -74,10 +77,18 @@ def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
         raise InputError(f"Only the best {MAX_DEPTH:,} matches can be paged through. Add a word or a filter.")
     text = _completed(reader, state)
     request = SearchRequest(
-        n=PAGE_SIZE, offset=offset, full=True, facets=names, count=True, suggest=True, **state.filters
+        n=PAGE_SIZE + 1,
+        offset=offset,
+        rank=state.rank,
+        full=True,
+        facets=names,
+        count=True,
+        suggest=True,
+        **state.filters,
     )
     hits = reader.search(text, request)
-    return _Found(with_snippets(reader, text, hits), hits.total or 0, hits.facets, text, hits.suggestion)
+    listed, reached = with_snippets(reader, text, hits[:PAGE_SIZE]), offset + len(hits) if hits else 0
+    return _Found(listed, hits.total or 0, hits.facets, text, hits.suggestion, reached, hits.note)
 
 
 def _browse(reader: Reader, state: SearchState, names: list[str]) -> _Found:

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from docindex.clusters.results import Cluster
 from docindex.index import Reader
 from docindex.results import Hit, StoredDocument
+from docindex.search.request import QueryRank
 from docindex.web.parameters import Filtered, InClustering, Natural
 from docindex.web.responses import url
 
@@ -37,9 +38,10 @@ class PageState(InClustering):
 
 class SearchState(PageState, Filtered):
     q: str = ""
+    rank: QueryRank | None = None
     page: Page = 1
 
     def url(self, **changes: object) -> str:
         """The URL of this search with some parameters changed. It leads to the first page unless `page` is one."""
-        kept = {name: getattr(self, name) for name in ("q", "source", "cluster", "where", "any", "clustering")}
+        kept = {name: getattr(self, name) for name in ("q", "rank", "source", "cluster", "where", "any", "clustering")}
         return url("/", **kept | changes)
