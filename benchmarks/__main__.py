@@ -20,6 +20,7 @@ ROWS = {
     for rows in [
         [writing.add, writing.add_others, writing.add_postgres, writing.add_one, writing.sync],
         [querying.query, querying.query_fts5, querying.first_pass, querying.query_many, querying.operators],
+        [querying.fuzzy, quality.fuzzy_ranking],
         [querying.filters, querying.churn, querying.query_postgres, querying.small, querying.long],
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
         [themes.cluster, themes.neighbours, serving.http, serving.http_soak],

@@ -1,6 +1,8 @@
 """The queries, prepared once so that every engine is asked the same thing."""
 
+import random
 import re
+import string
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +35,17 @@ def operator_logs(data: Path) -> dict[str, list[str]]:
         "phrases": [query for query in queries if '"' in query],
         "+words": [query for query in queries if "+" in query and '"' not in query],
     }
+
+
+def misspelt(query: str) -> str:
+    """The query with one slip in one of its words of six letters or more. The slip depends on the query alone."""
+    rng, words = random.Random(query), list(re.finditer(r"\b[a-z]{6,}\b", query))
+    if not words:
+        return query
+    word, letter = rng.choice(words), rng.choice(string.ascii_lowercase)
+    at = rng.randrange(word.start(), word.end() - 1)
+    first, second = query[at : at + 2]
+    return query[:at] + rng.choice([second, letter + second, letter + first + second, second + first]) + query[at + 2 :]
 
 
 def evenly(items: list[T], count: int) -> list[T]:

@@ -59,6 +59,7 @@ from docindex.search.request import (
 from docindex.store.database import OnWait
 from docindex.store.location import Location, database_at
 from docindex.store.sources import read_sources
+from docindex.store.synonyms import read_rules, replace_rules
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -237,6 +238,11 @@ class Reader:
         with self._access.reading() as snapshot:
             return vocabulary.commonest_terms(snapshot, None if n is None else check_count("n", n), prefix)
 
+    def synonyms(self) -> builtins.list[str]:
+        """The lines of the index's synonyms, in Solr's format."""
+        with self._access.reading() as snapshot:
+            return read_rules(snapshot.session)
+
     def fields(self) -> builtins.list[Field]:
         """The fields that some document has, named in lower case."""
         with self._access.reading() as snapshot:
@@ -362,6 +368,7 @@ class Reader:
         *,
         rank: QueryRank | None = None,
         expand: bool = False,
+        fuzzy: bool = False,
         progress: Progress | None = None,
         on_note: Callable[[str], None] = lambda note: None,
     ) -> dict[str, float]:
@@ -374,7 +381,7 @@ class Reader:
 
         texts = queries if isinstance(queries, Mapping) else files.read_queries(queries)
         grades = qrels if isinstance(qrels, Mapping) else files.read_qrels(qrels)
-        request = SearchRequest(n=ranking.DEPTH, rank=rank, expand=expand, plain=True)
+        request = SearchRequest(n=ranking.DEPTH, rank=rank, expand=expand, fuzzy=fuzzy, plain=True)
         with self._access.reading() as snapshot:
             return ranking.evaluate(snapshot, texts, grades, request, progress, on_note, self._embedder)
 
@@ -484,6 +491,15 @@ class Writer(Reader):
         from docindex.ingest.removing import remove
 
         return remove(self._access, ids, source, dry_run, confirm, missing_ok)
+
+    def set_synonyms(self, rules: str | Iterable[str]) -> None:
+        """Replace the synonyms by a text in Solr's format, or its lines. Queries use them at once."""
+        from docindex.search.synonyms import check_rules
+
+        with self._access.reading() as snapshot:
+            lines = check_rules(rules, snapshot.analyzer)
+        with self._access.writing() as transaction:
+            replace_rules(transaction.session, lines)
 
     def cluster_fit(
         self,

@@ -93,7 +93,11 @@ class Hits(list[Hit]):
     facets: Mapping[str, list[ValueCount]] = MappingProxyType({})
     """For each field in `facets`, all matches counted by value, commonest first."""
     suggestion: str | None = None
-    """With `suggest`: the query with each word that no document has replaced by the nearest that some do."""
+    """With `suggest`: the query with its misspelt words corrected."""
+    excluded: int = 0
+    """With `suggest`: how many more documents would match without the query's exclusions."""
+    corrections: Mapping[str, str] = MappingProxyType({})
+    """With `fuzzy`: for each misspelt word, the correction that was searched too."""
     expansion: Sequence[WeightedTerm] = ()
     """With `expand`: the words that were added."""
     note: str | None = None

@@ -49,6 +49,13 @@ class Tantivy(UpdatableEngine):
     def search_without_ids(self, query: str) -> list[tuple[float, tantivy.DocAddress]]:
         return self.searcher.search(self.index.parse_query(query, ["text"]), TOP, count=False).hits
 
+    def search_fuzzily(self, query: str) -> list[str]:
+        """Each term also matches those that are one slip away, a swap among them."""
+        parsed = self.index.parse_query(query, ["text"], fuzzy_fields={"text": (False, 1, True)})
+        return [
+            self.searcher.doc(address)["id"][0] for _, address in self.searcher.search(parsed, TOP, count=False).hits
+        ]
+
     def add(self, record: Record) -> None:
         _replace(self._writer, record)
         self._writer.commit()

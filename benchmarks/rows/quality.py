@@ -11,7 +11,7 @@ from benchmarks.corpora import Corpus
 from benchmarks.engines.base import Engine
 from benchmarks.engines.docindex import Docindex
 from benchmarks.engines.tantivy import Tantivy
-from benchmarks.query_logs import plain_words
+from benchmarks.query_logs import misspelt, plain_words
 from benchmarks.records import Record, read_records
 from benchmarks.results import Bar, Result, alone, score
 from benchmarks.timing import run
@@ -32,6 +32,27 @@ def ranking(bench: Bench) -> Iterator[Result]:
         folder = bench.data / "ir" / name
         ndcg, peers = _our_ndcg(bench, folder, ["cosine"])["cosine"], _peers_ndcg(bench, folder)
         yield alone(f"nDCG@10, `cosine`, {name}", ndcg, Bar(0.92), score, _means([peers]))
+
+
+def fuzzy_ranking(bench: Bench) -> Iterator[Result]:
+    """Mean nDCG@10 with `fuzzy=True` on the English collections: with a slip in each query, and with none."""
+    clean, with_slips, without = map(
+        mean, zip(*(_fuzzy_ndcg(bench.data / "ir" / name) for name in ENGLISH), strict=True)
+    )
+    beside = f"{score(clean)} without slips or `--fuzzy`"
+    yield alone("nDCG@10, `--fuzzy`, a slip in each query", with_slips, Bar(0.97 * clean), score, beside)
+    yield alone("nDCG@10, `--fuzzy`, no slips", without, Bar(clean - 0.005), score, beside)
+
+
+def _fuzzy_ndcg(folder: Path) -> list[float]:
+    clean = {query["_id"]: query["text"] for query in read_records(folder / "queries.jsonl")}
+    typed = {id_: misspelt(text) for id_, text in clean.items()}
+    with Index(":memory:") as index:
+        index.add_paths(folder / "corpus.jsonl")
+        return [
+            index.evaluate_ranking(queries, folder / "qrels.tsv", fuzzy=fuzzy)["ndcg@10"]
+            for queries, fuzzy in [(clean, False), (typed, True), (clean, True)]
+        ]
 
 
 def ranking_long(bench: Bench) -> Iterator[Result]:

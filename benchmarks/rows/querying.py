@@ -13,7 +13,7 @@ from benchmarks.engines.docindex import Docindex, DocindexOnPostgres
 from benchmarks.engines.fts5 import Fts5
 from benchmarks.engines.postgres import PostgresSearch
 from benchmarks.engines.tantivy import Tantivy
-from benchmarks.query_logs import evenly, operator_logs, plain_logs
+from benchmarks.query_logs import evenly, misspelt, operator_logs, plain_logs
 from benchmarks.results import Bar, Result, compared, require
 from benchmarks.rows.writing import builds
 from benchmarks.timing import alternate, seconds, seconds_each
@@ -120,6 +120,18 @@ def operators(bench: Bench) -> Iterator[Result]:
             times, theirs = warm([ours.search, peer.search], queries)
             check(ours, peer, queries)
             yield compared(f"`Index.query`, warm, {log}", times, "tantivy", theirs, Bar(0.7, 2))
+
+
+def fuzzy(bench: Bench) -> Iterator[Result]:
+    """`fuzzy=True` on queries with one slip, beside tantivy's fuzzy terms."""
+    with bench.built(Docindex) as ours, bench.built(Tantivy) as peer:
+        search = partial(ours.index.query, n=TOP, fuzzy=True)
+        for log, clean in plain_logs(bench.data).items():
+            meant = {typed: query for query in evenly(clean, 300) if (typed := misspelt(query)) != query}
+            times, theirs = warm([search, peer.search_fuzzily], list(meant), rounds=3)
+            restored = sum([hit.id for hit in search(typed)] == ours.search(query) for typed, query in meant.items())
+            require(restored > len(meant) / 2, f"most queries find what was meant: {restored} of {len(meant)}")
+            yield compared(f"`Index.query`, fuzzy, misspelt {log}", times, "tantivy", theirs, Bar(1, 2))
 
 
 def filters(bench: Bench) -> Iterator[Result]:

@@ -24,7 +24,7 @@ PARTLY_DONE, NOTHING_DONE = 1, 2
 _MODULES = {
     "add": ["add", "sync", "remove"],
     "embed": ["embed"],
-    "search": ["query", "similar", "duplicates"],
+    "search": ["query", "similar", "duplicates", "synonyms"],
     "clusters": ["cluster"],
     "show": ["show", "list", "sources", "terms", "stats"],
     "evaluate": ["evaluate"],

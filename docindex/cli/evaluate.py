@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from docindex.cli.options import Commands, Db, Expand, Name, QueryRank, Rank, open_index, option
+from docindex.cli.options import Commands, Db, Expand, Fuzzy, Name, QueryRank, Rank, open_index, option
 from docindex.cli.output import Output, table
 from docindex.cli.terminal import notice, progress_bar
 
@@ -20,12 +20,15 @@ def ranking(
     qrels: Annotated[Path, option("--qrels", "FILE", "Relevance judgements, BEIR or TREC.")],
     rank: QueryRank = None,
     expand: Expand = False,
+    fuzzy: Fuzzy = False,
     output: Output,
     db: Db = None,
 ) -> None:
     """Measure nDCG@10, MAP, MRR and recall@100. Queries are taken as plain words."""
     with open_index(db) as index, progress_bar("Evaluating") as progress:
-        scores = index.evaluate_ranking(queries, qrels, rank=rank, expand=expand, progress=progress, on_note=notice)
+        scores = index.evaluate_ranking(
+            queries, qrels, rank=rank, expand=expand, fuzzy=fuzzy, progress=progress, on_note=notice
+        )
     _show_scores(scores, output)
 
 

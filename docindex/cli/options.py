@@ -44,6 +44,7 @@ QueryRank = Annotated[
 ]
 SimilarRank = Annotated[request.SimilarRank, typer.Option("--rank", help="How to score.")]
 Expand = Annotated[bool, typer.Option("--expand", help="Add words from the best hits, and ask again.")]
+Fuzzy = Annotated[bool, typer.Option("--fuzzy", help="Also search the corrections of misspelt words.")]
 Sort = Annotated[str | None, option("--sort", "FIELD[:desc]", "Order by a field. Documents without it come last.")]
 Full = Annotated[bool, typer.Option("--full", help="Add the documents' text.")]
 Name = Annotated[str, option("--name", "NAME", "Which clustering.")]

@@ -1,4 +1,4 @@
-"""`query`, `similar` and `duplicates`."""
+"""`query`, `similar`, `duplicates` and `synonyms`."""
 
 import re
 import sys
@@ -17,14 +17,16 @@ from docindex.cli.options import (
     Expand,
     Filters,
     Full,
+    Fuzzy,
     Offset,
     QueryRank,
     SimilarRank,
     Sort,
+    open_index,
     option,
 )
-from docindex.cli.output import ListOutput, as_rows, table
-from docindex.cli.terminal import notice, progress_bar, styled
+from docindex.cli.output import ListOutput, Output, as_rows, table
+from docindex.cli.terminal import notice, one_line, progress_bar, styled
 from docindex.documents import full_text
 from docindex.errors import InputError
 from docindex.phrasing import plural
@@ -57,6 +59,7 @@ def query(
     offset: Offset = 0,
     rank: QueryRank = None,
     match_all: Annotated[bool, typer.Option("--all", help="Require every word.")] = False,
+    fuzzy: Fuzzy = False,
     passages: Annotated[bool, typer.Option("--passages", help="Find passages, several of a document too.")] = False,
     sort: Sort = None,
     filters: Filters,
@@ -72,8 +75,8 @@ def query(
 ) -> None:
     """Find the best matches, with snippets.
 
-    Any word may match. "a phrase", +word and AND require; -word and NOT exclude; OR, parentheses and prefix* work too.
-    The shell removes one pair of quotes, so write a phrase as '"battery life"'.
+    Any word may match. "a phrase", +word and AND require; -word and NOT exclude; OR, parentheses, prefix* and
+    title:word work too. The shell removes one pair of quotes, so write a phrase as '"battery life"'.
     """
     if bool(words) == (batch is not None):
         raise InputError('Give either words or --batch FILE, as in: docindex query "battery life"')
@@ -82,6 +85,7 @@ def query(
         offset=offset,
         rank=rank,
         match_all=match_all,
+        fuzzy=fuzzy,
         passages=passages,
         details=not output.ids,
         full=full,
@@ -142,9 +146,34 @@ def duplicates(
     output.show(rows, lines(), columns=("group", "id", "source"), value=groups, if_none="No duplicates.")
 
 
+@app.command()
+def synonyms(
+    *,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="In Solr's format; - is standard input.")] = None,
+    output: Output,
+    db: Db = None,
+) -> None:
+    """Show the synonyms that queries use, or replace them.
+
+    A line such as "tv, television" makes each entry find all. "telly => television" works one way.
+    """
+    from docindex.search.synonyms import count_rules
+
+    with open_index(db) as index:
+        if file:
+            index.set_synonyms(_lines_of(file))
+        lines = index.synonyms()
+        summary = f"{index.name} has {plural(count_rules(lines), 'rule')} of synonyms"
+    if not (lines or file or output.json):
+        notice("No synonyms.")
+    output.show({"lines": lines}, map(one_line, [summary] if file else lines))
+
+
 def _show(hits: Hits, offset: int, output: ListOutput) -> None:
     if hits.note:
         notice(hits.note)
+    if hits.corrections:
+        notice(f"Also searched for: {', '.join(hits.corrections.values())}")
     if hits.expansion:
         notice(f"Added: {', '.join(added.term for added in hits.expansion)}")
     if hits.total:
@@ -157,8 +186,10 @@ def _show(hits: Hits, offset: int, output: ListOutput) -> None:
         value = {"hits": rows, **_facets(hits)} if hits.facets else None
         if_none = "" if hits.total else "No more matches." if offset else "No matches."
         output.show(rows, lines, columns=COLUMNS, value=value, if_none=if_none)
-    if hits.suggestion:
-        sys.stdout.flush()
+    sys.stdout.flush()
+    if hits.excluded:
+        notice(f"Left out by - or NOT: {plural(hits.excluded, 'matching document')}.")
+    if hits.suggestion and not (hits and hits.corrections):
         notice(f"Did you mean: {hits.suggestion}")
 
 
@@ -178,6 +209,7 @@ def _show_batch(texts: list[str], answers: list[Hits], offset: int, output: List
             "hits": _rows(hits),
             **_facets(hits),
             **({"expansion": hits.expansion} if hits.expansion else {}),
+            **({"corrections": hits.corrections} if hits.corrections else {}),
         }
         for text, hits in zip(texts, answers, strict=True)
     ]

@@ -1,5 +1,6 @@
 """Which documents meet a query's condition."""
 
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
@@ -17,8 +18,9 @@ from docindex.engine.term_lists import (
     term_lists,
 )
 from docindex.fields import CONTEXT_MARK
-from docindex.search.query import All, Condition, Phrase, Prefix, Query
+from docindex.search.query import All, AnyOf, Condition, InTitle, Phrase, Prefix, Query
 from docindex.search.vocabulary import expand_prefix
+from docindex.segments.columns import Column
 
 _MERGE_RATIO = 40
 """If one list is longer than this many times the other, bisecting it is faster than merging the two."""
@@ -64,17 +66,33 @@ class Conditions:
             stems = expand_prefix(self._snapshot, condition, self._with_context)
             expanded = term_lists(self._snapshot, [mark + stem for mark in ("", *self._marks) for stem in stems])
             return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
-        if isinstance(condition, All):
-            return _all_of(
-                [*map(self.select, condition.required), *(~self.select(part) for part in condition.excluded)]
-            )
-        return ~_all_of([~self.select(part) for part in condition.options])
+        if isinstance(condition, InTitle):
+            return self._select_by_title(condition.part)
+        return _combined(condition, self.select)
 
     def passages_with(self, phrase: Phrase) -> Ints:
         """The passages in whose text the phrase starts."""
         found, offset = _phrase_words(phrase, [self._lists[term] for term in phrase.terms])
         passages = position_bases(self._snapshot).searchsorted(found - offset, "right") - 1
         return passages[run_starts(passages)]
+
+    def _select_by_title(self, condition: Condition) -> Selection:
+        if isinstance(condition, Phrase):
+            lists = term_lists(self._snapshot, condition.terms, positions=True)
+            return self._titled(_phrase_words(condition, [lists[term] for term in condition.terms])[0])
+        if isinstance(condition, Prefix):
+            lists = term_lists(self._snapshot, expand_prefix(self._snapshot, condition, False), positions=True)
+            return self._titled(_union([postings.occurrences for postings in lists.values()]))
+        if isinstance(condition, InTitle):
+            return self._select_by_title(condition.part)
+        return _combined(condition, self._select_by_title)
+
+    def _titled(self, positions: Ints) -> Selection:
+        """The documents in whose title one of these positions lies. A title takes a document's first positions."""
+        lengths = self._snapshot.column(Column.TITLE_LENGTHS).take(
+            self._snapshot.passages().documents_of(positions >> 32)
+        )
+        return Selection(self._documents(positions[positions & 0xFFFFFFFF < lengths] >> 32))
 
     def _read(self, terms: list[str], positions: bool = False) -> dict[str, TermList]:
         marked = terms + [CONTEXT_MARK + term for term in terms] if self._with_context and positions else terms
@@ -104,8 +122,16 @@ def _phrases(condition: Condition) -> list[Phrase]:
         return [condition]
     if isinstance(condition, Prefix):
         return []
+    if isinstance(condition, InTitle):
+        return _phrases(condition.part)
     parts = condition.required + condition.excluded if isinstance(condition, All) else condition.options
     return [phrase for part in parts for phrase in _phrases(part)]
+
+
+def _combined(condition: All | AnyOf, select: Callable[[Condition], Selection]) -> Selection:
+    if isinstance(condition, All):
+        return _all_of([*map(select, condition.required), *(~select(part) for part in condition.excluded)])
+    return ~_all_of([~select(part) for part in condition.options])
 
 
 def _all_of(parts: list[Selection]) -> Selection:

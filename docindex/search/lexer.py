@@ -16,16 +16,20 @@ from docindex.search.query import All, Condition, Forms, Phrase, Prefix
 MAX_DEPTH = 32
 MAX_PREFIXES = 64
 KEYWORDS = frozenset({"AND", "OR", "NOT"})
+TITLE = "title:"
 
 _TOKEN = re.compile(
     r"""(?x)
     ( (?<![^\s(]) [+-] (?=[\w"“„(]) )?               # a sign stands at the start of a word
+    ( (?<![^\s(+-]) title: (?=[\w"“„(]) )?
     (?: ["“„] ([^"“”„]*+) ["”“]
       | ( [()] | (?:AND|OR|NOT) (?![^\s("“„]) )
       | ( [^\s()"“„]++ (?: (?: \( [^\s()]*+ \) | (?<=[0-9A-Za-z])" ) [^\s()"“„]*+ )*+ )   # f(x) and 5" are words
     )"""
 )
 _PREFIX = re.compile(r"[^*]*[^*\s.,;:!?-]\*[.,;:!?]*")
+_OPTION = re.compile(r"[A-Za-z0-9]{1,2}(?:=.*|[.,;:!?'`\]]*)")
+"""What follows `-` in a pasted command, such as `git checkout -b`."""
 _ANYTHING = All(())
 
 
@@ -38,6 +42,9 @@ class Token(Struct):
     condition: Condition = _ANYTHING
     """What it takes for a word or phrase to occur whole."""
     prefixes: tuple[Prefix, ...] = ()
+    written: str = ""
+    """A word or phrase as it was typed, without its operators."""
+    in_title: bool = False
 
 
 END = Token(")")
@@ -46,19 +53,29 @@ END = Token(")")
 def tokenize(text: str, analyzer: Analyzer) -> list[Token]:
     found = _TOKEN.findall(text.replace(BREAK, " "))
     # One call of the analyser for all tokens costs much less than one for each.
-    words = analyzer.words(f" {BREAK} ".join([quoted or bare for _, quoted, _, bare in found]) + f" {BREAK}")
+    words = analyzer.words(f" {BREAK} ".join([quoted or bare for _, _, quoted, _, bare in found]) + f" {BREAK}")
     terms = analyzer.terms(words)
     tokens, start, has_operators = [], 0, False
-    for sign, quoted, operator, bare in found:
+    for sign, title, quoted, operator, bare in found:
         end = words.index(BREAK, start)
         if operator:
             has_operators = True
-            tokens.append(_word(operator, sign, analyzer) if sign and operator != "(" else Token(operator, sign))
-        elif end > start and "*" in bare and _PREFIX.fullmatch(bare):
-            tokens.append(_prefix(sign, words[start:end], terms[start:end], analyzer))
-        elif end > start:
+            token = (
+                word_token(operator, sign, analyzer) if (sign or title) and operator != "(" else Token(operator, sign)
+            )
+        elif end == start:
+            start += 1
+            continue
+        elif "*" in bare and _PREFIX.fullmatch(bare):
+            token = _prefix(sign, words[start:end], terms[start:end], analyzer)
+        else:
+            sign = "" if sign == "-" and not title and _OPTION.fullmatch(bare) else sign
             token = _whole("phrase" if quoted else "word", sign, words[start:end], terms[start:end], analyzer)
-            tokens.append(_with_names(token, quoted or bare, analyzer) if end > start + 1 else token)
+            token = _with_names(token, quoted or bare, analyzer) if end > start + 1 else token
+            token.written = quoted or bare
+        if title:
+            token.in_title = True
+        tokens.append(token)
         start = end + 1
     if len(tokens) > MAX_PREFIXES and sum(len(token.prefixes) for token in tokens) > MAX_PREFIXES:
         raise InputError(f"The query has more than {MAX_PREFIXES} words that end in *. Use fewer.")
@@ -66,13 +83,15 @@ def tokenize(text: str, analyzer: Analyzer) -> list[Token]:
 
 
 def plain_tokens(text: str, analyzer: Analyzer) -> list[Token]:
-    tokens = [_word(piece, "", analyzer) for piece in text.replace(BREAK, " ").split()]
+    tokens = [word_token(piece, "", analyzer) for piece in text.replace(BREAK, " ").split()]
     return [token for token in tokens if token.terms]
 
 
-def _word(written: str, sign: str, analyzer: Analyzer) -> Token:
+def word_token(written: str, sign: str, analyzer: Analyzer) -> Token:
     words = analyzer.words(written)
-    return _with_names(_whole("word", sign, words, analyzer.terms(words), analyzer), written, analyzer)
+    token = _with_names(_whole("word", sign, words, analyzer.terms(words), analyzer), written, analyzer)
+    token.written = written
+    return token
 
 
 def _with_names(token: Token, written: str, analyzer: Analyzer) -> Token:
@@ -81,7 +100,7 @@ def _with_names(token: Token, written: str, analyzer: Analyzer) -> Token:
         return token
     token.terms = [*token.terms, *names]
     if token.kind == "word" and analyzer.words(written) == analyzer.words(names[0]) and (word := joined(names[0])):
-        as_one = _word(word, "", analyzer)
+        as_one = word_token(word, "", analyzer)
         if not any(term[0] == STOP_MARK for term in as_one.terms):
             return _in_any_form([token, as_one])
     return token
@@ -149,6 +168,6 @@ def _with_operands(tokens: list[Token], analyzer: Analyzer) -> list[Token]:
         if kind in KEYWORDS:
             has_left = at > 0 and tokens[at - 1].kind != "("
             if following.kind in (")", "AND", "OR") or not (has_left or kind == "NOT"):
-                tokens[at] = _word(kind, "", analyzer)
+                tokens[at] = word_token(kind, "", analyzer)
         following = tokens[at]
     return tokens

@@ -13,6 +13,10 @@ class Phrase(Struct, frozen=True):
     """Each term's position less the first one's."""
 
 
+class Synonym(Phrase, frozen=True):
+    """An entry that the synonyms add. It must occur whole, even where it stands for words that need not."""
+
+
 class Prefix(Struct, frozen=True):
     """Any word that starts with these letters, which are folded but not stemmed."""
 
@@ -34,7 +38,13 @@ class Forms(AnyOf, frozen=True):
     """One word or phrase of a query, as each language stems it or as it may also be spelt."""
 
 
-Condition = Phrase | Prefix | All | AnyOf
+class InTitle(Struct, frozen=True):
+    """The title by itself meets this."""
+
+    part: "Condition"
+
+
+Condition = Phrase | Prefix | All | AnyOf | InTitle
 
 
 class Query(Struct):

@@ -71,6 +71,8 @@ class SearchRequest(Struct, kw_only=True):
     """Require every word."""
     plain: bool = False
     """Take the text as words, with no operators."""
+    fuzzy: bool = False
+    """Also search the corrections of misspelt words."""
     passages: bool = False
     """Give passages as hits, with their details, so that a document may come more than once."""
     details: bool = False
@@ -85,7 +87,7 @@ class SearchRequest(Struct, kw_only=True):
     facets: Names = None
     """Count all matches by their values of these fields."""
     suggest: bool = False
-    """Correct the spelling of words that no document has."""
+    """Offer a better spelling, and count the matches that exclusions removed."""
     sort: str | None = None
     """Order the matches by this field, or by `field:desc`, and only then by score."""
     where: Names = None
@@ -124,6 +126,7 @@ class SearchOptions(FilterOptions, total=False):
     rank: QueryRank | None
     match_all: bool
     plain: bool
+    fuzzy: bool
     passages: bool
     details: bool
     full: bool

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from docindex.arrays import NO_INTS, Mask
 from docindex.documents import full_text
@@ -25,9 +26,9 @@ from docindex.search.query import Query
 from docindex.search.request import Filters, SearchRequest
 from docindex.search.scoring import Eligible, Scorer, WordScorer
 from docindex.search.snippets import Snippets
-from docindex.search.suggestions import suggest
-from docindex.search.syntax import parse, wanted_phrases
-from docindex.search.vocabulary import expand_prefix
+from docindex.search.suggestions import suggest, with_corrections
+from docindex.search.syntax import parse, wanted_phrases, without_exclusions
+from docindex.search.vocabulary import expand_prefix, synonyms_of
 from docindex.search.weighting import Weighting, weighting_of
 
 if TYPE_CHECKING:
@@ -188,7 +189,7 @@ def _like(query: Query, scorer: MeaningScorer, passing: Mask | None) -> Search:
 
 
 def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts]:
-    query = parse(text, snapshot.analyzer)
+    query = _parse(snapshot, text, SearchRequest())
     words = Search(snapshot, query, weighting_of("cosine"), True, None).words
     phrases = wanted_phrases(query.condition) if words.lists else ()
     matcher = Matcher(snapshot.analyzer, words.weights, phrases, words.aliased)
@@ -200,7 +201,7 @@ def passing_slots(snapshot: Snapshot, request: SearchRequest) -> Mask | None:
 
 
 def _parse(snapshot: Snapshot, text: str, request: SearchRequest) -> Query:
-    return parse(_check_text(text), snapshot.analyzer, request.match_all, request.plain)
+    return parse(_check_text(text), snapshot.analyzer, request.match_all, request.plain, synonyms_of(snapshot) or None)
 
 
 def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest, embedder: Embedder | None) -> Hits:
@@ -214,7 +215,12 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
     if request.passages and not weighting.has_passages:
         raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
-    found = Search(snapshot, query, weighting, weighting.has_passages, passing)
+    corrected = request.fuzzy and with_corrections(
+        snapshot, text, query, request.plain, passing_slots(snapshot, request)
+    )
+    found = Search(snapshot, corrected.query if corrected else query, weighting, weighting.has_passages, passing)
+    if corrected:
+        corrected.favour_exact(found.words)
     if has_meaning:
         from docindex.search.meaning import scorer_for
 
@@ -223,9 +229,20 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
     hits = found.hits(request)
     if note:
         hits.note = note
+    if corrected:
+        hits.corrections = corrected.words
     if request.suggest:
         hits.suggestion = suggest(snapshot, text, passing_slots(snapshot, request))
+        hits.excluded = _count_excluded(found, passing)
     return hits
+
+
+def _count_excluded(found: Search, passing: Mask | None) -> int:
+    query, words = found.query, found.words
+    if query.condition is None or (wider := without_exclusions(query.condition)) == query.condition:
+        return 0
+    other = Search(found.snapshot, replace(query, condition=wider), words.weighting, words.of_passages, passing)
+    return int(np.count_nonzero(other.words.matches(other.among) & ~words.matches(found.among)))
 
 
 def _term_counts(snapshot: Snapshot, query: Query, with_context: bool) -> dict[str, int]:

@@ -1,112 +1,128 @@
-"""Did you mean: the query with each word that no document has replaced by the nearest that some do."""
+"""What is done about misspelt words: "did you mean", and `--fuzzy`, which searches their corrections too."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
+from msgspec.structs import replace
+
+from docindex.analysis.analyzer import BREAK, STOP_MARK, Analyzer
 from docindex.analysis.scripts import is_unspaced
 from docindex.arrays import Mask
-from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import by_document, query_marks, term_lists
-from docindex.engine.words import words_for
-from docindex.search.lexer import KEYWORDS
-from docindex.store import terms
+from docindex.search.lexer import KEYWORDS, TITLE
+from docindex.search.query import All, AnyOf, Condition, InTitle, Phrase, Prefix, Query
+from docindex.search.scoring import WordScorer
+from docindex.search.spelling import LONGEST, SHORTEST, correct, rare_terms
+from docindex.search.syntax import loose_words
+from docindex.search.vocabulary import synonyms_of
 
-MAX_CORRECTIONS = 8
-"""A query with more unknown words than this is not misspelt, but about something else."""
-
-SHORTEST = 3
-"""Nearly any shorter word is one slip from many others."""
-
-SMALL_INDEX = 200_000
-"""Up to this many positions, every word is a candidate. Beyond, those that start with one of the first two letters."""
+_BELOW = 0.99
+_HAS_DIGIT = re.compile(r"\d").search
 
 
 class _Written(NamedTuple):
     start: int
     end: int
     word: str
-    term: str
 
 
-class _Words(NamedTuple):
-    """Terms that start alike, and in the same order their words."""
+class Corrected(NamedTuple):
+    """A query that also searches corrections."""
 
-    terms: list[str]
-    words: list[str]
+    query: Query
+    words: dict[str, str]
+    """The correction of each word."""
+    rivals: dict[str, str]
+    """For each term that was added beside a rare one, that term."""
+
+    def favour_exact(self, scorer: WordScorer) -> None:
+        """Let no correction add as much to any score as the word that was typed adds to the least."""
+        weights, impacts = scorer.weights, {term: own.weights for term, _, own in scorer.lists}
+        for added, typed in self.rivals.items():
+            if added in weights and typed in weights:
+                least = weights[typed] * float(impacts[typed].min())
+                weights[added] = min(weights[added], _BELOW * least / float(impacts[added].max()))
+        if self.rivals:
+            scorer.reweigh(weights)
 
 
 def suggest(snapshot: Snapshot, text: str, passing: Mask | None) -> str | None:
-    """The text with its unknown words corrected and all else as it was typed, or None if nothing is corrected.
+    """The text with its misspelt words corrected and all else as it was typed, or None if nothing is corrected.
 
     Only the documents in the `passing` slots count, or all if that is None.
     """
-    analyzer, text = snapshot.analyzer, text.replace(BREAK, " ")
-    wanted = [term for term in analyzer.all_terms(text) if term[0] != STOP_MARK]
-    absent = {term for term, count in _frequencies(snapshot, wanted, passing).items() if not count}
-    if absent:
-        in_names = _frequencies(snapshot, [mark + term for mark in query_marks(snapshot) for term in absent], passing)
-        absent -= {term[1:] for term, count in in_names.items() if count}
-    unknown = [written for written in _correctable(text, analyzer) if written.term in absent] if absent else []
-    if len(analyzer.variants) > 1:
-        forms = {one: [variant.terms([one.word])[0] for variant in analyzer.variants] for one in unknown}
-        unknown = [one for one in unknown if not any(_frequencies(snapshot, forms[one], passing).values())]
-    if not 0 < len(words := {written.word for written in unknown}) <= MAX_CORRECTIONS:
-        return None
-    better = _nearest(snapshot, words, passing)
-    for start, end, word, _ in reversed(unknown):
-        text = text[:start] + better.get(word, text[start:end]) + text[end:]
+    text = text.replace(BREAK, " ")
+    analyzer = snapshot.analyzer
+    rare = _doubtful(snapshot, [term for one in analyzer.variants for term in one.all_terms(text)], passing)
+    written = list(_correctable(text, analyzer)) if rare else []
+    counts = _counts(analyzer, [one.word for one in written], rare)
+    better = correct(snapshot, {word: n for word, n in counts.items() if not (n and _HAS_DIGIT(word))}, passing)
+    for start, end, word in reversed(written):
+        text = text[:start] + (better[word].word if word in better else text[start:end]) + text[end:]
     return text if better else None
+
+
+def with_corrections(snapshot: Snapshot, text: str, query: Query, plain: bool, passing: Mask | None) -> Corrected:
+    """The query of this text, in which a misspelt word is met by its correction too."""
+    if not (rare := _doubtful(snapshot, query.terms, passing)):
+        return Corrected(query, {}, {})
+    analyzer = snapshot.analyzer
+    words = [one.word for one in _correctable(loose_words(text, analyzer, plain), analyzer) if not _HAS_DIGIT(one.word)]
+    better = correct(snapshot, _counts(analyzer, words, rare), passing)
+    meant: dict[str, str] = {}
+    rivals: dict[str, str] = {}
+    for word, correction in better.items():
+        forms = dict(zip(_forms(analyzer, word), _forms(analyzer, correction.word), strict=True))
+        meant |= forms
+        rivals |= {new: typed for typed, new in forms.items() if rare[typed] and new not in query.terms}
+    added = [new for term in query.terms if (new := meant.get(term)) and new not in query.terms and new[0] != STOP_MARK]
+    return Corrected(
+        replace(query, terms=query.terms + added, condition=query.condition and _widened(query.condition, meant)),
+        {word: correction.word for word, correction in better.items() if correction.term[0] != STOP_MARK},
+        rivals,
+    )
+
+
+def _forms(analyzer: Analyzer, word: str) -> list[str]:
+    """The word's term in each of the index's languages."""
+    return [one.terms([word])[0] for one in analyzer.variants]
+
+
+def _counts(analyzer: Analyzer, words: list[str], rare: dict[str, int]) -> dict[str, int]:
+    """How many documents have each word that is rare in all its forms."""
+    forms = {word: set(_forms(analyzer, word)) for word in dict.fromkeys(words)}
+    return {word: sum(rare[term] for term in own) for word, own in forms.items() if own <= rare.keys()}
+
+
+def _doubtful(snapshot: Snapshot, terms: list[str], passing: Mask | None) -> dict[str, int]:
+    synonyms = synonyms_of(snapshot)
+    return rare_terms(snapshot, [term for term in terms if term not in synonyms.terms] if synonyms else terms, passing)
+
+
+def _widened(condition: Condition, meant: dict[str, str]) -> Condition:
+    if isinstance(condition, Phrase):
+        if meant.keys().isdisjoint(condition.terms):
+            return condition
+        terms = tuple(meant.get(term, term) for term in condition.terms)
+        return AnyOf((condition, Phrase(terms, condition.offsets)))
+    if isinstance(condition, Prefix):
+        return condition
+    if isinstance(condition, InTitle):
+        return InTitle(_widened(condition.part, meant))
+    if isinstance(condition, All):
+        return All(tuple(_widened(part, meant) for part in condition.required), condition.excluded)
+    return AnyOf(tuple(_widened(part, meant) for part in condition.options))
 
 
 def _correctable(text: str, analyzer: Analyzer) -> Iterator[_Written]:
     """The words that could be misspelt: no operator, prefix, number or short word."""
     for start, end in analyzer.spans(text):
-        start = end - len(text[start:end].lstrip('+-("“„'))  # The plain analyser's spans take in operators.
+        # The plain analyser's spans take in operators.
+        start = end - len(text[start:end].lstrip("+-(").removeprefix(TITLE).lstrip('("“„'))
         end = start + len(text[start:end].rstrip('*)"”“'))
         words = analyzer.words(text[start:end])
-        if len(words) != 1 or text[start:end] in KEYWORDS or text.startswith("*", end):
+        if len(words) != 1 or text[start:end] in KEYWORDS or text.startswith("*", end) or text.startswith(TITLE, start):
             continue
-        if SHORTEST <= len(word := words[0]) <= MAX_WORD_LENGTH and not (word[0].isdigit() or is_unspaced(word)):
-            yield _Written(start, end, word, analyzer.terms(words)[0])
-
-
-def _nearest(snapshot: Snapshot, unknown: set[str], passing: Mask | None) -> dict[str, str]:
-    """For each word, the one that is fewest slips away, then the commonest. A swap of neighbours is one slip."""
-    from rapidfuzz.distance import OSA
-    from rapidfuzz.process import extract
-
-    starts = {word: _starts(snapshot, word) for word in unknown}
-    known = {start: _words_starting(snapshot, start) for start in set().union(*starts.values())}
-    near = [
-        (slips, word, other, known[start].terms[at])
-        for word in unknown
-        for start in starts[word]
-        for other, slips, at in extract(
-            word, known[start].words, scorer=OSA.distance, score_cutoff=1 if len(word) < 6 else 2, limit=None
-        )
-        if len(other) >= SHORTEST
-    ]
-    counts = _frequencies(snapshot, [term for *_, term in near], passing)
-    ranked = [(slips, -counts[term], other, word, term) for slips, word, other, term in near if counts[term]]
-    best = {word: term for *_, word, term in sorted(ranked, reverse=True)}  # The best comes last, and stays.
-    return dict(zip(best, words_for(snapshot, list(best.values()), passing), strict=True))
-
-
-def _frequencies(snapshot: Snapshot, terms: list[str], passing: Mask | None) -> dict[str, int]:
-    """How many passing documents have each term."""
-    slots = {term: by_document(snapshot, term, own).slots for term, own in term_lists(snapshot, terms).items()}
-    return {term: len(own) if passing is None else int(passing.take(own).sum()) for term, own in slots.items()}
-
-
-def _starts(snapshot: Snapshot, word: str) -> set[str]:
-    if sum(segment.size for segment in snapshot.layout.segments) <= SMALL_INDEX:
-        return {""}
-    return {STOP_MARK, *snapshot.analyzer.fold(word)[:2]}
-
-
-@per_commit_bounded(size_of=lambda found: 130 * len(found.terms))
-def _words_starting(snapshot: Snapshot, start: str) -> _Words:
-    word_of = terms.words_starting(snapshot.session, [start])
-    return _Words(list(word_of), list(word_of.values()))
+        if SHORTEST <= len(word := words[0]) <= LONGEST and not (word[0].isdigit() or is_unspaced(word)):
+            yield _Written(start, end, word)

@@ -3,20 +3,24 @@
 sequence    = alternative*
 alternative = chain ("OR" chain)*
 chain       = operand ("AND" operand | "NOT" operand)*
-operand     = "NOT"* ["+" | "-"] (word | prefix | phrase | "(" sequence ")")
+operand     = "NOT"* ["+" | "-"] ["title:"] (word | prefix | phrase | "(" sequence ")")
 """
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from docindex.analysis.analyzer import STOP_MARK, Analyzer
+from docindex.analysis.analyzer import BREAK, STOP_MARK, Analyzer
 from docindex.errors import InputError
 from docindex.search.lexer import END, Token, plain_tokens, tokenize
-from docindex.search.query import All, AnyOf, Condition, Forms, Phrase, Prefix, Query
+from docindex.search.query import All, AnyOf, Condition, Forms, InTitle, Phrase, Prefix, Query, Synonym
+
+if TYPE_CHECKING:
+    from docindex.search.synonyms import Synonyms
 
 MAX_QUERY_LENGTH = 32_000
 
-_MAY_HAVE_OPERATOR = re.compile(r'["“„(*]|\+(?<!\S.)|-(?<!\S.)|AND|OR|NOT')
+_MAY_HAVE_OPERATOR = re.compile(r'["“„(*]|\+(?<!\S.)|-(?<!\S.)|:(?<=title:)|AND|OR|NOT')
 
 OPTIONAL, REQUIRED, EXCLUDED = "", "+", "-"
 
@@ -24,7 +28,9 @@ Clause = tuple[str, Condition, bool]
 """A role, a condition, and whether the clause is loose: mere words, which rank without having to occur whole."""
 
 
-def parse(text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = False) -> Query:
+def parse(
+    text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = False, synonyms: "Synonyms | None" = None
+) -> Query:
     """What the text asks for. If `plain`, it is only words, whatever operators it seems to have.
 
     With `match_all`, each word but a stop word is required unless OR offers another.
@@ -34,11 +40,13 @@ def parse(text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = 
             f"The query has {len(text):,} characters, and the limit is {MAX_QUERY_LENGTH:,}. "
             "To search with a whole document, use similar."
         )
-    names = analyzer.names(text)
-    if not (match_all or names) and len(analyzer.variants) == 1 and (plain or not _MAY_HAVE_OPERATOR.search(text)):
+    names, synonyms = analyzer.names(text), synonyms if synonyms and synonyms.may_apply(text) else None
+    is_simple = not (match_all or names or synonyms) and len(analyzer.variants) == 1
+    if is_simple and (plain or not _MAY_HAVE_OPERATOR.search(text)):
         query = Query(analyzer.weighted_terms(text))
     else:
-        query = _Parser(plain_tokens(text, analyzer) if plain else tokenize(text, analyzer), match_all).query()
+        tokens = plain_tokens(text, analyzer) if plain else tokenize(text, analyzer)
+        query = _Parser(synonyms.apply(tokens, match_all) if synonyms else tokens, match_all).query(bool(synonyms))
         if idle := analyzer.idle_terms(text):
             query.terms = [term for term in query.terms if term not in idle] or query.terms
     if names or not text.isascii():
@@ -46,10 +54,29 @@ def parse(text: str, analyzer: Analyzer, match_all: bool = False, plain: bool = 
     return query
 
 
+def loose_words(text: str, analyzer: Analyzer, plain: bool) -> str:
+    """The words of a query that are not quoted and have no sign."""
+    if plain or not _MAY_HAVE_OPERATOR.search(text):
+        return text.replace(BREAK, " ")
+    tokens = tokenize(text, analyzer)
+    exact = {term for token in tokens if token.sign or token.kind == "phrase" for term in token.terms}
+    return " ".join([token.written for token in tokens if exact.isdisjoint(token.terms)])
+
+
+def without_exclusions(condition: Condition) -> Condition:
+    if isinstance(condition, All):
+        return All(tuple(map(without_exclusions, condition.required)))
+    if isinstance(condition, AnyOf):
+        return type(condition)(tuple(map(without_exclusions, condition.options)))
+    return InTitle(without_exclusions(condition.part)) if isinstance(condition, InTitle) else condition
+
+
 def wanted_phrases(condition: Condition | None) -> Iterator[Phrase]:
     """The phrases that count for a document and not against it."""
     if isinstance(condition, Phrase):
         yield condition
+    elif isinstance(condition, InTitle):
+        yield from wanted_phrases(condition.part)
     elif isinstance(condition, All | AnyOf):
         for part in condition.required if isinstance(condition, All) else condition.options:
             yield from wanted_phrases(part)
@@ -67,8 +94,8 @@ class _Parser:
         self._terms: list[str] = []
         self._prefixes: list[Prefix] = []
 
-    def query(self) -> Query:
-        condition = _whole_query(self._sequence(ranks=True))
+    def query(self, has_synonyms: bool = False) -> Query:
+        condition = _whole_query(self._sequence(ranks=True), has_synonyms)
         terms = [term for term in self._terms if term[0] != STOP_MARK]
         return Query(terms if terms or self._prefixes else self._terms, tuple(self._prefixes), condition)
 
@@ -114,13 +141,16 @@ class _Parser:
         negations += token.sign == EXCLUDED
         role = EXCLUDED if negations % 2 else REQUIRED if negations else token.sign
         ranks = ranks and role != EXCLUDED
+        if token.in_title:
+            role = role or REQUIRED
         if token.kind == "(":
-            return self._group(role, ranks)
+            group = self._group(role, ranks)
+            return (role, InTitle(group[1]), False) if token.in_title else group
         if ranks:
             self._terms += token.terms
             self._prefixes += token.prefixes
         role = role or (REQUIRED if token.kind == "phrase" else OPTIONAL)
-        return role, token.condition, not role
+        return role, InTitle(token.condition) if token.in_title else token.condition, not role
 
     def _group(self, role: str, ranks: bool) -> Clause:
         clauses = self._sequence(ranks)
@@ -146,16 +176,23 @@ def _is_stop_word(condition: Condition) -> bool:
     return isinstance(condition, Phrase) and all(term[0] == STOP_MARK for term in condition.terms)
 
 
-def _whole_query(clauses: list[Clause]) -> Condition | None:
-    """A hit has some ranking term, so loose clauses need no condition unless a stricter one stands beside them."""
+def _whole_query(clauses: list[Clause], has_synonyms: bool) -> Condition | None:
+    """A hit has some ranking term, so loose clauses need no condition unless a stricter one stands beside them.
+
+    One word of a longer synonym ranks too, but is not enough for a hit.
+    """
     strict = [clause for clause in clauses if not clause[2]]
-    if all(role for role, _, _ in strict):
+    if all(role for role, _, _ in strict) and not (has_synonyms and any(map(_has_long_synonym, clauses))):
         return _combine(strict) if strict else None
     return _combine([(role, _any_part(condition) if loose else condition, loose) for role, condition, loose in clauses])
 
 
+def _has_long_synonym(clause: Clause) -> bool:
+    return any(isinstance(phrase, Synonym) and len(phrase.terms) > 1 for phrase in wanted_phrases(clause[1]))
+
+
 def _any_part(condition: Condition) -> Condition:
-    if isinstance(condition, Prefix):
+    if isinstance(condition, Prefix | Synonym | InTitle):
         return condition
     if isinstance(condition, Phrase):
         return _any_of([Phrase((term,), (0,)) for term in condition.terms])

@@ -1,7 +1,9 @@
-"""The terms that live documents have, stop words aside, and those that `prefix*` stands for."""
+"""The terms that live documents have, stop words aside, and those that `prefix*` or a synonym stands for."""
 
+import re
 import sys
 from string import ascii_lowercase
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -15,7 +17,14 @@ from docindex.engine.words import words_for
 from docindex.fields import CONTEXT_MARK, LAST_TERM
 from docindex.results import Term
 from docindex.search.query import Prefix
-from docindex.store import terms
+from docindex.search.witnesses import find_word
+from docindex.store import synonyms, terms
+
+if TYPE_CHECKING:
+    from docindex.search.synonyms import Synonyms
+
+MAX_WITNESSES = 1_000
+"""So many documents with a stem are searched for a word that starts with a prefix."""
 
 _TAILS = sorted({"", *ascii_lowercase, *(ending[start:] for ending in ENDINGS for start in range(len(ending)))})
 
@@ -55,14 +64,30 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix, with_context: bool) -> lis
     """The stems that start with the letters, and those that the stemmer has cut or changed within them.
 
     `runni*` must find `running`, whose stem is `run`. Finishing the word with likely endings and stemming it finds
-    such stems, and unlike the words in the `terms` table, it does not depend on which document came first.
+    such stems, and unlike the words in the `terms` table, it does not depend on which document came first. But
+    `kindel*` must not find `kind` by way of "kindely", so some document has to have such a word.
     """
     analyzer = snapshot.analyzer
     # A word that starts with the stop mark is escaped in its stem.
     letters = analyzer.stems([prefix.letters])[0] if prefix.letters.startswith(STOP_MARK) else prefix.letters
     finished = [stem for one in analyzer.variants for stem in one.stems([prefix.letters + tail for tail in _TAILS])]
+    whole = {one.stems([prefix.letters])[0] for one in analyzer.variants}
+    cut = sorted({stem for stem in finished if stem not in whole and not stem.startswith(letters)})
     starting = list(terms.words_starting(snapshot.session, [letters]))
     if with_context and snapshot.has_context():  # A word that only a file's name has is in no row of `terms`.
         marked = CONTEXT_MARK + letters
         starting += [term[1:] for postings in snapshot.scan(marked, marked + LAST_TERM) for term in postings.terms]
-    return sorted({letters, *starting, *(stem for stem in finished if not stem.startswith(letters))})
+    term_lists(snapshot, cut)  # One statement reads them all.
+    pattern = rf"{re.escape(prefix.letters)}[^\W_]*"
+    written = [stem for stem in cut if find_word(snapshot, stem, pattern, MAX_WITNESSES)]
+    return sorted({letters, *whole, *starting, *written})
+
+
+@per_commit
+def synonyms_of(snapshot: Snapshot) -> "Synonyms | Literal[False]":
+    """False if the index has none, since None is not cached."""
+    if not (rules := synonyms.read_rules(snapshot.session)):
+        return False
+    from docindex.search.synonyms import Synonyms
+
+    return Synonyms(rules, snapshot.analyzer)

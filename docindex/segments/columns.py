@@ -23,6 +23,8 @@ class Column(StrEnum):
     LENGTHS = "lengths"
     NORMS_WITH_STOP_WORDS = "norms_with_stop_words"
     LENGTHS_WITH_STOP_WORDS = "lengths_with_stop_words"
+    TITLE_LENGTHS = "title_lengths"
+    """How many positions the title takes, at the start of the document."""
     PASSAGE_COUNTS = "passage_counts"
     """How many passages each document has. The columns below have a value for each passage."""
     PASSAGE_STARTS = "passage_starts"

@@ -56,6 +56,7 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
     positions = starts_of(bodies.position_counts)
     columns = id_columns(batch.ids) | sizes.columns()
     columns |= {
+        Column.TITLE_LENGTHS: np.array([len(analyzer.words(title)) if title else 0 for title in batch.titles]),
         Column.PASSAGE_COUNTS: cut.counts,
         Column.PASSAGE_STARTS: cut.starts,
         Column.PASSAGE_POSITIONS: positions[:-1] - positions[passages.firsts[passages.owners]],

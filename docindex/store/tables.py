@@ -98,6 +98,8 @@ superseded = Table(
 )
 outlines = Table("outlines", metadata, _key("document_number", _Number), _required("outline", JSON))
 
+synonyms = Table("synonyms", metadata, _key("line", Integer), _required("rule", Text))
+
 terms = Table("terms", metadata, _key("term", _Key), _required("word", _Key), sqlite_with_rowid=False)
 
 segments = Table(

@@ -10,8 +10,13 @@ from docindex.store.statements import Prepared, each, listed
 from docindex.store.tables import terms
 
 
+@Prepared
+def _select_words() -> ClauseElement:
+    return select(terms).where(terms.c.term.in_(listed("terms", Text)))
+
+
 def words_of(session: Session, wanted: list[str]) -> dict[str, str]:
-    return dict(session.run(select(terms).where(terms.c.term.in_(listed("terms", Text))), terms=wanted))
+    return dict(session.run(_select_words, terms=wanted))
 
 
 @Prepared

@@ -39,12 +39,14 @@ class ExplainedMatch(Match):
 
 @dataclass(slots=True)
 class Answer:
-    """The hits, with the total, facets and suggestion that were asked for."""
+    """The hits, with the total, facets, suggestion and corrections that were asked for."""
 
     hits: list[Match]
     total: int | None
     facets: dict[str, list[ValueCount]]
     suggestion: str | None
+    excluded: int
+    corrections: dict[str, str]
 
 
 @dataclass(slots=True)
@@ -87,6 +89,13 @@ class Theme:
 
 
 @dataclass(slots=True)
+class Synonyms:
+    """The lines of a file in Solr's format."""
+
+    lines: list[str]
+
+
+@dataclass(slots=True)
 class Health:
     ok: bool
 
@@ -98,7 +107,7 @@ class Refusal:
 
 class _Words(Parameters):
     q: str = ""
-    """What to look for. "a phrase", +word, -word, AND, OR, NOT, parentheses and prefix* work."""
+    """What to look for. "a phrase", +word, -word, AND, OR, NOT, parentheses, prefix* and title:word work."""
 
 
 class _Query(Filtered, _Words):
@@ -112,6 +121,8 @@ class _Query(Filtered, _Words):
     """Require every word."""
     sort: str | None = None
     """Order by this field, or by field:desc, and only then by score."""
+    fuzzy: bool = False
+    """Also search the corrections of misspelt words."""
     passages: bool = False
     """Give passages as hits, so that a document may come more than once."""
     explain: bool = False
@@ -123,7 +134,7 @@ class _Query(Filtered, _Words):
     count: bool = False
     """Count all matches."""
     suggest: bool = False
-    """Suggest a spelling for words that no document has."""
+    """Offer a better spelling, and count the matches that exclusions removed."""
 
 
 class _Named(Parameters):
@@ -186,6 +197,7 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         offset=asked.offset,
         rank=asked.rank,
         match_all=asked.all,
+        fuzzy=asked.fuzzy,
         passages=asked.passages,
         details=True,
         explain=asked.explain,
@@ -200,7 +212,9 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
     if not (asked.facet or asked.count or asked.suggest):
         return list(map(_as_match, hits))
     facets = {name: counts[:MAX_FACET_VALUES] for name, counts in hits.facets.items()}
-    return Answer(list(map(_as_match, hits)), hits.total, facets, hits.suggestion)
+    return Answer(
+        list(map(_as_match, hits)), hits.total, facets, hits.suggestion, hits.excluded, dict(hits.corrections)
+    )
 
 
 def similar(index: Index, asked: _Similar) -> list[Match]:
@@ -242,6 +256,11 @@ def clusterings(index: Index, asked: Parameters) -> list[Clustering]:
     return index.cluster_runs()
 
 
+def synonyms(index: Index, asked: Parameters) -> Synonyms:
+    """The synonyms that queries use."""
+    return Synonyms(index.synonyms())
+
+
 def stats(index: Index, asked: Parameters) -> Stats:
     """What the index holds."""
     return index.stats()
@@ -258,5 +277,5 @@ def _as_match(hit: Hit) -> Match:
     return Match(*shown) if hit.explanation is None else ExplainedMatch(*shown, hit.explanation)
 
 
-ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, stats, health
+ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, synonyms, stats, health
 """Each is served at /api/NAME, and takes the index and its query model."""

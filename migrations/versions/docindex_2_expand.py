@@ -37,6 +37,11 @@ GROUP BY 1, 2
 
 
 def upgrade() -> None:
+    op.create_table(
+        "synonyms",
+        sa.Column("line", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("rule", sa.Text, nullable=False),
+    )
     _record_origins()
     _record_file_names()
     _make_room_for_vectors()

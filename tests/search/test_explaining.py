@@ -45,7 +45,7 @@ def test_expanding_keeps_to_the_operators_and_filters(holding):
 
 @pytest.mark.parametrize("small_index", [0, 1_000])
 def test_did_you_mean_corrects_only_what_no_document_has(index, monkeypatch, small_index):
-    monkeypatch.setattr("docindex.search.suggestions.SMALL_INDEX", small_index)
+    monkeypatch.setattr("docindex.search.spelling.SMALL_INDEX", small_index)
     texts = ["battery life", "battery", "buttery toast", "crème brûlée", "gone forever", "their house"]
     index.add(Document(str(n), text) for n, text in enumerate(texts))
     index.remove(["4"])

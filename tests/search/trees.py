@@ -47,6 +47,21 @@ class Prefix:
 
 
 @dataclass
+class Titled:
+    node: object
+    is_required = True
+
+    def __str__(self):
+        return f"title:{self.node}"
+
+    def matches(self, parts):
+        return self.node.matches(parts[:1])
+
+    def ranking_words(self):
+        return self.node.ranking_words()
+
+
+@dataclass
 class Either:
     options: list
 
@@ -75,7 +90,9 @@ class Sequence:
         return f"({self.bare()})"
 
     def bare(self):
-        return " ".join(f"{operator}{node}" for operator, node in self.clauses)
+        """`-w1` would be taken for a command's option."""
+        pairs = ((operator, str(node)) for operator, node in self.clauses)
+        return " ".join(f"-({text})" if sign == "-" and len(text) < 3 else sign + text for sign, text in pairs)
 
     def matches(self, parts, match_all=False):
         match_all = match_all or any("AND" in operator for operator, _ in self.clauses)
@@ -102,6 +119,11 @@ def random_sequence(rng, depth, nests=True):
 
 
 def random_node(rng, depth, nests=True):
+    node = _random_node(rng, depth, nests)
+    return Titled(node) if rng.random() < 0.04 else node
+
+
+def _random_node(rng, depth, nests):
     kind = rng.random()
     if depth > 0 and kind < 0.15:
         return Either([random_node(rng, depth - 1, nests) for _ in range(rng.randint(2, 3))])

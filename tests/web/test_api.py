@@ -25,6 +25,8 @@ from tests.servers import HOST
             "query?q=room&sort=date:desc&any=rating=1&any=rating=5",
             "query room --sort date:desc --any rating=1 --any rating=5",
         ),
+        ("query?q=batery&fuzzy=true", "query batery --fuzzy"),
+        ("synonyms", "synonyms"),
         ("documents?sort=rating&any=place=shop", "list --sort rating --any place=shop"),
         ("similar?id=reviews/tablet.md&n=4", "similar reviews/tablet.md -n 4"),
         ("documents?source=feedback&n=5&offset=2", "list --source feedback -n 5 --offset 2"),
@@ -46,7 +48,7 @@ def test_an_answer_is_that_of_the_command(site, capsys, path, command):
     if path.startswith("document?"):
         del answer["length"]
     if "facet" in path:
-        del answer["suggestion"]
+        del answer["suggestion"], answer["excluded"], answer["corrections"]
     assert answer == expected != []
 
 
@@ -132,4 +134,4 @@ def test_openapi_describes_every_answer(site):
         described = openapi["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
         assert set(described["required"]) <= set(answer) <= set(described["properties"])
         assert all(parameter["description"] for parameter in operation["parameters"])
-    assert len(openapi["paths"]) == 9
+    assert len(openapi["paths"]) == 10

@@ -42,9 +42,14 @@ def test_results_follow_the_typing_and_each_state_has_a_url(site, served, visit)
 
 
 def test_did_you_mean(site, visit):
-    page = visit(site, "/?q=cofee")
+    page = visit(site, "/?q=cofee -pastries")
+    expect(page.get_by_text("Also searched for coffee")).to_be_visible()
+    expect(page.locator("mark").first).to_have_text(re.compile("coffee", re.IGNORECASE))
+    page = visit(site, "/?q=room -hotel")
+    expect(page.get_by_text("Left out by - or NOT")).to_be_visible()
+    page = visit(site, "/?q=%2Bcofee")
     expect(heading(page)).to_have_text("No results")
-    page.get_by_role("link", name="coffee", exact=True).click()
+    page.get_by_role("link", name="+coffee", exact=True).click()
     expect(page.locator("mark").first).to_have_text(re.compile("coffee", re.IGNORECASE))
 
 

@@ -12,6 +12,7 @@ from docindex.errors import InputError, NotFoundError
 from docindex.index import Index, Reader
 from docindex.results import ValueCount
 from docindex.search.request import SearchRequest
+from docindex.search.syntax import MAX_QUERY_LENGTH
 from docindex.web.pages import facets
 from docindex.web.pages.headings import Listed, with_opening, with_snippets
 from docindex.web.pages.state import SearchState
@@ -37,6 +38,8 @@ class _Found(NamedTuple):
     reached: int = 0
     """How many hits there are at least. Those by meaning alone are not in `total`."""
     note: str | None = None
+    corrections: tuple[str, ...] = ()
+    excluded: int = 0
 
 
 def results(index: Index, asked: SearchState) -> Response:
@@ -84,11 +87,15 @@ def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
         facets=names,
         count=True,
         suggest=True,
+        fuzzy=True,
         **state.filters,
     )
     hits = reader.search(text, request)
-    listed, reached = with_snippets(reader, text, hits[:PAGE_SIZE]), offset + len(hits) if hits else 0
-    return _Found(listed, hits.total or 0, hits.facets, text, hits.suggestion, reached, hits.note)
+    corrections, reached = tuple(hits.corrections.values()), offset + len(hits) if hits else 0
+    listed = with_snippets(reader, " ".join([text, *corrections])[:MAX_QUERY_LENGTH], hits[:PAGE_SIZE])
+    return _Found(
+        listed, hits.total or 0, hits.facets, text, hits.suggestion, reached, hits.note, corrections, hits.excluded
+    )
 
 
 def _browse(reader: Reader, state: SearchState, names: list[str]) -> _Found:
