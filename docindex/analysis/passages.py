@@ -42,6 +42,7 @@ _NUMBERING = 12
 
 _POINTER = re.compile(r"(?:\.[ ]?\.[ ]?\.[ ]*+|\w,[ ]|\n\d++(?:\.\d++)++[ ][^\n]{3,90}[ ])\d{1,4}+(?=\n)")
 """Ends an entry of a table of contents or of a book's index: a page number after dots, a comma or a numbered title."""
+_NUMBER_THEN_BREAK = re.compile(r"\n(?<=\d\n)")
 _ENTRY_LENGTH = 200
 
 _EXTENSION = re.compile(r"(?<=.)\.[a-z][a-z0-9]{0,7}(?:\.gz)?$", re.IGNORECASE)
@@ -103,7 +104,8 @@ def contexts(title: str | None, text: str, outline: Outline | None, starts: list
 
 def is_navigation(text: str, outline: Outline | None, starts: list[int]) -> list[bool]:
     """For each passage, whether it mostly points to others, as a table of contents or a book's index does."""
-    pointers = [match.end() for match in _POINTER.finditer(text)]
+    line_ends = (match.start() for match in _NUMBER_THEN_BREAK.finditer(text))
+    pointers = [end for end in line_ends if _POINTER.search(text, _line_start(text, end), end + 1)]
     spans = outline.navigation if outline else []
     verdicts = []
     for start, end in pairwise([*starts, len(text)]):
@@ -112,6 +114,12 @@ def is_navigation(text: str, outline: Outline | None, starts: list[int]) -> list
         marked = sum(max(0, min(end, stop) - max(start, first)) for first, stop in near)
         verdicts.append(2 * marked > end - start or (entries >= 2 and entries * _ENTRY_LENGTH > end - start))
     return verdicts
+
+
+def _line_start(text: str, end: int) -> int:
+    """The offset of the break before the line that ends here, though no further back than an entry is long."""
+    earliest = max(end - _ENTRY_LENGTH, 0)
+    return max(text.rfind("\n", earliest, end), earliest)
 
 
 def _section_starts(text: str, headings: list[Heading]) -> Iterator[int]:

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from docindex.formats.problems import NoTextError
 
@@ -14,9 +15,10 @@ _ENVIRONMENT_FILE = re.compile(
 _ENCODED_BEGIN = "LS0tLS1CRUdJTi"
 """`-----BEGIN` in base64, as a kubeconfig or a raw mail holds a key."""
 _KEY_HINTS = "PRIVATE KEY", "Private-Lines:", "AGE-SECRET-KEY-1", _ENCODED_BEGIN, "kty"
-_KEY_START = re.compile(
-    rf"(?:-{{1,5}} ?)?BEGIN [A-Z0-9 ]{{0,30}}PRIVATE KEY|Private-Lines:|(?={_ENCODED_BEGIN}([A-Za-z0-9+/]{{42}}))"
-)
+# Each pattern that scans a whole text starts with fixed letters, which makes it fifty times as fast.
+_PLAIN_STARTS = re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY"), re.compile("Private-Lines:")
+_ENCODED_START = re.compile(rf"{_ENCODED_BEGIN}(?=([A-Za-z0-9+/]{{42}}))")
+_DASHES = re.compile(r"(?:-{1,5} ?)?\Z")
 _KEY_END = re.compile(r"END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{0,5}|Private-MAC: *\w+")
 _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _SHORT_LAST_LINE = re.compile(r"(?:\s+[A-Za-z0-9+/]+=*$)?", re.MULTILINE)
@@ -24,7 +26,7 @@ _MAX_GAP = 300
 """Between the lines of a key there may be its headers, the quoting of a mail or of source code, or a page break."""
 _AGE_KEY = re.compile(r"AGE-SECRET-KEY-1[0-9A-Z]{58}")
 # xberg gives attached JSON without its quotes and braces.
-_JWK = re.compile(r'\bkty"?\s*:')
+_JWK = re.compile(r'kty(?<!\wkty)"?\s*:')
 _JWK_PRIVATE_PART = re.compile(r'\b(?:d|p|q|dp|dq|qi|k)"?\s*:\s*"?[\w-]{40,}')
 
 _CREDENTIALS_FILE = re.compile(r'\s*+(?:PuTTY-User-Key-File-|\{[^{}]*"(?:private_key|kty)"\s*:|# created: \S+\n# pub)')
@@ -84,12 +86,20 @@ def without(text: str, spans: list[Span]) -> str:
 
 def _key_blocks(text: str) -> Iterator[Span]:
     at = 0
-    while start := _KEY_START.search(text, at):
-        is_private = not start[1] or b"PRIVATE KEY" in base64.b64decode(_ENCODED_BEGIN + start[1])
-        end = _end_of_key(text, start.end()) if is_private else None
-        if end:
-            yield start.start(), end
-        at = end or start.end() + 1
+    for start, material in sorted(_key_starts(text)):
+        if material >= at and (end := _end_of_key(text, material)):
+            yield start, end
+            at = end
+
+
+def _key_starts(text: str) -> Iterator[Span]:
+    """Where each line that announces a private key begins, and where the key's material may begin."""
+    for found in chain.from_iterable(pattern.finditer(text) for pattern in _PLAIN_STARTS):
+        dashes = _DASHES.findall(text, max(found.start() - 6, 0), found.start())[0]
+        yield found.start() - len(dashes), found.end()
+    for found in _ENCODED_START.finditer(text):
+        if b"PRIVATE KEY" in base64.b64decode(found[0] + found[1]):
+            yield found.start(), found.start()
 
 
 def _end_of_key(text: str, start: int) -> int | None:
