@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from docindex.errors import InputError
 from docindex.formats.limits import MEGABYTE, too_large_expanded
-from docindex.formats.problems import NoTextError
+from docindex.formats.problems import NoTextError, TooLargeError
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 COMPOUND = b"\xd0\xcf\x11\xe0"
@@ -38,7 +38,7 @@ def gunzip(data: bytes, max_size: int) -> bytes:
     with reporting_damage(), gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
         expanded = file.read(max_size + 1)
     if len(expanded) > max_size:
-        raise NoTextError(too_large_expanded(max_size))
+        raise TooLargeError(too_large_expanded(max_size))
     return expanded
 
 
@@ -53,7 +53,7 @@ def expanded_size(data: bytes, max_size: int) -> int:
         if _is_encrypted(archive):
             raise NoTextError("encrypted")
         if size > max_size or _repeats_too_much_text(archive, size, max_size):
-            raise NoTextError(too_large_expanded(max_size))
+            raise TooLargeError(too_large_expanded(max_size))
     return size
 
 

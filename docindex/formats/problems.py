@@ -12,6 +12,10 @@ class NoTextError(InputError):
     """The file is sound, but there is nothing in it to index. It is reported as skipped, not as failed."""
 
 
+class TooLargeError(NoTextError):
+    """The file is past a limit of size. It is skipped too, but what was stored of it stays."""
+
+
 @dataclass(slots=True)
 class Log:
     """Writes to the report, under the path of one input."""

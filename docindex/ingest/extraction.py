@@ -32,14 +32,14 @@ class File(NamedTuple):
 
 
 def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterator[tuple[File, Outcome]]:
-    """Each file with its content or its error, in order. Only a few files are read ahead."""
+    """Each file, without its bytes, and its content or its error, in order. Only a few files are read ahead."""
 
     def share(task: list[File]) -> float:
         """How much of the room for waiting tasks, or for their bytes, this task takes."""
         return max(1 / (4 * jobs), sum([len(file.data) for file in task]) / _WAITING_BYTES)
 
     for task, outcomes in ordered_map(executor, extract, _tasks(files), 1, share):
-        yield from zip(task, outcomes, strict=True)
+        yield from zip([file._replace(data=b"") for file in task], outcomes, strict=True)
 
 
 def extract(files: list[File]) -> list[Outcome]:

@@ -16,7 +16,7 @@ from docindex.formats.files import Content, read_file, split_name
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
 from docindex.formats.objects import append, empty_batch
 from docindex.formats.options import Options
-from docindex.formats.problems import Log, NoTextError
+from docindex.formats.problems import Log, NoTextError, TooLargeError
 from docindex.formats.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
 from docindex.formats.records.columns import listed
 from docindex.formats.records.mapping import apply_options
@@ -158,7 +158,7 @@ class FolderInput:
         log = self._log(path, report)
         if not isinstance(error, NoTextError):
             return log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))
-        if self._is_stored(escape(path)):
+        if self._is_stored(escape(path)) and not isinstance(error, TooLargeError):
             self._textless.append(escape(path))
         return log.skip(str(error))
 

@@ -83,12 +83,13 @@ def _verdicts(folder: FolderInput, missing: dict[str, Origin], report: Report) -
         unread.add(WHOLE)
     verdicts, kept = {}, 0
     for id_, file in missing.items():
-        named = [starts[path] for path in lineage(unescape(file.name)) if path in starts]
-        if named and not unread.isdisjoint(lineage(file.name)):
+        # For each walked path above the file, whether the user named it in this call.
+        walks = [starts[path] for path in lineage(unescape(file.name)) if path in starts]
+        if walks and not unread.isdisjoint(lineage(file.name)):
             verdicts[id_] = False
-        elif named:
+        elif walks:
             was_here = file.is_in_folder and not file.from_elsewhere
-            verdicts[id_] = any(named) or (was_here and _is_deleted(folder.place.join(unescape(file.name))))
+            verdicts[id_] = any(walks) or (was_here and _is_deleted(folder.place.join(unescape(file.name))))
             kept += not verdicts[id_]
     if kept:
         log.note(f"kept {kept:,} that it does not give now; to remove them, run: docindex sync {folder.job.label}")

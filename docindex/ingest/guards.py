@@ -14,7 +14,7 @@ Confirm = bool | Callable[[str], bool]
 SMALL_LOSS = 20
 """Up to this many documents may go unasked, unless something suggests a mistake."""
 FEW = 3
-"""From this many, a loss that looks like a mistake is taken for one."""
+"""With any sign of a mistake, such as an emptied subfolder, losing this many documents needs confirmation."""
 
 _SAMPLE_SIZE = 500
 

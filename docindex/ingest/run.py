@@ -33,7 +33,7 @@ from docindex.results import Progress
 from docindex.store.origins import OriginChanges
 
 _IN_FOLDER = History(has_new_options=True)
-"""No record is kept of the options that a folder's files were read with, so only a change of text is news."""
+"""A folder's files are reviewed as if their options were new, since the earlier ones are not recorded."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,14 @@ class Run:
 
     def _record_batches(self) -> Iterator[Batch]:
         for folder in self.folders:
-            yield from self._news(folder.job.source, folder.record_batches(self._report, self._advance), _IN_FOLDER)
+            yield from self._reviewed(folder.job.source, folder.record_batches(self._report, self._advance), _IN_FOLDER)
         to_come = Counter(one.job.source for one in self.records)
         for one in self.records:
             to_come[source := one.job.source] -= 1
             batches = one.batches(self._report, self._advance)
-            yield from self._news(None if one in self._exports else source, batches, one.history, to_come[source] > 0)
+            yield from self._reviewed(
+                None if one in self._exports else source, batches, one.history, to_come[source] > 0
+            )
 
     def _file_batches(self) -> Iterator[Batch]:
         jobs, executor = self.settings.jobs or os.cpu_count() or 1, self.settings.executor
@@ -99,9 +101,9 @@ class Run:
             self._stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         for folder in self.folders:
             batches = folder.file_batches(self._report, self._advance, executor, jobs)
-            yield from self._news(folder.job.source, batches, _IN_FOLDER)
+            yield from self._reviewed(folder.job.source, batches, _IN_FOLDER)
 
-    def _news(
+    def _reviewed(
         self, source: str | None, batches: Iterable[Batch], history: History, has_successor: bool = False
     ) -> Iterator[Batch]:
         """An input's batches after review. `source` is None if they may be for any source."""
@@ -218,7 +220,7 @@ class Run:
         return {source: ids for source, ids in leaving.items() if ids}
 
     def _finish(self, leaving: dict[str, set[str]]) -> int:
-        """Store what sources and origins are yet to remember, and remove what has gone. Returns how much that was."""
+        """Store unsaved changes to sources and origins, and remove what has gone. Returns how many were removed."""
         for one in self.records:
             if origin := one.finish():
                 self._changes.save(one.job.source, origin)

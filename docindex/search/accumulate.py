@@ -142,7 +142,7 @@ def _floor(lists: list[WeightedList], n: int, eligible: Mask | None, owners: Int
 
 
 def _accumulate(lists: list[WeightedList], unit_count: int, floor: float) -> tuple[Ints, Floats]:
-    """The units that reach the floor, each with its score, and perhaps again, once for each term, with a part of it.
+    """The units that reach the floor, with their scores. A unit may also recur with lower, partial scores.
 
     The longest list, which has most of the postings, only reads the accumulator, and so leaves nothing to clean.
     """

@@ -151,7 +151,7 @@ class WordScorer:
         return self.snapshot.layout.slots if self._owners is None else len(self._owners)
 
     def _weigh(self, terms: Iterable[str]) -> list[tuple[int, str, _Weighted]]:
-        """Each term that some unit has, after the length of its list, shortest first.
+        """For each term that some unit has: its list's length, the term and the list, shortest first.
 
         Scores are summed in this order, which does not depend on segments, so even their rounding is a fresh index's.
         """
@@ -194,7 +194,7 @@ class WordScorer:
 
 @per_commit
 def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None, str]:
-    """How many units are alive; each one's document, unless that has the same number; and the marks that count."""
+    """How many units are alive; each one's slot, or None if units are slots; and the marks of terms that count."""
     marks = query_marks(snapshot) if of_passages else ""
     if of_passages and snapshot.passages().any_cut:
         return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners, marks

@@ -30,6 +30,8 @@ class Measure(NamedTuple):
 
 
 class Weighting(ABC):
+    """Both weights must be positive, since scoring passes over units whose partial sums are too low."""
+
     name: ClassVar[str]
     is_cosine: ClassVar[bool] = True
     """Whether the query's weights are divided by their Euclidean length."""

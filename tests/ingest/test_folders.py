@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 from pathlib import Path
@@ -218,3 +219,13 @@ def test_every_format_is_found_by_its_words_or_skipped(index, data):
             assert ("encrypted" if "encrypted" in why else "no text") in skipped[name]
         else:
             assert f"formats/{name}" in found(index, " ".join(f"+{word}" for word in words.split()))
+
+
+@pytest.mark.parametrize("read", ["add_paths", "sync"])
+def test_a_file_past_the_size_limit_keeps_what_was_stored(index, read):
+    write({"d/a.txt": "oak " * 50, "d/b.txt.gz": gzip.compress(b"oak " * 50), "d/c.txt": "elm"})
+    index.add_paths("d")
+    write({"d/b.txt.gz": gzip.compress(b"oak " * 60)})
+    report = getattr(index, read)("d", max_size=100)
+    assert (len(report.skipped), counts(report)) == (2, (0, 0, 1, 0))
+    assert sorted(found(index, "oak")) == ["d/a.txt", "d/b.txt.gz"]

@@ -19,7 +19,7 @@ from docindex.formats.files.rst import from_rst
 from docindex.formats.isolation import isolated
 from docindex.formats.limits import MEGABYTE, expansion_limit, too_large
 from docindex.formats.options import Options
-from docindex.formats.problems import NoTextError
+from docindex.formats.problems import NoTextError, TooLargeError
 from docindex.formats.values import clean_text
 
 __all__ = ["NO_TEXT", "Content", "read_content", "read_file", "split_name"]
@@ -82,7 +82,7 @@ def read_file(path: str, max_size: int) -> bytes:
     if size > MEGABYTE and not (start.startswith(GZIP) or _is_office(_format(path, start), start)):
         encoding_of(start, None)  # Raises for a binary file.
     if size > max_size:
-        raise NoTextError(too_large(max_size))
+        raise TooLargeError(too_large(max_size))
     return Path(path).read_bytes()
 
 

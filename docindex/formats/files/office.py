@@ -10,7 +10,7 @@ import msgspec
 from docindex.formats.containers import ZIP
 from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
 from docindex.formats.limits import too_large_expanded
-from docindex.formats.problems import NoTextError
+from docindex.formats.problems import NoTextError, TooLargeError
 
 _XBERG_MARK = re.compile(r" \(style_name: [^()\n]*\)$|\[(?:\^|cmt:)\d+\]", re.MULTILINE)
 _SLIDES = {".pptx", ".pptm", ".ppt", ".odp"}
@@ -102,5 +102,5 @@ def parse(data: bytes, suffix: str, max_size: int, *, structure: bool = False) -
         raise
     document = result.results[0]  # Each access to one of xberg's attributes copies it.
     if len(document.content) > max_size:
-        raise NoTextError(too_large_expanded(max_size))
+        raise TooLargeError(too_large_expanded(max_size))
     return document

@@ -13,7 +13,7 @@ from typing import Any
 from docindex.errors import InputError
 from docindex.formats.files.content import LINE, PARAGRAPH, Content, ContentBuilder, clean_title
 from docindex.formats.limits import too_large_expanded
-from docindex.formats.problems import NoTextError
+from docindex.formats.problems import NoTextError, TooLargeError
 from docindex.outline import Heading
 
 _HYPHEN = "\ufffe"
@@ -73,7 +73,7 @@ def _read_pages(document: Any, max_size: int) -> Iterator[list[_Line]]:
         page.close()
         size += sum(len(line.text) for line in lines)
         if size > max_size:
-            raise NoTextError(too_large_expanded(max_size))
+            raise TooLargeError(too_large_expanded(max_size))
         yield lines
 
 
