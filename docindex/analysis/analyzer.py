@@ -19,6 +19,7 @@ from docindex.analysis import identifiers
 from docindex.analysis.numbers import GROUP_SPACES, NUMBER, plain_number
 from docindex.analysis.scripts import (
     EMOJI,
+    FIRST_CJK,
     INVISIBLE,
     UNSPACED,
     fold_case,
@@ -210,15 +211,15 @@ class StandardAnalyzer(Analyzer):
         return max(self.stop_words, default="") >= _FIRST_GREEK
 
     def _between(self, text: str, start: int, end: int) -> str:
-        if (start := self._past_number(text, start)) >= end:
+        if (start := self._past_number(text, start, end)) >= end:
             return ""
-        end = self._past_number(text, end)
+        end = self._past_number(text, end, len(text))
         is_within_run = end < len(text) and is_unspaced(text[end - 1]) and is_unspaced(text[end])
         return text[start : end + 1] + _RUN_GOES_ON if is_within_run else text[start:end]
 
-    def _past_number(self, text: str, cut: int) -> int:
-        """The cut, or if that may be inside a number, the next offset that is not."""
-        rest = self._rest_of_number.match(text, cut)
+    def _past_number(self, text: str, cut: int, limit: int) -> int:
+        """The cut, or if that may be inside a number, the next offset up to the limit that is not."""
+        rest = self._rest_of_number.match(text, cut, limit)
         return rest.end() if rest else cut
 
     @cached_property
@@ -303,6 +304,8 @@ _stemmers = _Stemmers()
 
 
 def _bare(word: str) -> str:
+    if word >= FIRST_CJK and len(word) <= 2:
+        return word
     return plain_number(fold_marks(word).removesuffix("'s"))
 
 

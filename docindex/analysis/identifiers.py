@@ -5,9 +5,7 @@ three parts. `bat-` and `tery` on two lines are two words, with the alias `batte
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
 
 import regex
 
@@ -22,8 +20,9 @@ _ASCII_RUN = re.compile(_RUN.format(letter="[A-Za-z0-9]"))
 _BROKEN = re.compile(_LINE_BREAK)
 _DOT = re.compile(r"\.(?!(?<=\d.)\d)")
 """A full stop between digits is inside a word."""
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d+\.\d)")
-_HUMP_SIGN = re.compile(r"[a-z][A-Z]|[A-Z0-9][A-Z][a-z]|\d\.\d")
+_HUMP = re.compile(r"(?=[A-Z\d])(?:(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d+\.\d))")
+_HUMP_SIGN = re.compile(r"[A-Z.](?:(?<=[a-z][A-Z])|(?<=[A-Z0-9][A-Z])[a-z]|(?<=\d\.)\d)")
+_VERSION = re.compile(r"\.(?<=\d.)\d")
 _WORD = re.compile(r"(?:[^\s_.\u2010-]+|(?<=\d)\.(?=\d))+")
 
 
@@ -33,6 +32,17 @@ def aliases(text: str) -> list[Alias]:
         if not (run[0].isalpha() and run[0][1:].islower()):
             at = run.start()
             found += [(at + start, at + end, alias) for start, end, alias in _aliases_of_run(run[0])]
+    return found
+
+
+def aliases_of_each(texts: list[str]) -> list[str]:
+    """The aliases of many texts, without their places. An empty one follows those of each text."""
+    found = []
+    for text in texts:
+        for run in _runs(text).findall(text):
+            for alias in _aliases_of_run(run):
+                found.append(alias[2])
+        found.append("")
     return found
 
 
@@ -56,36 +66,40 @@ def _runs(text: str) -> re.Pattern[str] | regex.Pattern[str]:
     return _ASCII_RUN if text.isascii() else _any_run()
 
 
-def _aliases_of_run(run: str) -> Iterator[Alias]:
+def _aliases_of_run(run: str) -> list[Alias]:
     if "\n" in run:
-        yield 0, len(run), _BROKEN.sub("", run)
-    elif "." in run and (dots := [dot.start() for dot in _DOT.finditer(run)]):
-        yield from _dotted(run, dots)
-    elif "_" in run:
-        yield 0, len(run), run
-    if _HUMP_SIGN.search(run):
-        yield from _parts(run)
-
-
-def _dotted(name: str, dots: list[int]) -> Iterator[Alias]:
-    """`self.max_size` has `max_size` in it, and `os.path.join` has `path.join`."""
-    yield 0, len(name), name
-    members = [(before + 1, after) for before, after in pairwise([-1, *dots, len(name)])]
-    if len(dots) > 1:
-        yield from ((start, end, name[start:end]) for (start, _), (_, end) in pairwise(members))
-    if word := joined(name):
-        yield 0, len(name), word
+        found = [(0, len(run), _BROKEN.sub("", run))]
+    elif "." in run and len(members := _DOT.split(run)) > 1:
+        found = _dotted(run, members)
     else:
-        yield from ((start, end, name[start:end]) for start, end in members if "_" in name[start:end])
+        found = [(0, len(run), run)] if "_" in run else []
+    is_one_case = run.islower() or run.isupper()
+    return found + _parts(run) if (_VERSION if is_one_case else _HUMP_SIGN).search(run) else found
 
 
-def _parts(run: str) -> Iterator[Alias]:
+def _dotted(name: str, members: list[str]) -> list[Alias]:
+    """`self.max_size` has `max_size` in it, and `os.path.join` has `path.join`."""
+    found = [(0, len(name), name)]
+    start = previous = 0
+    for member in members:
+        end = start + len(member)
+        if start and len(members) > 2:
+            found.append((previous, end, name[previous:end]))
+        if "_" in member:
+            found.append((start, end, member))
+        previous, start = start, end + 1
+    return found if "_" in name else [*found, (0, len(name), "".join(members))]
+
+
+def _parts(run: str) -> list[Alias]:
     """The parts of `camelCase`, `HTTPServer` and `python3.11`."""
+    found = []
     for word in _WORD.finditer(run):
         if len(parts := _HUMP.split(word[0])) > 1:
             start = word.start()
             for part in parts:
-                yield start, (start := start + len(part)), part
+                found.append((start, (start := start + len(part)), part))
+    return found
 
 
 @cache

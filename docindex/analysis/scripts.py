@@ -17,15 +17,17 @@ EMOJI = r"\p{Regional_Indicator}{2} | [\p{Emoji}&&\p{So}&&\p{NFKC_QC=Y}&&[^\x00-
 INVISIBLE = r"[\p{Default_Ignorable_Code_Point}--\u200b]"
 """Joiners, soft hyphens, marks of direction and variation selectors. The zero-width space does part words."""
 
+FIRST_CJK = "\u3000"
+"""A pair of characters from here on has no marks to fold."""
+
 _UNSPACED_RUN = regex.compile(rf"(?V1)({UNSPACED}+)")
 _FIRST_UNSPACED = "\u0e00"
-_FIRST_CJK = "\u3000"
 _INVISIBLE = regex.compile(rf"(?V1){INVISIBLE}+")
 _GROUP_SPACE = re.compile(rf"[{GROUP_SPACES}](?<=\d.)(?=\d{{3}})")
 _OPTIONAL_MARKS = regex.compile(
     r"""(?V1x) (?=\p{Mn}|\u0640) (?:
         (?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}\p{Syriac}\u0640]) \p{Mn}+    # accents and vowel points
-      | (?<=е) \u0308 | (?<=[\p{Cyrillic}--[гк]]\p{Mn}*) [\u0300\u0301]          # ё and stress; й and ѓ are letters
+      | (?<=е) \u0308 | (?<=[\p{Cyrillic}--[гк]]\u0308?) [\u0300\u0301]          # ё and stress; й and ѓ are letters
       | \p{ccc=Nukta}
       | \u0640                                                                   # stretches an Arabic word
     )"""
@@ -52,7 +54,7 @@ def fold_marks(text: str) -> str:
 
     The vowel signs of Indic scripts and of Thai, and the voicing marks of kana, are spelling, and stay.
     """
-    if text.isascii() or (len(text) <= 2 and min(text) >= _FIRST_CJK):
+    if text.isascii():
         return text
     bare = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", text))) or text
     return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), bare).translate(_VARIANTS)

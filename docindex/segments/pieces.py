@@ -103,7 +103,7 @@ def _signs_of_aliases(written: _Bytes, in_piece: Mask) -> Ints:
     is_joint = _any_of(own, b"._") & (in_piece[3:] | (written[3:] == ord("_")))
     is_hump = _within(own, "A", "Z") & (is_lower[1:-2] | is_lower[3:])
     follows_hyphen = in_piece[:-3] & _any_of(written[1:-2], b"-\x90\xad")  # The last bytes of U+2010 and U+00AD.
-    return np.flatnonzero((is_joint | is_hump) & in_piece[1:-2] | follows_hyphen & _any_of(own, b"\r\n")) + 2
+    return np.flatnonzero((is_joint | is_hump) & in_piece[1:-2] | follows_hyphen & (own <= ord("\r"))) + 2
 
 
 def _compound_edges(signs: Ints, edges: Ints) -> Ints:

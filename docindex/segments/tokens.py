@@ -94,13 +94,12 @@ def _terms(
 
 def _aliases(pieces: Pieces, languages: Ints, analyzer: Analyzer) -> Aliases:
     codes, compounds = codes_of(pieces.compounds)
-    of_each = [[alias for _, _, alias in identifiers.aliases(compound)] for compound in compounds.to_pylist()]
-    counts = np.fromiter(map(len, of_each), np.int64, len(of_each))
+    alias_codes, written = codes_of([from_list(["", *identifiers.aliases_of_each(compounds.to_pylist())])])
+    edges = np.flatnonzero(alias_codes == 0)
+    counts = (np.diff(edges) - 1)[codes]
     if not counts.any():
         return Aliases(from_list([]), NO_INTS)
-    alias_codes, written = codes_of([from_list([alias for own in of_each for alias in own])])
-    stream = alias_codes[ranges(starts_of(counts)[codes], counts[codes])]
-    texts = pieces.compound_texts.repeat(counts[codes])
+    stream, texts = alias_codes[ranges(edges[codes] + 1, counts)], pieces.compound_texts.repeat(counts)
     stream, written, bounds = _by_language(stream, written, languages[texts], len(analyzer.variants))
     terms = pa.concat_arrays(list(_terms(written, bounds, [variant.alias_terms for variant in analyzer.variants])))
     is_content = ~_mask(pc.starts_with(terms, STOP_MARK))[stream]
@@ -114,6 +113,7 @@ def _word_stream(pieces: Pieces, analyzer: Analyzer) -> tuple[Ints, pa.StringArr
     is_word = _mask(pc.ascii_is_alnum(distinct))
     is_word[0] = True
     others = np.flatnonzero(~is_word)
+    others = others[np.argsort(_mask(pc.string_is_ascii(distinct))[others], kind="stable")]  # ASCII alone is quicker.
     their_words = _analyse(distinct.take(from_numpy(others)), analyzer)
     simple = np.flatnonzero(is_word)
     parts = [from_list([BREAK]), distinct.take(from_numpy(simple[1:])), *their_words, from_list([BREAK])]
