@@ -63,7 +63,7 @@ class Conditions:
                 _union([in_text, self._having(condition, CONTEXT_MARK)]) if self._with_context else in_text
             )
         if isinstance(condition, Prefix):
-            stems = expand_prefix(self._snapshot, condition, self._with_context)
+            stems = expand_prefix(self._snapshot, condition, bool(self._marks))
             expanded = term_lists(self._snapshot, [mark + stem for mark in ("", *self._marks) for stem in stems])
             return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
         if isinstance(condition, InTitle):

@@ -9,12 +9,13 @@ import numpy as np
 
 from docindex.analysis.analyzer import BREAK, STOP_MARK
 from docindex.analysis.english import ENDINGS
+from docindex.analysis.identifiers import is_name
 from docindex.arrays import NO_INTS, Ints
 from docindex.engine.caches import per_commit, per_commit_bounded
 from docindex.engine.snapshot import Snapshot
-from docindex.engine.term_lists import by_document, term_lists
+from docindex.engine.term_lists import by_document, query_marks, term_lists
 from docindex.engine.words import words_for
-from docindex.fields import CONTEXT_MARK, LAST_TERM
+from docindex.fields import ALIAS_MARK, LAST_TERM
 from docindex.results import Term
 from docindex.search.query import Prefix
 from docindex.search.witnesses import find_word
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 
 MAX_WITNESSES = 1_000
 """So many documents with a stem are searched for a word that starts with a prefix."""
+
+_SHORTEST_FOR_ALIASES = 3
+"""A shorter prefix would stand for very many aliases that are no word of any text."""
 
 _TAILS = sorted({"", *ascii_lowercase, *(ending[start:] for ending in ENDINGS for start in range(len(ending)))})
 
@@ -74,9 +78,12 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix, with_context: bool) -> lis
     whole = {one.stems([prefix.letters])[0] for one in analyzer.variants}
     cut = sorted({stem for stem in finished if stem not in whole and not stem.startswith(letters)})
     starting = list(terms.words_starting(snapshot.session, [letters]))
-    if with_context and snapshot.has_context():  # A word that only a file's name has is in no row of `terms`.
-        marked = CONTEXT_MARK + letters
-        starting += [term[1:] for postings in snapshot.scan(marked, marked + LAST_TERM) for term in postings.terms]
+    for mark in query_marks(snapshot) if with_context else "":  # What is only under a mark is in no row of `terms`.
+        if mark != ALIAS_MARK or len(letters) >= _SHORTEST_FOR_ALIASES:
+            marked = (
+                term[1:] for own in snapshot.scan(mark + letters, mark + letters + LAST_TERM) for term in own.terms
+            )
+            starting += [term for term in marked if mark != ALIAS_MARK or not is_name(term)]
     term_lists(snapshot, cut)  # One statement reads them all.
     pattern = rf"{re.escape(prefix.letters)}[^\W_]*"
     written = [stem for stem in cut if find_word(snapshot, stem, pattern, MAX_WITNESSES)]

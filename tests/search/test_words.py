@@ -23,6 +23,7 @@ CASES = [
     (["the max size of a WAL"], ["max_wal_size"], [(0, "max size|WAL")]),
     (["loadInvoiceTotals(order)", "an invoice order"], ["invoices", "+invoice"], [(1, "invoice"), (0, "Invoice")]),
     (["loadInvoiceTotals(order)", "an invoice"], ["loadInvoiceTotals"], [(0, "loadInvoiceTotals")]),
+    (["loadInvoiceTotals(order)"], ["invo*", "+invo*"], [(0, "Invoice")]),
     (["loadInvoiceTotals(order)", "order"], ["order -invoice"], [(1, "order")]),
     (["loadInvoiceTotals now", "invoice totals"], ['"invoice totals"'], [(1, "invoice totals")]),
     (["we loadInvoiceTotals now"], ['"we loadinvoicetotals now"'], [(0, "we loadInvoiceTotals now")]),
@@ -132,3 +133,14 @@ def test_stop_words_can_be_added_to_those_in_use(index):
     index.reindex(add_stop_words=["Acme"])
     index.reindex(add_stop_words=["corp"])
     assert [term.term for term in index.terms()] == ["kettle"]
+
+
+def test_german_ranks_as_well_beside_english_as_alone(holding, data, monkeypatch):
+    monkeypatch.setattr("docindex.evaluation.ranking.DEPTH", 10)
+    folder, scores = data / "ir/xquad-de", []
+    news = (data / "topics/bbc-news.jsonl").read_text("utf-8").splitlines()[::8]
+    english = [Document(f"bbc{n}", json.loads(line)["text"]) for n, line in enumerate(news)]
+    for index in holding(language="german"), holding(*english, language="english,german"):
+        index.add_paths([folder / "corpus.jsonl"], source="default")
+        scores.append(index.evaluate_ranking(folder / "queries.jsonl", folder / "qrels.tsv")["ndcg@10"])
+    assert scores[1] > scores[0] - 0.01 > 0.91
