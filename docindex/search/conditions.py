@@ -11,7 +11,6 @@ from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import (
     DocumentList,
     TermList,
-    by_document,
     keep,
     position_bases,
     query_marks,
@@ -102,9 +101,9 @@ class Conditions:
         """The slots that have the term in their text or under a mark. They are cached with the term's own list."""
         found: DocumentList | None = postings.derived.get(self._marks)
         if found is None:
-            lists = {term: postings} | term_lists(self._snapshot, [mark + term for mark in self._marks])
-            slots = [by_document(self._snapshot, *one).slots for one in lists.items() if len(one[1].passages)]
-            found = postings.derived[self._marks] = DocumentList(_union(slots), NO_INTS)
+            lists = postings, *term_lists(self._snapshot, [mark + term for mark in self._marks]).values()
+            slots = self._documents(_union([one.passages for one in lists if len(one.passages)]))
+            found = postings.derived[self._marks] = DocumentList(slots, NO_INTS)
             keep(self._snapshot, term, postings)
         return found.slots
 
@@ -169,5 +168,5 @@ def _union(lists: list[Ints]) -> Ints:
     if len(lists) <= 1:
         return lists[0] if lists else NO_INTS
     slots = np.concatenate(lists)
-    slots.sort()
+    slots.sort(kind="stable")
     return slots[run_starts(slots)]

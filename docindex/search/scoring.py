@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.analysis.identifiers import is_name
-from docindex.arrays import Ints, Mask, locate, run_starts
+from docindex.arrays import Ints, Mask, locate
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import TermList, by_document, keep, query_marks, term_lists
@@ -57,7 +57,7 @@ class _Weighted(Impacts):
     @property
     def nbytes(self) -> int:
         """With the units and counts, if merging the context has made them arrays of their own."""
-        return super().nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.dtype == np.int64)
+        return super().nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.dtype == np.int32)
 
 
 class WordScorer:
@@ -178,11 +178,10 @@ class WordScorer:
         aliases, context = marked.get(ALIAS_MARK + term), marked.get(CONTEXT_MARK + term)
         only_aliased = None
         if aliases is not None and len(aliases.passages):
-            only_aliased = aliases.passages[~locate(units, aliases.passages)[1]]
-            units, counts = _with(units, counts, aliases)
+            units, counts, only_aliased = _with(units, counts, aliases)
         frequency = len(units)
         if context is not None and len(context.passages):
-            units, counts = _with(units, counts, context)
+            units, counts, _ = _with(units, counts, context)
         weights = self.weighting.document_weights(snapshot, units, counts, measure) if len(units) else np.empty(0)
         if only_aliased is not None and not is_name(term):
             weights[units.searchsorted(only_aliased)] *= ALIAS_SHARE
@@ -201,9 +200,15 @@ def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None, str
     return snapshot.layout.count, None, marks
 
 
-def _with(passages: Ints, counts: Ints, more: TermList) -> tuple[Ints, Ints]:
-    """The passages of a term's list and of another, and the sum of its counts in each."""
-    passages, counts = np.concatenate([passages, more.passages]), np.concatenate([counts, more.frequencies])
-    order = passages.argsort(kind="stable")
-    firsts = np.flatnonzero(run_starts(passages[order]))
-    return passages[order[firsts]], np.add.reduceat(counts[order], firsts, dtype=np.int64)
+def _with(passages: Ints, counts: Ints, more: TermList) -> tuple[Ints, Ints, Ints]:
+    """The passages of two lists of a term, the sum of its counts in each, and those that only the second has."""
+    new = more.passages[~locate(passages, more.passages)[1]]
+    if len(new):
+        places, is_old = passages.searchsorted(new) + np.arange(len(new)), np.ones(len(passages) + len(new), np.bool_)
+        is_old[places] = False
+        merged, summed = np.empty(len(is_old), passages.dtype), np.zeros(len(is_old), np.int32)
+        merged[places], merged[is_old], summed[is_old] = new, passages, counts
+    else:
+        merged, summed = passages, counts.astype(np.int32)
+    summed[merged.searchsorted(more.passages)] += more.frequencies.astype(np.int32)
+    return merged, summed, new
