@@ -36,7 +36,8 @@ RARE_ONE_IN = 20_000
 """A word is rare if at most `RARE` documents have it, or in a large index at most one in so many."""
 
 TIMES_COMMONER = 10
-"""How much commoner than a rare word its correction must be."""
+TIMES_COMMONER_IF_FIRST = 50
+"""How much commoner than a rare word its correction must be. People seldom slip in the first letter."""
 
 SMALL_INDEX = 200_000
 """Up to this many positions, all stored words are compared. Beyond, those that start with one of a word's first two."""
@@ -82,9 +83,11 @@ def correct(snapshot: Snapshot, counts: dict[str, int], passing: Mask | None) ->
 
 def _correction(snapshot: Snapshot, word: str, count: int, passing: Mask | None) -> Correction | None:
     """A slip that stems to a term may be no word: `safely` is not a slip for "samely". So a document must have it."""
-    slips = _slips_by_term(snapshot, word, keeps_first_letter=bool(count))
+    slips = _slips_by_term(snapshot, word)
     stored = stored_terms.words_of(snapshot.session, list(slips))
-    for term in _commonest(snapshot, list(stored), max(1, TIMES_COMMONER * count), passing)[:_CANDIDATES]:
+    first = snapshot.analyzer.fold(word)[:1]
+    times = {term: TIMES_COMMONER if slips[term][0][:1] == first else TIMES_COMMONER_IF_FIRST for term in stored}
+    for term in _commonest(snapshot, {term: times[term] * count for term in stored}, passing)[:_CANDIDATES]:
         is_stored = snapshot.analyzer.fold(stored[term]) in slips[term]
         if is_stored and passing is None and not snapshot.has_removals:
             return Correction(stored[term], term)
@@ -95,25 +98,26 @@ def _correction(snapshot: Snapshot, word: str, count: int, passing: Mask | None)
     if count:
         return None
     distances = _alike(snapshot, word)
-    nearest = min(_commonest(snapshot, list(distances), 1, passing), key=distances.__getitem__, default=None)
+    nearest = min(_commonest(snapshot, dict.fromkeys(distances, 1), passing), key=distances.__getitem__, default=None)
     return Correction(words_for(snapshot, [nearest], passing)[0], nearest) if nearest else None
 
 
-def _commonest(snapshot: Snapshot, terms: list[str], least: int, passing: Mask | None) -> list[str]:
-    """Those of the terms that at least so many documents have, commonest first."""
-    counts = _frequencies(snapshot, terms, passing)
-    return sorted((term for term, count in counts.items() if count >= least), key=lambda term: (-counts[term], term))
+def _commonest(snapshot: Snapshot, least: dict[str, int], passing: Mask | None) -> list[str]:
+    """The terms that some documents have, and at least so many as `least` says for each, commonest first."""
+    counts = _frequencies(snapshot, list(least), passing)
+    enough = [term for term, count in counts.items() if count >= max(1, least[term])]
+    return sorted(enough, key=lambda term: (-counts[term], term))
 
 
-def _slips_by_term(snapshot: Snapshot, word: str, keeps_first_letter: bool) -> dict[str, list[str]]:
+def _slips_by_term(snapshot: Snapshot, word: str) -> dict[str, list[str]]:
     """The spellings that are one slip from the word, by their terms."""
     word = snapshot.analyzer.fold(word)
     letters = ascii_lowercase if word.isascii() else set(word + _letters_beside(snapshot, word[0]))
-    cuts = [(word[:at], word[at:], word[at + 1 :]) for at in range(keeps_first_letter, len(word) + 1)]
+    cuts = [(word[:at], word[at:], word[at + 1 :]) for at in range(len(word) + 1)]
     slips = {head + letter + end for head, *ends in cuts for end in ends for letter in letters}
     slips.update([head + rest[:1] + tail[:1] + rest[1:] for head, tail, rest in cuts])
     slips.update([head + rest for head, _, rest in cuts if len(word) > SHORTEST])
-    by_term, spellings = defaultdict[str, list[str]](list), list(slips)
+    by_term, spellings = defaultdict[str, list[str]](list), sorted(slips)
     for analyzer in snapshot.analyzer.variants:
         for slip, term in zip(spellings, analyzer.terms(spellings), strict=True):
             by_term[term].append(slip)

@@ -91,3 +91,11 @@ def test_words_are_corrected_in_each_language(holding):
     index = holding("Die Kirche und das Rathaus", "the churches of the town", language="english,german")
     assert index.query("Kirchen church", fuzzy=True, suggest=True).suggestion is None
     assert [ids(index.query(query, fuzzy=True)) for query in ("Kirhce", "chruches")] == [["0"], ["1"]]
+
+
+@pytest.mark.parametrize(
+    ("common", "expected"), [(9, [None, None]), (10, ["system", None]), (50, ["system", "system"])]
+)
+def test_a_rare_word_yields_only_to_a_far_commoner_one(holding, common, expected):
+    index = holding("sytsem ystem", *["system"] * common)
+    assert [index.query(word, suggest=True).suggestion for word in ("sytsem", "ystem")] == expected
