@@ -17,6 +17,9 @@ from docindex.errors import ModelError
 GRAPHS = "onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx"
 """Where the graph may be, in order of preference."""
 
+WEIGHTS_SUFFIX = "_data"
+"""A large graph has its weights beside it, in a file of its name with this added."""
+
 SETTINGS = (
     "tokenizer.json",
     "config.json",
@@ -42,8 +45,8 @@ _WORD = regex.compile(rf"(?V1)[\p{{Han}}]|[{UNSPACED}--\p{{Han}}]{{1,4}}|[[\p{{L
 
 def digest_of(folder: Path) -> str:
     """A hash of the files that decide the vectors."""
-    digest = xxhash.xxh3_128()
-    for path in _graph_in(folder), *(folder / name for name in SETTINGS):
+    digest, graph = xxhash.xxh3_128(), _graph_in(folder)
+    for path in graph, graph.with_name(graph.name + WEIGHTS_SUFFIX), *(folder / name for name in SETTINGS):
         if path.is_file():
             with path.open("rb") as file:
                 while part := file.read(1 << 20):

@@ -1,10 +1,10 @@
-"""Models of the Hugging Face hub. Only `fetch` uses the network."""
+"""Models of the Hugging Face hub. Only `download` uses the network."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from docindex.embeddings.encoder import GRAPHS, SETTINGS
+from docindex.embeddings.encoder import GRAPHS, SETTINGS, WEIGHTS_SUFFIX
 from docindex.errors import ModelError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -19,13 +19,17 @@ def cached_folder(name: str, revision: str) -> Path | None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", revision)
-    return folder if any((folder / graph).is_file() for graph in GRAPHS) else None
+    is_whole = (folder / "tokenizer.json").is_file() and any((folder / graph).is_file() for graph in GRAPHS)
+    return folder if is_whole else None
 
 
 def fetch(name: str, revision: str | None, on_note: Callable[[str], None]) -> Path:
     """The model's folder, which is named for its commit. A commit that is in the cache needs no network."""
-    if revision and (folder := cached_folder(name, revision)):
-        return folder
+    return (cached_folder(name, revision) if revision else None) or download(name, revision, on_note)
+
+
+def download(name: str, revision: str | None, on_note: Callable[[str], None]) -> Path:
+    """Fetch whichever of the model's files the cache lacks."""
     from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -36,7 +40,8 @@ def fetch(name: str, revision: str | None, on_note: Callable[[str], None]) -> Pa
         graph = next((graph for graph in GRAPHS if graph in files), None)
         if graph is None or "tokenizer.json" not in files:
             raise ModelError(f"{name} lacks an ONNX graph or tokenizer.json. Choose a model such as {DEFAULT_MODEL}.")
-        for file in *sorted(files.intersection(SETTINGS)), graph:  # The graph comes last: it marks a whole model.
+        others = files.intersection([*SETTINGS, graph + WEIGHTS_SUFFIX])
+        for file in *sorted(others), graph:  # The graph comes last: it marks a whole model.
             path = Path(hf_hub_download(name, file, revision=info.sha))
     except ModelError:
         raise

@@ -68,10 +68,7 @@ def embed(
     if (finished := model._replace(is_finished=1, knows_language=int(knows_language))) != model:
         _store_model(access, finished, must_exist=True)
     if not knows_language:
-        on_note(
-            f"Most of the text is in a language that {model.name} does not know, so queries still go by words. "
-            "For meaning, give --model a multilingual model."
-        )
+        on_note(_unknown_language(model))
     return Embedded(model.name, run.embedded, run.reused, len(access.read(unembedded, finished)), model.min_similarity)
 
 
@@ -81,8 +78,10 @@ def embed_added(access: Access, first_number: int, given: Embedder | None, worke
     if model is None:
         return []
     try:
-        if len(access.read(_lacking, model, first_number)[0].numbers):
-            _Run(access, embedders.of_model(model, given), model, workers).embed_from(first_number)
+        if added := len(access.read(_lacking, model, first_number)[0].numbers):
+            embedder = embedders.of_model(model, given)
+            _Run(access, embedder, model, workers).embed_from(first_number)
+            return _judge_language_again(access, embedder, model, added)
     except (ModelError, ConflictError) as error:
         return [f"New passages are found by words, and wait for `docindex embed`. {error}"]
     return []
@@ -94,6 +93,26 @@ def drop(access: Access) -> None:
             models.delete_model(transaction.session, model)
 
 
+def _judge_language_again(access: Access, embedder: Embedder, model: Model, added: int) -> list[str]:
+    """Each time the passages double in number, since `embed` may have seen few of them, or none. Returns notes."""
+    total = access.read(lambda snapshot: snapshot.passages().total)
+    if total.bit_length() == (total - added).bit_length():
+        return []
+    knows_language = embedder.knows_language(access.read(_sample))
+    if knows_language != model.knows_language:
+        with access.writing() as transaction:
+            if model in models.read_models(transaction.session):
+                models.write_model(transaction.session, model._replace(knows_language=int(knows_language)))
+    return [] if knows_language else [_unknown_language(model)]
+
+
+def _unknown_language(model: Model) -> str:
+    return (
+        f"Most of the text is in a language that {model.name} does not know, so queries go by words. "
+        "For meaning, give `docindex embed --model` a multilingual model."
+    )
+
+
 def _latest(stored: tuple[Model, ...], on_note: Callable[[str], None]) -> Embedder:
     """The model that `embed` was last given, or else the default."""
     if not stored:
@@ -101,7 +120,7 @@ def _latest(stored: tuple[Model, ...], on_note: Callable[[str], None]) -> Embedd
     if (model := stored[-1]).revision:
         with suppress(ModelError):
             return embedders.of_model(model, None)
-        hub.fetch(model.name, model.revision, on_note)
+        hub.download(model.name, model.revision, on_note)
     return embedders.of_model(model, None)
 
 

@@ -24,8 +24,8 @@ from docindex.segments.vectors import Vectors
 from docindex.store.models import Model
 
 WORDS_SHARE = 0.6
-QUOTATION_WORDS_SHARE = 0.98
-"""Of a hybrid score, how much the words give: usually, and for a query that was copied from its best match."""
+QUOTATION_WORDS_SHARE = 0.999
+"""Of a hybrid score, how much the words give: usually, and for a query that was copied from one of its best matches."""
 
 DEPTH = 300
 """So many of the nearest passages get a part for meaning in a hybrid score."""
@@ -116,8 +116,7 @@ class HybridScorer:
             return [], []
         snapshot = self._words.snapshot
         leaders = self._words.best(FEEDBACK_HITS, among)
-        is_copied = bool(leaders[0]) and is_quotation(snapshot, self._text, leaders[0][0])
-        share = QUOTATION_WORDS_SHARE if is_copied else WORDS_SHARE
+        share = QUOTATION_WORDS_SHARE if is_quotation(snapshot, self._text, leaders[0]) else WORDS_SHARE
         self._word_scale = share / max(leaders[1], default=1)
         pool, cosines = _top(*self._meaning.nearest(among), _POOL)
         by_words = scores_of(self._words.lists, pool) * self._word_scale

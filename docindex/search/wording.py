@@ -28,13 +28,13 @@ def is_identifiers(text: str) -> bool:
     return all(map(_IDENTIFIER.search, text.split()))
 
 
-def is_quotation(snapshot: Snapshot, text: str, passage: int) -> bool:
-    """Whether the passage has half of the query's runs of three words, as it has those of a pasted error message."""
+def is_quotation(snapshot: Snapshot, text: str, passages: list[int]) -> bool:
+    """Whether a passage has a third of the query's runs of three words, as it has those of a pasted error message."""
     wanted = _runs(_WORD.findall(text.lower())[:_MOST_WORDS])
-    if len(wanted) < 2:
+    if not wanted:
         return False
-    [(row, found, _)] = read_passages(snapshot, [passage])
-    return 2 * len(wanted & _runs(_WORD.findall(full_text(row.title, found.text).lower()))) >= len(wanted)
+    texts = (full_text(row.title, passage.text).lower() for row, passage, _ in read_passages(snapshot, passages))
+    return any(3 * len(wanted & _runs(_WORD.findall(text))) >= len(wanted) for text in texts)
 
 
 def _runs(words: list[str]) -> set[tuple[str, ...]]:

@@ -90,7 +90,7 @@ def test_what_is_pasted_ranks_as_by_words(embedded):
     pasted = "The log says: could not open relation with OID 99"
     hits = embedded.query(pasted, 2, explain=True)
     assert ids(hits) == ids(embedded.query(pasted, 2, rank="bm25")) == ["log", "open"]
-    assert all(part.score <= 0.021 for hit in hits for part in hit.explanation if part.term == "(meaning)")
+    assert all(part.score <= 0.0011 for hit in hits for part in hit.explanation if part.term == "(meaning)")
 
 
 def test_evaluate_ranks_as_query_does(embedded):
@@ -132,6 +132,15 @@ def test_an_index_in_another_language_is_told_so_and_stays_on_words(text):
         index.embed(on_note=notes.append)
         assert "does not know" in notes[-1]
         assert index.query(text[:12]) == before
+
+
+def test_the_language_is_judged_again_as_the_index_grows():
+    with Index(":memory:") as index:
+        index.embed()
+        assert "does not know" in index.add(Document("a", "Die Rechnung wurde versehentlich abgebucht.")).notes[0]
+        assert index.query("Rechnung") == index.query("Rechnung", rank="cosine")
+        assert index.add(DOCUMENTS).notes == []
+        assert ids(index.query("cake recipe")) == ["cake"]
 
 
 def test_a_folder_is_known_by_its_files(folder, tmp_path, monkeypatch):
