@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.corpora import Corpus
 from benchmarks.results import heading, line
-from benchmarks.rows import commands, manuals, quality, querying, serving, themes, writing
+from benchmarks.rows import commands, manuals, meaning, quality, querying, serving, themes, writing
 from benchmarks.timing import run
 
 # Rows that time a build come first, so that the others can use what they built.
@@ -25,6 +25,7 @@ ROWS = {
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
         [themes.cluster, themes.neighbours, serving.http, serving.http_soak],
         [quality.ranking, quality.ranking_long, manuals.bookmarks, quality.clustering],
+        [meaning.embed, meaning.vectors, meaning.million_vectors, meaning.hybrid_ranking],
     ]
     for row in rows
 }

@@ -57,10 +57,14 @@ def _fuzzy_ndcg(folder: Path) -> list[float]:
 
 def ranking_long(bench: Bench) -> Iterator[Result]:
     """The same on the English collections, joined into documents of very mixed length."""
+    yield from _compared(long_collections(bench), LONG_RANKINGS, "mean of mixed lengths", bench)
+
+
+def long_collections(bench: Bench) -> list[Path]:
     folders = [bench.scratch() / f"{name}-long" for name in ENGLISH]
     for name, folder in zip(ENGLISH, folders, strict=True):
         run([sys.executable, bench.data.parent / "tools/make-long-documents", bench.data / "ir" / name, folder])
-    yield from _compared(folders, LONG_RANKINGS, "mean of mixed lengths", bench)
+    return folders
 
 
 def _compared(folders: list[Path], bars: dict[str, Bar], summary: str, bench: Bench) -> Iterator[Result]:
