@@ -102,9 +102,9 @@ def test_the_api_and_the_page_search_by_meaning(embedded):
     with serving(embedded.name) as site, httpx.Client(base_url=site.url) as client:
         assert client.get("/api/query?q=cake+recipe").json()[0]["id"] == "cake"
         assert client.get("/api/similar?id=log&rank=meaning").json()[0]["id"] == "open"
-        page = client.get("/?q=cake+recipe").text
+        page = client.get("/?q=recipe+for+pastries").text
         assert "Results by meaning" in page and "Bake the sponge" in page
-        assert "No results" in client.get("/?q=cake+recipe&rank=cosine").text
+        assert "No results" in client.get("/?q=recipe+for+pastries&rank=cosine").text
 
 
 def test_a_passage_is_embedded_with_its_title_and_a_blank_one_finds_nothing():
