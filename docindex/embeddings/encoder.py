@@ -62,6 +62,7 @@ class Encoder:
         try:
             self._session = _session_of(_graph_in(folder))
             self._tokenizer = self._read_tokenizer()
+            self._unknown = self._ids(" \N{EGYPTIAN HIEROGLYPH A001}")
             self._pooled = self._read_pooling()
             self._prompts = self._read("config_sentence_transformers.json").get("prompts") or {}
         except ModelError:
@@ -90,9 +91,11 @@ class Encoder:
         if self._tokenizer.get_vocab_size() >= _MULTILINGUAL_VOCABULARY:
             return True
         words = _WORD.findall(text.lower())[:_USUAL_TOKENS]
-        unknown = self._ids(" \U0010fffd\N{EGYPTIAN HIEROGLYPH A001}")
-        whole = sum(len(ids := self._ids(f" {word}")) == 1 and ids != unknown for word in words)
-        return whole >= _KNOWN_SHARE * len(words)
+        return sum(map(self.has_word, words)) >= _KNOWN_SHARE * len(words)
+
+    def has_word(self, word: str) -> bool:
+        """Whether the word is one token, other than the one for what the vocabulary lacks."""
+        return len(ids := self._ids(f" {word}")) == 1 and ids != self._unknown
 
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)

@@ -1,5 +1,6 @@
 """Scoring passages by meaning: by their vectors' cosine with the query's, alone or mixed with the words' score."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -184,6 +185,13 @@ def scorer_for(
     query = embedder.embed([wanted], model.dimensions, are_queries=True)
     meaning = MeaningScorer(snapshot, model, query, model.min_similarity, filters)
     return HybridScorer(words, meaning, wanted) if rank == "hybrid" else meaning
+
+
+def known_words(snapshot: Snapshot, given: Embedder | None) -> Callable[[str], bool] | None:
+    """Tells the model's own words, which are no slips though no document has them: "oven" is not meant for "open"."""
+    model = _model_of(snapshot)
+    embedder = embedders.of_model(model, given)
+    return embedder.encoder().has_word if model.knows_language and not embedder.function else None
 
 
 def like_document(snapshot: Snapshot, slot: int) -> MeaningScorer:

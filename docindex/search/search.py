@@ -215,8 +215,13 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
     if request.passages and not weighting.has_passages:
         raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
+    is_right = None
+    if has_meaning and request.fuzzy:
+        from docindex.search.meaning import known_words
+
+        is_right = known_words(snapshot, embedder)
     corrected = request.fuzzy and with_corrections(
-        snapshot, text, query, request.plain, passing_slots(snapshot, request)
+        snapshot, text, query, request.plain, passing_slots(snapshot, request), is_right
     )
     found = Search(snapshot, corrected.query if corrected else query, weighting, weighting.has_passages, passing)
     if corrected:

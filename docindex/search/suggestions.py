@@ -1,7 +1,7 @@
 """What is done about misspelt words: "did you mean", and `--fuzzy`, which searches their corrections too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -63,12 +63,20 @@ def suggest(snapshot: Snapshot, text: str, passing: Mask | None) -> str | None:
     return text if better else None
 
 
-def with_corrections(snapshot: Snapshot, text: str, query: Query, plain: bool, passing: Mask | None) -> Corrected:
-    """The query of this text, in which a misspelt word is met by its correction too."""
+def with_corrections(
+    snapshot: Snapshot,
+    text: str,
+    query: Query,
+    plain: bool,
+    passing: Mask | None,
+    is_right: Callable[[str], bool] | None = None,
+) -> Corrected:
+    """The query of this text, in which a misspelt word is met by its correction too, unless it `is_right`."""
     if not (rare := _doubtful(snapshot, query.terms, passing)):
         return Corrected(query, {}, {})
     analyzer = snapshot.analyzer
     words = [one.word for one in _correctable(loose_words(text, analyzer, plain), analyzer) if not _HAS_DIGIT(one.word)]
+    words = [word for word in words if not is_right(word)] if is_right else words
     better = correct(snapshot, _counts(analyzer, words, rare), passing)
     meant: dict[str, str] = {}
     rivals: dict[str, str] = {}

@@ -93,6 +93,11 @@ def test_what_is_pasted_ranks_as_by_words(embedded):
     assert all(part.score <= 0.0011 for hit in hits for part in hit.explanation if part.term == "(meaning)")
 
 
+def test_fuzzy_corrects_slips_but_no_word_that_the_model_knows(embedded):
+    assert embedded.query("oven spnoge", fuzzy=True).corrections == {"spnoge": "sponge"}
+    assert embedded.query("oven", fuzzy=True, rank="bm25").corrections == {"oven": "open"}
+
+
 def test_evaluate_ranks_as_query_does(embedded):
     judged = {"1": "cake recipe"}, {"1": {"cake": 1}}
     assert [embedded.evaluate_ranking(*judged, rank=rank)["mrr"] for rank in (None, "meaning", "bm25")] == [1, 1, 0]
@@ -102,9 +107,9 @@ def test_the_api_and_the_page_search_by_meaning(embedded):
     with serving(embedded.name) as site, httpx.Client(base_url=site.url) as client:
         assert client.get("/api/query?q=cake+recipe").json()[0]["id"] == "cake"
         assert client.get("/api/similar?id=log&rank=meaning").json()[0]["id"] == "open"
-        page = client.get("/?q=recipe+for+pastries").text
+        page = client.get("/?q=cake+recipe").text
         assert "Results by meaning" in page and "Bake the sponge" in page
-        assert "No results" in client.get("/?q=recipe+for+pastries&rank=cosine").text
+        assert "No results" in client.get("/?q=cupcake+frosting&rank=cosine").text
 
 
 def test_a_passage_is_embedded_with_its_title_and_a_blank_one_finds_nothing():
