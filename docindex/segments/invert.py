@@ -26,8 +26,10 @@ PART_CHARACTERS = 8_000_000
 
 
 class _Inverted(NamedTuple):
-    words: dict[str, str]
-    """A readable word for each term, in the order of the terms."""
+    terms: list[str]
+    """Ascending."""
+    words: list[str]
+    """A readable word for each term."""
     position_counts: Ints
     """How many positions each passage takes."""
     windows: Iterator[Postings]
@@ -65,7 +67,7 @@ def invert(batch: Batch, analyzer: Analyzer) -> NewSegment:
     }
     encoded = {column: encode(column, values) for column, values in columns.items()}
     fields = [fields.decode() for fields in map(msgspec.json.Encoder().encode, batch.fields)]
-    return NewSegment(blocks, encoded, list(bodies.words), list(bodies.words.values()), fields)
+    return NewSegment(blocks, encoded, bodies.terms, bodies.words, fields)
 
 
 def _invert_texts(texts: Texts, analyzer: Analyzer) -> _Inverted:
@@ -92,22 +94,24 @@ def _invert_texts(texts: Texts, analyzer: Analyzer) -> _Inverted:
             yield _group(terms[first:end], starts, own_passages, own - origins.take(own_passages))
 
     aliases = Aliases(tokens.aliases.terms, texts.passages[tokens.aliases.texts])
-    return _Inverted(dict(zip(terms, tokens.words[1:], strict=True)), sizes - 1, windows(), [aliases])
+    return _Inverted(terms, tokens.words[1:], sizes - 1, windows(), [aliases])
 
 
 def _invert_in_parts(texts: Texts, analyzer: Analyzer) -> _Inverted:
-    """Each part waits as packed blocks, which take a fifth of the room of its text."""
+    """Each part waits as packed blocks, which take a fifth of the room of its text. The texts are used up."""
     words: dict[str, str] = {}
     counts, packed, aliases = [], [], []
     lengths = np.bincount(texts.passages, list(map(len, texts.texts))).astype(np.int64)
     for passages in parts_of(lengths, PART_CHARACTERS):
         own = slice(*texts.passages.searchsorted(passages))
         part = _invert_texts(Texts(texts.texts[own], texts.passages[own], texts.languages[own]), analyzer)
-        words = part.words | words
+        texts.texts[own] = [""] * (own.stop - own.start)
+        words = dict(zip(part.terms, part.words, strict=True)) | words
         aliases += part.aliases
         counts.append(part.position_counts)
         packed.append([block for postings in part.windows for block in to_blocks(postings)])
-    return _Inverted(dict(sorted(words.items())), np.concatenate(counts), merge_blocks(packed), aliases)
+    terms = sorted(words)
+    return _Inverted(terms, [words[term] for term in terms], np.concatenate(counts), merge_blocks(packed), aliases)
 
 
 def _sort_by_term(tokens: Tokens) -> Ints:
