@@ -259,6 +259,9 @@ class Session(ABC):
     def copy_rights(self, table_names: set[str]) -> None:  # noqa: B027
         """Give these tables the owner and the grants of `documents`, if the database has such things."""
 
+    def allow_replication(self, table: Table) -> None:  # noqa: B027
+        """Let the rows of a table that has no key be changed, even if the database publishes its changes."""
+
     def _guarded(self, work: Callable[..., T], *arguments: Any) -> T:
         """Do something on the connection, with the driver's errors as ours."""
         if self._failed:

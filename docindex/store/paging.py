@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, ColumnElement, MetaData, Select, Table, Text, cast, func, select, tuple_
 
 from docindex.results import Progress
-from docindex.store import tables
+from docindex.store import schema, tables
 from docindex.store.database import Row, Session
 
 _PAGE_BYTES = 4_000_000
@@ -46,6 +46,9 @@ def copy_tables(
     """Fill the target's new tables, which are of the source's format, with the source's rows or their replacements."""
     reflected = MetaData()
     reflected.reflect(target.connection, only=lambda name, _: name in tables.metadata.tables)
+    if schema.revision_of(target) != tables.REVISION:  # The current format's migration has done this.
+        target.allow_replication(tables.state)
+        target.allow_replication(tables.settings)
     target.run(tables.state.delete())
     for name, rows in replacements.items():
         insert_rows(target, tables.metadata.tables[name], rows)

@@ -169,6 +169,9 @@ class PostgresSession(Session):
             for role, right, may_pass_on in grants:
                 self.execute(f"GRANT {right} ON {name} TO {role}{' WITH GRANT OPTION' * may_pass_on}")
 
+    def allow_replication(self, table: Table) -> None:
+        self.execute(f"ALTER TABLE {table.name} REPLICA IDENTITY FULL")
+
     def table_names(self) -> set[str]:
         schemas = f"ARRAY[{quote(self.database.schema)}]" if self.database.schema else "current_schemas(false)"
         inside = f"SELECT oid FROM pg_namespace WHERE nspname = ANY({schemas})"

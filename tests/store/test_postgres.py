@@ -8,7 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from docindex import DocindexError, Document, IncompatibleIndexError, Index, StorageError, UnavailableError, upgrade
+from docindex import (
+    DocindexError,
+    Document,
+    IncompatibleIndexError,
+    Index,
+    StorageError,
+    UnavailableError,
+    copy,
+    upgrade,
+)
 from docindex.store.location import database_at
 from tests.servers import HOST, PgBouncer, Postgres, free_port
 from tests.sql import execute
@@ -127,6 +136,15 @@ def test_everything_works_under_a_publication_of_all_tables(postgres, open_index
         SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace
         AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = pg_class.oid AND indisprimary)"""
     assert execute(url, without_identity) == []
+
+
+def test_an_old_index_is_copied_under_a_publication_of_all_tables(postgres, tmp_path):
+    old, url = str(tmp_path / "old.db"), postgres.create_database()
+    restore("docindex_1", old)
+    execute(url, "CREATE PUBLICATION everything FOR ALL TABLES")
+    copy(old, url)
+    assert execute(url, "SELECT * FROM state") == execute(old, "SELECT * FROM state")
+    assert execute(url, "UPDATE state SET next_number = 99 RETURNING next_number") == [(99,)]
 
 
 def test_a_roles_timeouts_do_not_end_the_wait_for_the_lock_and_hold_afterwards(index, location, postgres, role):
