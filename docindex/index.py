@@ -309,6 +309,20 @@ class Reader:
             passing = eligible(clustering.snapshot, Filters.of(where, source, any_of=any_of))
             return clustering.members(cluster, passing, full)
 
+    def cluster_labels(
+        self,
+        clusters: Iterable[int],
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        where: Names = None,
+        any_of: Names = None,
+        source: Names = None,
+    ) -> dict[int, str]:
+        """These clusters' labels, in the words of the documents that pass the filters."""
+        with self._clustering(name) as clustering:
+            passing = eligible(clustering.snapshot, Filters.of(where, source, any_of=any_of))
+            return clustering.labels(builtins.list(clusters), passing)
+
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> builtins.list[int | None]:
         """The cluster of each named document, or None if it is in none."""
         if isinstance(ids, str | int):

@@ -61,6 +61,14 @@ class StoredClustering:
     def label(self, cluster: int) -> str:
         return current_label(self.snapshot, self.row.name, cluster)
 
+    def labels(self, numbers: list[int], wanted: Mask) -> dict[int, str]:
+        """These clusters' labels, in the words of their members in the wanted slots."""
+        partly_hidden = set(np.unique(self.membership.clusters[~wanted]).tolist())
+        return {
+            n: label_among(self.snapshot, self.row.name, n, wanted) if n in partly_hidden else self.label(n)
+            for n in [check_cluster(self.row, number) for number in numbers]
+        }
+
     def terms(self, cluster: int, n: int) -> list[WeightedTerm]:
         return current_terms(self.snapshot, self.row.name, cluster, min(n, TOP_TERMS))[:] if n else []
 
@@ -89,12 +97,7 @@ class StoredClustering:
         assigned, scores = self.membership
         is_member = assigned != OUTSIDE if cluster is None else assigned == check_cluster(self.row, cluster)
         slots = np.flatnonzero(wanted & is_member)
-        partly_hidden = set(np.unique(assigned[~wanted]).tolist())
-        labels = {
-            n: label_among(self.snapshot, self.row.name, n, wanted) if n in partly_hidden else self.label(n)
-            for n in np.unique(assigned[slots]).tolist()
-            if n != UNASSIGNED
-        }
+        labels = self.labels([n for n in np.unique(assigned[slots]).tolist() if n != UNASSIGNED], wanted)
         found, decode, rows = [], msgspec.json.decode, self._rows(slots, full)
         for row, number, score in zip(rows, assigned[slots].tolist(), scores[slots].tolist(), strict=True):
             own, label = (None, None) if number == UNASSIGNED else (number, labels[number])

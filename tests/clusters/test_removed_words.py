@@ -145,6 +145,18 @@ def test_filtered_calls_show_no_word_or_value_of_other_documents(index):
         index.cluster_list(by="day:month")
 
 
+@one_backend
+def test_a_filtered_page_labels_themes_in_the_words_of_its_own_documents(index, location):
+    index.add(Document(f"bob{n}", "merger layoffs owl", fields={"owner": "bob"}) for n in range(5))
+    index.add([Document("ann", "owl", fields={"owner": "ann"}), *about("baking", 4, owner="ann")])
+    index.cluster_fit(k=2)
+    with serving(location) as site:
+        assert "layoffs" in site.get("/?q=owl").text
+        for filters in "where=owner=ann", "any=owner=ann&q=owl", "where=owner=ann&cluster=0":
+            assert "layoffs" not in site.get(f"/?{filters}").raise_for_status().text
+        assert "layoffs" not in site.get("/?where=owner=ann&where=broken&cluster=0").text
+
+
 def test_a_refused_drop_does_not_spoil_its_transaction(fitted):
     with fitted.transaction() as writer:
         writer.add(about("birds", 1, "new"))

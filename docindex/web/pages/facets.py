@@ -51,6 +51,13 @@ def facets(
             yield name, [_of_source(state, str(each.value), each.count) for each in shown]
 
 
+def themes_offered(counts: Mapping[str, list[ValueCount]], fields: list[Field]) -> list[int]:
+    """The clusters that `facets` has choices for."""
+    if any(field.name == "cluster" for field in fields):
+        return []
+    return [int(each.value) for each in _shown(counts.get("cluster", []), by_count=True)]
+
+
 def applied(state: SearchState, clusters: dict[int, Cluster]) -> Iterator[Choice]:
     """The filters in force, each with the URL that lifts it."""
     if state.cluster is not None:

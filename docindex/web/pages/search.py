@@ -45,16 +45,19 @@ class _Found(NamedTuple):
 def results(index: Index, asked: SearchState) -> Response:
     with index.snapshot() as reader:
         clusters, fields = asked.clusters(reader), facets.usable(reader.fields())
-        show = partial(page, "search.html", state=asked, q=asked.q, applied=list(facets.applied(asked, clusters)))
+        show = partial(page, "search.html", state=asked, q=asked.q)
         try:
             found = (_search if asked.q.strip() else _browse)(reader, asked, facets.worth_counting(fields, clusters))
         except (InputError, NotFoundError) as error:
-            return show(status_of(error), problem=str(error))
+            return show(status_of(error), problem=str(error), applied=list(facets.applied(asked, {})))
         themes = asked.themes_of(reader, [each.document for each in found.listed])
+        shown = [theme.cluster for theme in themes if theme] + facets.themes_offered(found.facets, fields)
+        clusters = asked.labelled(reader, clusters, shown)
     return show(
         problem=None,
         found=found,
-        themes=themes,
+        applied=list(facets.applied(asked, clusters)),
+        themes=[theme and clusters[theme.cluster] for theme in themes],
         facets=list(facets.facets(asked, found.facets, fields, clusters)),
         fields=fields,
         pages=-(-(min(max(found.total, found.reached), MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),

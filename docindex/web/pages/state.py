@@ -1,6 +1,7 @@
 """What a page's URL says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
@@ -40,6 +41,16 @@ class SearchState(PageState, Filtered):
     q: str = ""
     rank: QueryRank | None = None
     page: Page = 1
+
+    def labelled(self, reader: Reader, clusters: dict[int, Cluster], shown: Iterable[int | None]) -> dict[int, Cluster]:
+        """The clusters that the page shows, labelled in the words of the documents that pass the filters."""
+        numbers = [number for number in {*shown, self.cluster} if number in clusters]
+        if not (numbers and (self.where or self.any or self.source)):
+            return {number: clusters[number] for number in numbers}
+        labels = reader.cluster_labels(
+            numbers, name=self.clustering, where=self.where, any_of=self.any or None, source=self.source
+        )
+        return {number: replace(clusters[number], label=label) for number, label in labels.items()}
 
     def url(self, **changes: object) -> str:
         """The URL of this search with some parameters changed. It leads to the first page unless `page` is one."""
