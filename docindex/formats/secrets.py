@@ -4,7 +4,11 @@ import base64
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
+import msgspec
+
+from docindex.documents import Batch
 from docindex.formats.problems import NoTextError
 
 _STAGE = "prod|production|live|stage|staging|dev|development|test|testing|qa|uat|ci|local|secrets?|bak|backup|old"
@@ -82,6 +86,23 @@ def without(text: str, spans: list[Span]) -> str:
         parts += [text[at:start], " " * (end - max(start, at))]
         at = max(at, end)
     return "".join([*parts, text[at:]])
+
+
+def remove_keys(batch: Batch) -> bool:
+    """Blank the private keys in the records' texts, titles and fields. Returns whether there were any."""
+    before = [batch.texts, batch.titles, batch.fields]
+    if not any(map(msgspec.json.encode(before).decode().__contains__, _KEY_HINTS)):
+        return False
+    batch.texts, batch.titles, batch.fields = after = _without_keys(before)
+    return bool(after != before)
+
+
+def _without_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_keys(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_keys, value))
+    return without(value, key_spans(value)) if isinstance(value, str) else value
 
 
 def _key_blocks(text: str) -> Iterator[Span]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from docindex.documents import Origin
 from docindex.errors import InputError
-from docindex.formats.containers import claimed_size
 from docindex.formats.files import Content, read_content
 from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
@@ -29,14 +28,16 @@ class File(NamedTuple):
     options: Options
     origin: Origin
     allow_secrets: bool
+    size: int
+    """What it claims to hold when expanded, which is about the most that its content can take."""
 
 
 def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterator[tuple[File, Outcome]]:
     """Each file, without its bytes, and its content or its error, in order. Only a few files are read ahead."""
 
     def share(task: list[File]) -> float:
-        """How much of the room for waiting tasks, or for their bytes, this task takes."""
-        return max(1 / (4 * jobs), sum([len(file.data) for file in task]) / _WAITING_BYTES)
+        """How much of the room for waiting tasks, or for their content, this task takes."""
+        return max(1 / (4 * jobs), sum([file.size for file in task]) / _WAITING_BYTES)
 
     for task, outcomes in ordered_map(executor, extract, _tasks(files), 1, share):
         yield from zip([file._replace(data=b"") for file in task], outcomes, strict=True)
@@ -57,7 +58,7 @@ def _tasks(files: Iterable[File]) -> Iterator[list[File]]:
     task, size = [], 0
     for file in files:
         task.append(file)
-        size += claimed_size(file.data)
+        size += file.size
         if size >= _TASK_BYTES or len(task) >= _TASK_FILES:
             yield task
             task, size = [], 0

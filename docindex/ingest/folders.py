@@ -12,6 +12,7 @@ import xxhash
 
 from docindex.documents import Batch, Document, Origin, OriginKind, Report
 from docindex.errors import InputError
+from docindex.formats.containers import claimed_size
 from docindex.formats.files import Content, read_file, split_name
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
 from docindex.formats.objects import append, empty_batch
@@ -20,6 +21,7 @@ from docindex.formats.problems import Log, NoTextError, TooLargeError
 from docindex.formats.records import ALWAYS_RECORDS, MAYBE_TABLES, RECORD_SUFFIXES, has_text_column, read_records
 from docindex.formats.records.columns import listed
 from docindex.formats.records.mapping import apply_options
+from docindex.formats.secrets import SecretError, left_out, remove_keys
 from docindex.formats.values import clean_id, escape
 from docindex.ingest.changes import sorted_json
 from docindex.ingest.extraction import EXTRACTOR_VERSION, File, Outcome, extract_all
@@ -37,6 +39,9 @@ _SECRET_PATTERNS = "*.env", "*.key", "*.pem"
 
 _TABLE_ENDINGS = (*RECORD_SUFFIXES, ".gz")
 
+_EMPTIED = "emptied"
+"""Stands for the digest of a file whose document has been emptied."""
+
 
 class FolderInput:
     is_export = False
@@ -49,6 +54,8 @@ class FolderInput:
         self._removes = removes
         self._textless: list[str] = []
         """The ids of files that are stored, and that now give no text."""
+        self.losing_text: list[str] = []
+        """Those of them that are not secrets, and whose documents still have text."""
         self._root = os.path.join(self.place.path, "")
         self._own_options = {path: given for path, given in self.place.paths.items() if given}
         self._options_at = cache(self._merge_options)
@@ -90,10 +97,16 @@ class FolderInput:
                 tables += [escape(file.path)] if _suffix_if_table(file.path) not in ("", ".json") else []
             advance(FILE_WEIGHT)
         yield from _decorated(batch, options)
-        yield from self._emptied()
         if tables:
             whole = f"a table is one document here ({listed(tables, 3)}); for one from each row, give --text COLUMN"
             self._log(WHOLE, report).note(whole)
+
+    def emptied(self) -> Iterator[Batch]:
+        """`add` removes nothing, so it leaves an empty document for a file whose old text must not be found."""
+        batch = empty_batch(self.job.source)
+        for id_ in () if self._removes else self._textless:
+            append(batch, Document(id_, ""), self._origin(id_, "file", _EMPTIED))
+        yield from filter(None, [batch])
 
     def _list(self, owners: Mapping[str, str], index_files: Collection[str]) -> Listing:
         listing = Listing()
@@ -141,7 +154,7 @@ class FolderInput:
         if stored and stored.digest == digest and self._is_stored(id_) and not has_come_home:
             report.unchanged += 1
             return None
-        return File(path, data, options, self._origin(id_, "file", digest), allow_secrets)
+        return File(path, data, options, self._origin(id_, "file", digest), allow_secrets, claimed_size(data))
 
     def _origin(self, id_: str, kind: OriginKind, digest: str | None = None) -> Origin:
         if self.job.is_own_place:
@@ -160,14 +173,9 @@ class FolderInput:
             return log.fail(cannot_read(error) if isinstance(error, OSError) else str(error))
         if self._is_stored(escape(path)) and not isinstance(error, TooLargeError):
             self._textless.append(escape(path))
+            if not isinstance(error, SecretError) and self.holdings.origins[escape(path)].digest != _EMPTIED:
+                self.losing_text.append(escape(path))
         return log.skip(str(error))
-
-    def _emptied(self) -> Iterator[Batch]:
-        """`add` removes nothing, so it leaves an empty document for a file whose old text must not be found."""
-        batch = empty_batch(self.job.source)
-        for id_ in () if self._removes else self._textless:
-            append(batch, Document(id_, ""), self._origin(id_, "file"))
-        yield from filter(None, [batch])
 
     def _content(self, file: File, outcome: Outcome, report: Report) -> Content | None:
         if isinstance(outcome, Content):
@@ -181,9 +189,13 @@ class FolderInput:
 
     def _records(self, path: str, log: Log) -> Iterator[Batch]:
         origin = self._origin(escape(path), "parts")
+        options, had_key = self._options_of(path), False
         with open(self._root + path, "rb") as stream:
-            for batch in read_records(stream, self.job.source, self._options_of(path), log, within=escape(path)):
+            for batch in read_records(stream, self.job.source, options, log, within=escape(path)):
                 batch.origins = [origin] * len(batch)
+                if not _is_named_by(options.include or [], path) and remove_keys(batch) and not had_key:
+                    had_key = True
+                    log.note(left_out("a private key"))
                 yield batch
 
     def _gives_records(self, path: str) -> bool:

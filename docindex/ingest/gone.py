@@ -5,6 +5,7 @@ import stat
 from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
+from itertools import islice
 
 from docindex.documents import Origin, Report
 from docindex.formats.problems import Log
@@ -14,6 +15,7 @@ from docindex.ingest.guards import FEW
 from docindex.ingest.holdings import Holdings
 from docindex.ingest.inputs import RecordInput
 from docindex.ingest.places import WHOLE, lineage
+from docindex.ingest.walk import EXCLUDED_HERE
 
 
 @dataclass
@@ -89,24 +91,35 @@ def _verdicts(folder: FolderInput, missing: dict[str, Origin], report: Report) -
             verdicts[id_] = False
         elif walks:
             was_here = file.is_in_folder and not file.from_elsewhere
-            verdicts[id_] = any(walks) or (was_here and _is_deleted(folder.place.join(unescape(file.name))))
+            verdicts[id_] = any(walks) or (was_here and _has_left(folder, unescape(file.name)))
             kept += not verdicts[id_]
     if kept:
         log.note(f"kept {kept:,} that it does not give now; to remove them, run: docindex sync {folder.job.label}")
     return verdicts
 
 
+def _has_left(folder: FolderInput, path: str) -> bool:
+    """Whether the file is deleted, or is one that its owner keeps private."""
+    is_private = EXCLUDED_HERE in map(folder.listing.skipped.get, lineage(path))
+    return is_private or _is_deleted(folder.place.join(path))
+
+
 def _doubts(folder: FolderInput, files: list[str], holdings: Holdings) -> list[str]:
     """`files` has the file of each document that is to go."""
-    under = Counter(parent for file in files for parent in lineage(unescape(file))[1:-1])
-    emptied = [path for path, count in under.items() if count >= FEW and _is_empty(folder.place.join(path))]
-    paths = [escape(os.path.join(folder.job.label, path)) for path in emptied[:FEW]]
-    doubts = [f"{path} is there but empty, as it would be if a drive were not mounted." for path in paths]
+    doubts = empty_folders(folder, files)
     if files and folder.job.is_new_place:
         total = sum([name in holdings.origins for name in holdings.origin_names.values()])
         if _looks_wrong(len(files), total):
             doubts.append(f"{escape(folder.job.label)} is not where they came from, and may be the wrong folder.")
     return doubts
+
+
+def empty_folders(folder: FolderInput, files: list[str]) -> list[str]:
+    """A sentence for each of the first folders that had several of these files, and now hold nothing."""
+    under = Counter(parent for file in files for parent in lineage(unescape(file))[:-1])
+    emptied = (path for path, count in under.items() if count >= FEW and _holds_nothing(folder.place.join(path)))
+    paths = [escape(os.path.normpath(os.path.join(folder.job.label, path))) for path in islice(emptied, FEW)]
+    return [f"{path} is there but empty, as it would be if a drive were not mounted." for path in paths]
 
 
 def _looks_wrong(losing: int, total: int) -> bool:
@@ -123,6 +136,18 @@ def _gives_nothing(folder: FolderInput) -> bool:
 def _is_empty(folder: str) -> bool:
     try:
         return not os.listdir(folder)
+    except OSError:
+        return False
+
+
+def _holds_nothing(folder: str) -> bool:
+    """Whether the folder is there, with at most hidden files, files of no bytes, and folders that hold nothing."""
+    try:
+        visible = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+        return all(
+            _holds_nothing(entry.path) if entry.is_dir(follow_symlinks=False) else not entry.stat().st_size
+            for entry in visible
+        )
     except OSError:
         return False
 

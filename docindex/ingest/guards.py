@@ -78,9 +78,9 @@ def loss(verb: str, losing: int, total: int, source: str) -> str:
     return f'This would {verb} {losing:,} of the {total:,} documents in source "{source}".'
 
 
-def require(confirm: Confirm, question: str) -> None:
+def require(confirm: Confirm, question: str, outcome: str = "nothing was changed") -> None:
     """Stop unless it is confirmed. It may ask a person, so it is not called under the write lock."""
     if callable(confirm) and not confirm(question):
-        raise ConfirmationError("That was not confirmed, so nothing was changed.")
+        raise ConfirmationError(f"That was not confirmed, so {outcome}.")
     if not confirm:
         raise ConfirmationError(f"{question} To go ahead, give --yes (in Python, confirm=True).")

@@ -43,8 +43,12 @@ class History:
     fields: Fields = field(default_factory=dict)
     """Those that `--field` gives to all its documents."""
 
-    def is_old_news(self, given: Version, last: Version) -> bool:
-        return self.has_same_bytes or given == last or (self.has_new_options and given.text_digest == last.text_digest)
+    def is_old_news(self, given: Version, last: Version, held: DocumentRow) -> bool:
+        """Other fields with the same text are news, unless that text would undo a later edit or redaction."""
+        if self.has_same_bytes or given == last:
+            return True
+        is_same_text = given.text_digest == last.text_digest
+        return is_same_text and (self.has_new_options or given.text_digest != stored_version(held).text_digest)
 
 
 class _Given(NamedTuple):
@@ -150,7 +154,7 @@ class Review:
         if not (last or history.only_claims or old.origin in history.yields_to):
             return False
         version = given.version()
-        if last and not history.is_old_news(version, last):
+        if last and not history.is_old_news(version, last, old):
             self._taken[old.source, origin.name, old.id] = last, old
             return False
         if version != last:
@@ -164,7 +168,7 @@ class Review:
         if not self._taken or (key := (given.old.source, origin.name, given.old.id)) not in self._taken:
             return False
         last, old = self._taken[key]
-        if not self._history.is_old_news(given.version(), last):
+        if not self._history.is_old_news(given.version(), last, old):
             return False
         with self._access.reading() as snapshot:
             known = origins.read_origins(snapshot.session, old.source_id, [old.origin or ""]) | origins.BUILT_IN

@@ -20,7 +20,7 @@ from docindex.formats.isolation import stop_idle_workers
 from docindex.formats.limits import BATCH_BYTES
 from docindex.ingest.changes import Change
 from docindex.ingest.folders import FILE_WEIGHT, FolderInput
-from docindex.ingest.gone import Gone, find_gone
+from docindex.ingest.gone import Gone, empty_folders, find_gone
 from docindex.ingest.guards import FEW, Confirm, is_most, loss, require
 from docindex.ingest.holdings import Holdings
 from docindex.ingest.inputs import RecordInput
@@ -102,6 +102,11 @@ class Run:
         for folder in self.folders:
             batches = folder.file_batches(self._report, self._advance, executor, jobs)
             yield from self._reviewed(folder.job.source, batches, _IN_FOLDER)
+        if not (self.settings.dry_run or self.settings.confirm is True):
+            for question in self._about_lost_text():
+                require(self.settings.confirm, question, "no document was removed or emptied")
+        for folder in self.folders:
+            yield from self._reviewed(folder.job.source, folder.emptied(), _IN_FOLDER)
 
     def _reviewed(
         self, source: str | None, batches: Iterable[Batch], history: History, has_successor: bool = False
@@ -169,6 +174,17 @@ class Run:
         for source, gone in self._gone.items():
             if gone.doubts or is_most(len(gone.ids), self._sizes[source]):
                 yield " ".join([loss("remove", len(gone.ids), self._sizes[source], source), *gone.doubts])
+
+    def _about_lost_text(self) -> Iterator[str]:
+        """Which files have lost their text is known only once all are extracted, so this question comes last."""
+        for source in dict.fromkeys(one.job.source for one in self.folders if one.losing_text):
+            folders = [one for one in self.folders if one.job.source == source]
+            textless = {id_ for one in folders for id_ in one.losing_text}
+            losing = len(textless | self._gone.get(source, Gone()).ids)
+            doubts = [doubt for one in folders for doubt in empty_folders(one, one.losing_text)]
+            if doubts or is_most(losing, self._sizes[source]):
+                question = loss("remove" if self.settings.removes else "empty", losing, self._sizes[source], source)
+                yield " ".join([question, f"No text is left in {plural(len(textless), 'file')}.", *doubts])
 
     def _label(self, origin: Origin) -> str:
         return next((one.job.label for one in self.records if one.origin == origin), origin.name)

@@ -15,7 +15,7 @@ from docindex.ingest.git import LOCAL_EXCLUDES, Ignores, Patterns, as_bytes
 _HIDDEN = (".", "~$")
 """Office keeps a lock file named ~$… beside each open document."""
 _WILDCARD = re.compile(r"[*?[]")
-_EXCLUDED_HERE = f"named by {LOCAL_EXCLUDES}"
+EXCLUDED_HERE = f"named by {LOCAL_EXCLUDES}"
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Folder:
             return
         for entry, relative, reason in zip(entries, paths, reasons, strict=True):
             if reason:
-                if reason == _EXCLUDED_HERE:  # Unlike a .gitignore, that file is out of sight.
+                if reason == EXCLUDED_HERE:  # Unlike a .gitignore, that file is out of sight.
                     listing.skipped[relative.rstrip("/")] = reason
             elif relative.endswith("/"):
                 yield relative, ignores
