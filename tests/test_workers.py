@@ -132,6 +132,18 @@ def test_a_scheduler_that_does_not_answer_is_named(command, monkeypatch):
     assert (result.status, f"Cannot reach a Dask scheduler at {address}" in result.err) == (2, True)
 
 
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_dask_embeds_as_this_machine_does(docindex, index, open_index, cluster):
+    here = open_index(":memory:")
+    for each in index, here:
+        each.add_records([f"Order {number} of apples has been shipped." for number in range(40)])
+    here.embed()
+    with get_task_stream(cluster) as stream:
+        assert docindex("embed", "--scheduler", cluster.scheduler.address).status == 0
+    assert {task["key"].partition("-")[0] for task in stream.data} == {"embed"}
+    assert index.query("fruit delivery", 40) == here.query("fruit delivery", 40) != []
+
+
 def test_losing_the_scheduler_is_a_clear_error(cluster):
     """Last, because it ends the cluster."""
     scheduler = psutil.Process(cluster.run_on_scheduler(lambda: psutil.Process().pid))
@@ -144,15 +156,3 @@ def test_losing_the_scheduler_is_a_clear_error(cluster):
             time.sleep(0.05)
         scheduler.kill()
         task.result(timeout=60)
-
-
-@pytest.mark.parametrize("backend", ["sqlite"])
-def test_dask_embeds_as_this_machine_does(docindex, index, open_index, cluster):
-    here = open_index(":memory:")
-    for each in index, here:
-        each.add_records([f"Order {number} of apples has been shipped." for number in range(40)])
-    here.embed()
-    with get_task_stream(cluster) as stream:
-        assert docindex("embed", "--scheduler", cluster.scheduler.address).status == 0
-    assert {task["key"].partition("-")[0] for task in stream.data} == {"embed"}
-    assert index.query("fruit delivery", 40) == here.query("fruit delivery", 40) != []
