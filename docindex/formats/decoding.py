@@ -23,7 +23,7 @@ class Encoding(NamedTuple):
 def encoding_of(data: bytes, given: str | None) -> Encoding:
     """The encoding that is given applies only to what is not Unicode, because a folder often has both kinds of file."""
     # UTF-16 and binary files, with their NULs, and ISO-2022, with its escapes, can be valid as UTF-8 too.
-    if b"\0" not in data and b"\x1b$" not in data and data.decode(errors="replace").encode() == data:
+    if b"\0" not in data and b"\x1b$" not in data and _is_utf8(data, allow_damage=not given):
         return Encoding("utf-8")
     import chardet
 
@@ -40,6 +40,13 @@ def encoding_of(data: bytes, given: str | None) -> Encoding:
     if name and name.lower() in _UNICODE and found["confidence"] > 0.5:
         return Encoding(name.lower().removesuffix("-sig"))
     return Encoding(codecs.lookup(given).name, errors="strict") if given else Encoding(name or "cp1252", guessed=True)
+
+
+def _is_utf8(data: bytes, allow_damage: bool) -> bool:
+    """Damaged UTF-8, which chardet rules out, has at least two sound characters beyond ASCII for each stray byte."""
+    text = data.decode(errors="ignore")
+    stray = len(data) - len(text.encode())
+    return not stray or (allow_damage and 2 * stray <= len(text) - len(text.encode("ascii", "ignore")))
 
 
 def decode(data: bytes, encoding: Encoding) -> str:

@@ -29,6 +29,13 @@ def test_a_control_character_does_not_make_text_binary(text):
     assert read("a.log", text).text == text.replace("\x00", "\ufffd")
 
 
+@pytest.mark.parametrize("damage", [b"\x92", "猫".encode()[:2]])
+@pytest.mark.parametrize("text", ["Schöne Grüße aus Köln", "손흥민 경기", "Съешь ещё"])
+def test_a_few_stray_bytes_garble_no_other_character(text, damage):
+    content = read("a.txt", text.encode() + damage + b"\n" + text.encode())
+    assert (content.text, content.guessed_encoding) == (f"{text}\ufffd\n{text}", None)
+
+
 def test_a_given_encoding_that_does_not_fit_is_an_error():
     with pytest.raises(InputError, match="not in utf-8"):
         read("a.txt", "café".encode("cp1252"), encoding="utf-8")

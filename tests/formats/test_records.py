@@ -135,9 +135,10 @@ def test_a_bad_line_costs_only_itself(line, reason):
     assert failure.startswith("line 3: ") and reason in failure
 
 
-def test_a_line_cut_within_a_character_garbles_no_other():
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_line_cut_within_a_character_garbles_no_other(encoding):
     content = '{"text": "猫'.encode()[:-1] + '\n{"text": "黒猫が寝る部屋"}\n'.encode()
-    documents, report = read("a.jsonl", content, encoding="utf-8")
+    documents, report = read("a.jsonl", content, encoding=encoding)
     assert [document[2] for document in documents] == ["黒猫が寝る部屋"]
     assert reasons(report)[0].startswith("line 1")
 
