@@ -152,7 +152,7 @@ class PgBouncer(Server):
     """A pooler in transaction mode for the superuser. It hands out its server connections in turn, so a client that
     relies on session state soon meets another session."""
 
-    stop_signal = signal.SIGQUIT
+    stop_signal = signal.SIGKILL  # It keeps no data, and ignores SIGQUIT when started from a background job.
 
     def __init__(self, postgres: Postgres) -> None:
         super().__init__()

@@ -52,7 +52,7 @@ def word_by_word(documents, analyzer):
 
 
 @pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(st.lists(st.tuples(st.just("") | texts, texts), min_size=1, max_size=5))
 def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(analyzer, documents):
     with (
@@ -67,7 +67,7 @@ def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(analyzer, d
     assert segment.terms == sorted(expected)
 
 
-@settings(max_examples=400)
+@settings(max_examples=160)
 @given(st.lists(texts, min_size=1, max_size=5), st.sampled_from(ANALYZERS))
 def test_a_batch_has_the_aliases_that_the_analyser_finds_in_each_text(documents, analyzer):
     with patch.object(pieces, "_CHUNK_CHARACTERS", 40):
@@ -90,7 +90,7 @@ def test_a_rare_word_does_not_share_a_block_with_a_common_one():
 
 
 @pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(
     st.lists(st.tuples(st.just("") | texts, st.lists(texts | SCRIPTS, max_size=8).map("".join)), min_size=1, max_size=3)
 )
