@@ -1,5 +1,6 @@
 """SIGTERM and SIGHUP stop a command as Ctrl-C does: by a `KeyboardInterrupt`, which closes everything on its way up."""
 
+import logging
 import signal
 import time
 from contextlib import suppress
@@ -28,6 +29,7 @@ class Stop:
     def _interrupt(self, number: int, frame: object) -> None:
         if time.monotonic() - self._last > _REPEAT_SECONDS:
             self._last, self.status = time.monotonic(), self.status or 128 + number
+            logging.disable()  # SQLAlchemy's pool would print a traceback if it is closing a connection just now.
             _terminate_children()
             raise KeyboardInterrupt
 
