@@ -652,7 +652,9 @@ class Index(Writer):
         drop(self._access)
 
     def _adding(self, options: RunOptions, add: Callable[..., Report], *arguments: Any) -> Report:
-        first_number = self._access.read(lambda snapshot: snapshot.view.next_number if snapshot.models() else None)
+        first_number = self._access.read(
+            lambda snapshot: snapshot.view.state.next_number if snapshot.models() else None
+        )
         report = add(self._access, *arguments)
         if first_number is not None and (report.added or report.updated) and not options.get("dry_run"):
             report.notes += self._embed_added(first_number, options)

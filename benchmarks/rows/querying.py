@@ -170,15 +170,16 @@ def small(bench: Bench) -> Iterator[Result]:
 
 def long(bench: Bench) -> Iterator[Result]:
     """Adding and querying the corpus as long documents, each made of 1,000 short ones."""
-    return _add_and_query(bench, bench.base.joined(1000), "long documents")
+    # tantivy scores these whole and docindex by passage, so fewer hits agree. Chance would give 3%.
+    return _add_and_query(bench, bench.base.joined(1000), "long documents", share=0.25)
 
 
-def _add_and_query(bench: Bench, corpus: Corpus, label: str) -> Iterator[Result]:
+def _add_and_query(bench: Bench, corpus: Corpus, label: str, share: float = 0.5) -> Iterator[Result]:
     times, _ = builds(bench, corpus, [Docindex, Tantivy], rounds=2)
     yield compared(f"`docindex add`, {label}", times[Docindex], "tantivy", times[Tantivy])
     queries = evenly(plain_logs(bench.data)["MS MARCO"], 500)
     with bench.built(Docindex, corpus) as ours, bench.built(Tantivy, corpus) as peer:
         searches, with_ids, without = warm([ours.search, peer.search, peer.search_without_ids], queries, rounds=3)
-        check(ours, peer, queries)
+        check(ours, peer, queries, share)
     yield compared(f"`Index.query`, warm, {label}", searches, "tantivy", with_ids)
     yield compared(f"`Index.query`, warm, {label}", searches, "tantivy without ids", without)

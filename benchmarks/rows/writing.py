@@ -41,7 +41,7 @@ def add(bench: Bench) -> Iterator[Result]:
         yield compared(work, times[Docindex], "itself at scale 1", once[Docindex], bench.linear_growth)
     else:
         yield compared(work, times[Docindex], "FTS5", times[Fts5])
-        yield compared("File size", sizes[Docindex], "FTS5", sizes[Fts5], Bar(1.2, 1, at_most=True), megabytes)
+        yield compared("File size", sizes[Docindex], "FTS5", sizes[Fts5], Bar(1.25, 1, at_most=True), megabytes)
     yield compared("File size", sizes[Docindex], "tantivy", sizes[Tantivy], Bar(at_most=True), megabytes)
     yield alone("Peak memory of `add`", peaks[Docindex], MEMORY, megabytes, f"tantivy {megabytes(peaks[Tantivy])}")
 

@@ -44,11 +44,11 @@ class View(NamedTuple):
     analysis: Analysis
     layout: Layout
     caches: Caches
-    next_number: int
+    state: State
 
     @classmethod
     def first(cls, state: State, analysis: Analysis, cache: Cache[Any]) -> Self:
-        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache), state.next_number)
+        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache), state)
 
     def next(self, state: State, analysis: Analysis) -> "View":
         """The view of another commit, which takes over whatever still holds."""
@@ -56,9 +56,7 @@ class View(NamedTuple):
         if state.segments != layout.segments:
             self.caches.lasting.charge(layout.nbytes)  # The cached term lists keep their layout alive.
             layout = Layout(state.segments)
-        return View(
-            state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)), state.next_number
-        )
+        return View(state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)), state)
 
 
 class Snapshot:
@@ -86,7 +84,7 @@ class Snapshot:
     @property
     def has_removals(self) -> bool:
         """Whether any document has ever been removed or replaced."""
-        return self.layout.count < self.view.next_number - 1
+        return self.layout.count < self.view.state.next_number - 1
 
     def segment_columns(self, column: Column) -> list[NDArray[Any]]:
         """The column of each segment."""
@@ -129,7 +127,7 @@ class Snapshot:
     @per_commit
     def models(self) -> tuple[Model, ...]:
         """Those that have vectors here, the finished one first."""
-        return read_models(self.session)
+        return read_models(self.session) if self.view.state.may_have_models else ()
 
     @per_commit
     def source_ids(self) -> Ints:

@@ -32,7 +32,8 @@ class Transaction:
     """Changes to documents and segments go through its methods. Others may be made through `session`."""
 
     def __init__(self, session: Session, found: State, analysis: Analysis, cache_bytes: int) -> None:
-        self.session, self.state, self.analysis = session, found, analysis
+        self.session, self.analysis = session, analysis
+        self.state = found._replace(may_have_synonyms=True, may_have_models=True)  # It may store either.
         self._cache_bytes = cache_bytes
         self._view: View | None = None
         self._writes_in_view = 0

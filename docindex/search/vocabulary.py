@@ -93,7 +93,7 @@ def expand_prefix(snapshot: Snapshot, prefix: Prefix, with_context: bool) -> lis
 @per_commit
 def synonyms_of(snapshot: Snapshot) -> "Synonyms | Literal[False]":
     """False if the index has none, since None is not cached."""
-    if not (rules := synonyms.read_rules(snapshot.session)):
+    if not (snapshot.view.state.may_have_synonyms and (rules := synonyms.read_rules(snapshot.session))):
         return False
     from docindex.search.synonyms import Synonyms
 

@@ -10,7 +10,7 @@ from docindex.segments.segment import Segment
 from docindex.store import schema
 from docindex.store.database import Database, MissingTableError, Row, Session
 from docindex.store.statements import Prepared
-from docindex.store.tables import REVISION, alembic_version, segments, settings, state
+from docindex.store.tables import REVISION, alembic_version, models, segments, settings, state, synonyms
 
 
 class Settings(NamedTuple):
@@ -29,6 +29,9 @@ class State(NamedTuple):
     next_number: int
     """Document numbers never go back, so they give the order in which documents were added."""
     segments: tuple[Segment, ...]
+    may_have_synonyms: bool = True
+    may_have_models: bool = True
+    """If False, a reader need not ask for them."""
 
 
 def new_token() -> int:
@@ -43,7 +46,8 @@ def select_commit_token() -> ClauseElement:
 @Prepared
 def select_state() -> ClauseElement:
     rows = state.join(alembic_version, true()).outerjoin(segments, true())
-    return select(alembic_version, state, segments).select_from(rows).order_by(segments.c.first_number)
+    has_rows = select(synonyms.c.line).exists(), select(models.c.id).exists()
+    return select(alembic_version, state, *has_rows, segments).select_from(rows).order_by(segments.c.first_number)
 
 
 @Prepared
@@ -53,10 +57,10 @@ def _update_state() -> ClauseElement:
 
 def to_state(rows: list[Row], name: str) -> State:
     """From the rows of `select_state`."""
-    revision, commit_token, settings_token, next_number = _first(rows, name)[:4]
+    revision, commit_token, settings_token, next_number, has_synonyms, has_models = _first(rows, name)[:6]
     schema.require_current(revision, name)
-    stored = tuple([Segment._make(row[4:]) for row in rows if row[4] is not None])
-    return State(commit_token, settings_token, next_number, stored)
+    stored = tuple([Segment._make(row[6:]) for row in rows if row[6] is not None])
+    return State(commit_token, settings_token, next_number, stored, bool(has_synonyms), bool(has_models))
 
 
 def read_state(session: Session) -> State:
@@ -82,7 +86,9 @@ def read_settings(session: Session) -> tuple[int, Settings | None]:
 def read_in_any_format(session: Session) -> tuple[State, Settings | None]:
     """What an upgrade needs, which every format has: the state without its segments, and the settings."""
     counters = _first(session.run(select(state)), session.database.name)
-    return State._make((*counters, ())), next(map(Settings._make, session.run(select(settings))), None)
+    return State(counters[0], counters[1], counters[2], ()), next(
+        map(Settings._make, session.run(select(settings))), None
+    )
 
 
 def write_settings(session: Session, new: Settings) -> None:
