@@ -1,5 +1,6 @@
 """The server outlives changes to its index, and outages of its database."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from select import select
 
@@ -90,6 +91,7 @@ def test_workers_answer_on_one_port_and_end_with_their_parent(site):
     with serving(site.location, "--workers", "2", "--token", "secret") as shared:
         parent = psutil.Process(shared.process.pid)
         parent.suspend()
+        os.waitpid(parent.pid, os.WUNTRACED)  # Until all its threads have stopped, it may still take a connection.
         assert shared.get("/api/stats").status_code == 401
         assert shared.get("/api/stats", headers={"Authorization": "Bearer secret"}).json()["documents"] == 48
         parent.kill()
