@@ -51,6 +51,15 @@ def word_by_word(documents, analyzer):
     return found
 
 
+def inverted_as_word_by_word(documents, analyzer):
+    """The documents' segment, which must have the terms and positions that the plain way gives."""
+    segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
+    expected = word_by_word(documents, analyzer)
+    assert occurrences_in(segment) == expected
+    assert segment.terms == sorted(expected)
+    return segment
+
+
 @pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
 @settings(max_examples=120)
 @given(st.lists(st.tuples(st.just("") | texts, texts), min_size=1, max_size=5))
@@ -61,10 +70,7 @@ def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(analyzer, d
         patch.object(tokens, "_PIECES_AT_ONCE", 7),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):
-        segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
-    expected = word_by_word(documents, analyzer)
-    assert occurrences_in(segment) == expected
-    assert segment.terms == sorted(expected)
+        inverted_as_word_by_word(documents, analyzer)
 
 
 @settings(max_examples=160)
@@ -101,7 +107,4 @@ def test_neither_passages_nor_parts_change_a_documents_terms_or_positions(analyz
         patch.object(blocks, "WINDOW_SIZE", 10),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):
-        segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
-    expected = word_by_word(documents, analyzer)
-    assert occurrences_in(segment) == expected
-    assert segment.terms == sorted(expected)
+        inverted_as_word_by_word(documents, analyzer)
