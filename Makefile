@@ -10,7 +10,7 @@ DEMO := $(BIN)/docindex --db build/demo.db
 # Tests and benchmarks start many processes, which should not each compile the same modules.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint stress installs oldest bench programs
+.PHONY: demo test lint stress fuzz installs oldest bench programs
 
 demo: $(VENV)/has-docindex
 	@mkdir -p build && rm -f build/demo.db*
@@ -33,6 +33,10 @@ lint: $(VENV)/has-test
 
 stress: programs
 	$(BIN)/python -m tests.stress $(ARGS)
+
+fuzz: $(VENV)/has-test $(VENV)/has-fuzz
+	for module in $(filter-out __init__ driver,$(basename $(notdir $(wildcard tests/fuzz/*.py)))); do \
+		$(BIN)/python -m tests.fuzz.$$module $(ARGS) || exit; done
 
 installs: programs
 	$(BIN)/python -m tests.installs

@@ -43,6 +43,7 @@ class _ReadOptions:
     exclude: Annotated[list[str] | None, option("--exclude", "PATTERN", "Leave these out. Repeats.")] = None
     encoding: Annotated[str | None, option("--encoding", "NAME", "Of text that is not Unicode.")] = None
     max_size: Annotated[str | None, option("--max-size", "SIZE", "Of one document, expanded. Default: 256MB.")] = None
+    ocr: Annotated[bool | None, typer.Option("--ocr/--no-ocr", help="Read scans and images with Tesseract.")] = None
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -24,6 +24,9 @@ class Options:
     exclude: list[str] = field(default_factory=list)
     encoding: str | None = None
     max_size: int = DEFAULT_MAX_SIZE
+    ocr: bool = False
+    language: str = "english"
+    """The index's languages, with commas between them, in which OCR reads. A source does not remember them."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_size <= LARGEST_MAX_SIZE:

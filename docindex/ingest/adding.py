@@ -50,6 +50,8 @@ class ReadOptions(TypedDict, total=False):
     encoding: str | None
     max_size: int | None
     """Of one document, in bytes."""
+    ocr: bool | None
+    """Whether to read images, and the pages of PDFs that have no text, with Tesseract."""
 
 
 class RunOptions(ReadOptions, total=False):
@@ -88,7 +90,8 @@ def add_paths(
         shrinking = {job.source for job in jobs if removes and (job.starts or job.is_named)} & known.keys()
         holdings = {name: Holdings.read(session, known[name].id) for name in shrinking}
         identities = _identities(session, [job for job in jobs if not job.starts], known, holdings, removes)
-    folders = [FolderInput(job, planner.owners, files_in_use(), removes) for job in jobs if job.starts]
+        language = snapshot.analysis.settings.language
+    folders = [FolderInput(job, planner.owners, files_in_use(), removes, language) for job in jobs if job.starts]
     for folder in folders:
         folder.holdings = holdings.get(folder.job.source) or _holdings_for(folder, access, known)
         if "link" in given and not folder.record_files:

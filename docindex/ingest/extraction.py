@@ -11,7 +11,7 @@ from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
 from docindex.workers import ordered_map
 
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 """Part of each file's digest. Raise it when files give other documents than before, and `sync` reads them again."""
 
 _TASK_BYTES, _TASK_FILES = MEGABYTE // 2, 200

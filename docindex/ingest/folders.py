@@ -46,12 +46,14 @@ _EMPTIED = "emptied"
 class FolderInput:
     is_export = False
 
-    def __init__(self, job: Job, owners: Mapping[str, str], index_files: Collection[str], removes: bool) -> None:
+    def __init__(
+        self, job: Job, owners: Mapping[str, str], index_files: Collection[str], removes: bool, language: str
+    ) -> None:
         assert job.place
         self.job, self.place = job, job.place
         self.holdings = Holdings({}, {})
         """Those of the source, or at least of the listed files."""
-        self._removes = removes
+        self._removes, self._language = removes, language
         self._textless: list[str] = []
         """The ids of files that are stored, and that now give no text."""
         self.losing_text: list[str] = []
@@ -131,9 +133,8 @@ class FolderInput:
     def _changed_files(self, report: Report, advance: Advance) -> Iterator[File]:
         for key, paths in groupby(self.whole_files, self._paths_with_options):
             options = self._options_at(key)
-            seed = xxhash.xxh3_64_intdigest(
-                sorted_json([EXTRACTOR_VERSION, options.fields, options.link, options.encoding])
-            )
+            how = [EXTRACTOR_VERSION, options.fields, options.link, options.encoding, options.ocr and options.language]
+            seed = xxhash.xxh3_64_intdigest(sorted_json(how))
             for path in paths:
                 if file := self._if_changed(path, options, seed, report):
                     yield file
@@ -212,7 +213,7 @@ class FolderInput:
 
     def _merge_options(self, paths: tuple[str, ...]) -> Options:
         given = {name: value for path in paths for name, value in self._own_options[path].items()}
-        return Options(**self.job.options | given)
+        return Options(**self.job.options | given, language=self._language)
 
     def _log(self, path: str, report: Report) -> Log:
         return Log(os.path.normpath(os.path.join(self.job.label, path)), report)
