@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from docindex.documents import Document, Problem, Report
 from docindex.errors import (
+    BoundsError,
     ConfirmationError,
     ConflictError,
     DamagedIndexError,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "BoundsError",
     "ConfirmationError",
     "ConflictError",
     "DamagedIndexError",

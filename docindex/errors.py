@@ -1,5 +1,9 @@
 """One error class for each remedy. Every message names the cause and, where there is one, the next step."""
 
+from typing import TypeVar
+
+E = TypeVar("E", bound=Exception)
+
 
 class DocindexError(Exception):
     """The base of every error that docindex raises on purpose."""
@@ -43,3 +47,18 @@ class ConflictError(DocindexError):
 
 class ModelError(InputError):
     """The model for search by meaning is missing, unfit or not the index's: fetch it, or name another."""
+
+
+class BoundsError(InputError):
+    """The filters in `within` cannot be used. Its cause says why, and may speak of any document."""
+
+
+def noted(error: E, note: str) -> E:
+    """The error with a note, which a traceback shows and `str` does not."""
+    error.add_note(note)
+    return error
+
+
+def with_notes(error: Exception) -> str:
+    """The message for someone who may see every document within the call's bounds."""
+    return " ".join([str(error), *getattr(error, "__notes__", ())])

@@ -16,6 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
+from docindex.arrays import Mask
 from docindex.documents import DEFAULT_SOURCE, Document, Report
 from docindex.engine.access import Access, HeldAccess, SharedAccess
 from docindex.engine.membership import clusterings_of, membership
@@ -23,6 +24,7 @@ from docindex.engine.names import Name, find_slots
 from docindex.engine.opening import open_or_create
 from docindex.engine.passages import read_part
 from docindex.engine.settings import AnalyzerChoice
+from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.results import (
     Checkup,
@@ -41,7 +43,7 @@ from docindex.results import (
 from docindex.search import facets as faceting
 from docindex.search import search as searching
 from docindex.search import vocabulary
-from docindex.search.filters import count_facets, eligible
+from docindex.search.filters import bounds_of, count_facets, eligible, source_sizes
 from docindex.search.hits import stored_documents
 from docindex.search.request import (
     DEFAULT_CLUSTERING,
@@ -139,7 +141,7 @@ class Reader:
         with self._access.reading() as snapshot:
             passing = searching.passing_slots(snapshot, request)
             if id is not None and text is None:
-                slot = find_slots(snapshot, [id], passing).item()
+                slot = find_slots(snapshot, [id], passing, _bounds(snapshot, request.within)).item()
                 return searching.like_document(snapshot, slot, rank, passing).hits(request)
             if text is not None and id is None:
                 return searching.like_text(snapshot, text, rank, passing, self._embedder).hits(request)
@@ -154,8 +156,8 @@ class Reader:
         if isinstance(ids, str | int):
             raise InputError("similar_many takes a list of ids, or none for all. For one, use similar.")
         with self._access.reading() as snapshot:
-            chosen = eligible(snapshot, Filters.of(**filters))
-            asked = np.flatnonzero(chosen) if ids is None else find_slots(snapshot, ids, chosen)
+            chosen, bounds = eligible(snapshot, Filters.of(**filters)), _bounds(snapshot, filters.get("within"))
+            asked = np.flatnonzero(chosen) if ids is None else find_slots(snapshot, ids, chosen, bounds)
             return neighbours_of(snapshot, asked, chosen, check_count("n", n), rank)
 
     def duplicates(self, threshold: float = 0.9, **filters: Unpack[FilterOptions]) -> builtins.list[DuplicateGroup]:
@@ -186,17 +188,34 @@ class Reader:
 
     # Looking inside
 
-    def show(self, id: Name, *, passage: int | None = None, around: int = 0, page: int | None = None) -> StoredDocument:
+    def show(
+        self,
+        id: Name,
+        *,
+        passage: int | None = None,
+        around: int = 0,
+        page: int | None = None,
+        within: FilterOptions | None = None,
+    ) -> StoredDocument:
         """The document with that id, that path ending in `source/id`, or that pair of source and id.
 
         With `passage` or `page`, a `DocumentPart` that has only that text, and that of `around` passages on each side.
         """
         with self._access.reading() as snapshot:
-            slots = find_slots(snapshot, [id])
-            [document] = stored_documents(snapshot, snapshot.rows(slots, text=True), full=True)
-            if passage is None and page is None and not around:
+            slots = find_slots(snapshot, [id], bounds=_bounds(snapshot, within))
+            is_whole = passage is None and page is None and not around
+            [document] = stored_documents(snapshot, snapshot.rows(slots, text=is_whole), full=is_whole)
+            if is_whole:
                 return document
             return read_part(snapshot, slots.item(), document, passage, check_count("around", around), page)
+
+    def origins(self, ids: Iterable[Name], *, within: FilterOptions | None = None) -> builtins.list[str | None]:
+        """The origin of each named document, as `show` gives it."""
+        if isinstance(ids, str | int):
+            raise InputError("origins takes a list of ids. Put one in a list of its own.")
+        with self._access.reading() as snapshot:
+            rows = snapshot.rows(find_slots(snapshot, ids, bounds=_bounds(snapshot, within)))
+            return [document.origin for document in stored_documents(snapshot, rows, full=False)]
 
     def list(
         self,
@@ -211,9 +230,7 @@ class Reader:
         from docindex.search.sorting import sorted_slots
 
         with self._access.reading() as snapshot:
-            slots = sorted_slots(snapshot, sort, eligible(snapshot, Filters.of(**filters)))[
-                check_count("offset", offset) :
-            ]
+            slots = sorted_slots(snapshot, sort, Filters.of(**filters))[check_count("offset", offset) :]
             slots = slots if n is None else slots[: check_count("n", n)]
             return [
                 one for rows in snapshot.row_batches(slots, text=full) for one in stored_documents(snapshot, rows, full)
@@ -227,11 +244,11 @@ class Reader:
             counts = count_facets(snapshot, facets, passing, chosen)
             return Counts(int(np.count_nonzero(passing)), counts)
 
-    def sources(self) -> builtins.list[Source]:
-        """Each source with its number of documents, its place and the options it remembers."""
+    def sources(self, **filters: Unpack[FilterOptions]) -> builtins.list[Source]:
+        """Each source with its number of documents that pass the filters, its place and the options it remembers."""
         with self._access.reading() as snapshot:
-            sizes, stored = snapshot.source_sizes(), read_sources(snapshot.session)
-            return [Source(name, sizes[name], source.place, source.options) for name, source in stored.items()]
+            sizes, stored = source_sizes(snapshot, _passing(snapshot, filters)), read_sources(snapshot.session)
+            return [Source(name, sizes[name], one.place, one.options) for name, one in stored.items() if name in sizes]
 
     def terms(self, n: int | None = None, *, prefix: str = "") -> builtins.list[Term]:
         """The terms that documents have, but for stop words, commonest first; or those that `prefix*` stands for."""
@@ -243,10 +260,12 @@ class Reader:
         with self._access.reading() as snapshot:
             return read_rules(snapshot.session)
 
-    def fields(self) -> builtins.list[Field]:
-        """The fields that some document has, named in lower case."""
+    def fields(self, **filters: Unpack[FilterOptions]) -> builtins.list[Field]:
+        """The fields of the documents that pass the filters, named in lower case."""
         with self._access.reading() as snapshot:
-            return [*faceting.describe_fields(snapshot)]
+            if (passing := _passing(snapshot, filters)) is None:
+                return [*faceting.describe_fields(snapshot)]
+            return faceting.describe_fields_among(snapshot, passing)
 
     def stats(self) -> Stats:
         """What the index holds, how large it is, and its settings."""
@@ -707,6 +726,14 @@ class Index(Writer):
         from docindex.engine.copy import copy
 
         copy(self._access.database, destination, maintenance, progress)
+
+
+def _passing(snapshot: Snapshot, filters: FilterOptions) -> Mask | None:
+    return None if (chosen := Filters.of(**filters)).pass_all else eligible(snapshot, chosen)
+
+
+def _bounds(snapshot: Snapshot, within: FilterOptions | None) -> Mask | None:
+    return bounds_of(snapshot, Filters.of(within=within).within)
 
 
 def _as_embedder(function: Any) -> Embedder | None:

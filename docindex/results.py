@@ -125,6 +125,9 @@ class DocumentPart(StoredDocument):
     start: int
     end: int
     passages: list[Passage]
+    passage_count: int
+    page_count: int
+    """How many the whole document has. Only PDFs and slides have pages."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from docindex import __version__
 from docindex.cli import discard_output
 from docindex.cli.options import Db
 from docindex.cli.terminal import notice
-from docindex.errors import DocindexError
+from docindex.errors import DocindexError, with_notes
 
 PARTLY_DONE, NOTHING_DONE = 1, 2
 
@@ -118,7 +118,7 @@ def _cause(error: Exception) -> str:
         context = getattr(error, "ctx", None)
         return f"{error.format_message()}\nSee: {context.command_path if context else 'docindex'} --help"
     if isinstance(error, DocindexError):
-        return str(error)
+        return with_notes(error)
     if isinstance(error, typer.Abort):
         return "Stopped without an answer."
     if isinstance(error, OSError) and error.strerror:

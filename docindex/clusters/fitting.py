@@ -119,6 +119,8 @@ def _store(snapshot: Snapshot, draft: _Draft) -> tuple[Membership, list[str]]:
 def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
     if not snapshot.layout.count:
         raise InputError("The index is empty, so there is nothing to cluster. Add documents first.")
+    if filters.within:
+        raise InputError("A clustering is shared, so it has no bounds. Give those filters beside the others.")
     if filters.cluster is not None and filters.clustering == name:
         raise InputError(f'This would replace "{name}" with one of its own clusters. Give the new one another --name.')
     chosen = eligible(snapshot, filters)

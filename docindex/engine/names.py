@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -58,17 +59,21 @@ def _keys(snapshot: Snapshot) -> _Keys:
     )
 
 
-def find_slots(snapshot: Snapshot, names: Iterable[Name], passing: Mask | None = None) -> Ints:
+def find_slots(
+    snapshot: Snapshot, names: Iterable[Name], passing: Mask | None = None, bounds: Mask | None = None
+) -> Ints:
     """The slot of each named document."""
-    numbers = [find_document(snapshot, name, passing).number for name in names]
+    numbers = [find_document(snapshot, name, passing, bounds).number for name in names]
     return snapshot.slots_of(np.array(numbers, np.int64))[0]
 
 
-def find_document(snapshot: Snapshot, given: Name, passing: Mask | None = None) -> DocumentRow:
-    """The one document with that name. An error names only documents in the slots that pass a call's filters."""
-    if len(found := documents_named(snapshot, given)) == 1:
+def find_document(
+    snapshot: Snapshot, given: Name, passing: Mask | None = None, bounds: Mask | None = None
+) -> DocumentRow:
+    """The one document with that name within a call's bounds. An error names only documents that pass its filters."""
+    if len(found := documents_named(snapshot, given, bounds)) == 1:
         return found[0]
-    name, passing = _split(given)[1], snapshot.live() if passing is None else passing
+    name, passing = _split(given)[1], next(mask for mask in (passing, bounds, snapshot.live()) if mask is not None)
     if not found:
         raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name, passing)}')
     slots = snapshot.slots_of(np.array([row.number for row in found]))[0]
@@ -77,11 +82,13 @@ def find_document(snapshot: Snapshot, given: Name, passing: Mask | None = None) 
     raise NotFoundError(f'{count} documents are named "{name}". Choose one: {listed or "give its source too"}.')
 
 
-def documents_named(snapshot: Snapshot, given: Name) -> list[DocumentRow]:
+def documents_named(snapshot: Snapshot, given: Name, bounds: Mask | None = None) -> list[DocumentRow]:
     source, name = _split(given)
     path = name.replace("\\", "/")
     tails = [path[at + 1 :] for at, character in enumerate(path) if character == "/"]
     rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list({name, path, *tails}))
+    if bounds is not None and rows:
+        rows = list(compress(rows, bounds[snapshot.slots_of(np.array([row.number for row in rows]))[0]]))
     if source is not None:
         return [row for row in rows if (row.source, row.id) == (source, name)]
     # The full name comes first, so that every document has a name which no other answers to.

@@ -54,7 +54,7 @@ def read_part(
     else:
         raise InputError("Give either a passage, perhaps with those around it, or a page.")
     details = {field.name: getattr(whole, field.name) for field in fields(whole)}
-    details.update(text=row.text[start:end], link=link)
+    details.update(text=row.text[start:end], link=link, passage_count=count, page_count=len(outline.pages))
     return DocumentPart(**details, start=start, end=end, passages=[one.passage for one in located])
 
 

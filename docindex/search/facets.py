@@ -12,7 +12,7 @@ from docindex.engine.caches import per_commit, per_commit_bounded, per_segment
 from docindex.engine.membership import OUTSIDE, membership
 from docindex.engine.scan import scan
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import InputError
+from docindex.errors import InputError, noted
 from docindex.fields import FIELD_MARK, LAST_TERM, field_prefix, name_of
 from docindex.phrasing import some_of
 from docindex.results import Field, ValueCount
@@ -55,6 +55,12 @@ def field_values(snapshot: Snapshot, name: str) -> FieldValues:
     return FieldValues.of(concatenate(list(snapshot.scan(prefix, prefix + LAST_TERM)) or [Postings.empty()]))
 
 
+def field_within(snapshot: Snapshot, name: str, bounds: Mask | None) -> FieldValues:
+    """The field as the documents within a call's bounds have it."""
+    field = field_values(snapshot, name)
+    return field if bounds is None else field.among(bounds)
+
+
 def field_names(snapshot: Snapshot) -> list[str]:
     """The names of the fields that some document has, in lower case."""
     return list(_field_use(snapshot))
@@ -68,21 +74,35 @@ def describe_fields(snapshot: Snapshot) -> list[Field]:
     ]
 
 
-def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None) -> InputError:
-    """It lists the fields of the documents in the slots that `among` marks, or of all."""
+def describe_fields_among(snapshot: Snapshot, among: Mask) -> list[Field]:
+    """Like `describe_fields`, for the documents in the marked slots alone."""
+    uses = _use_among(snapshot, among)
+    counts = {name: len(field_within(snapshot, name, among).values) for name in uses}
+    return [
+        Field(name, count if count <= MAX_COUNTED_VALUES else None, uses[name].uses) for name, count in counts.items()
+    ]
+
+
+def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None, is_filter: bool = False) -> InputError:
+    """It lists the fields of the documents in the slots that `among` marks, or of all; for a filter, in a note."""
     names = field_names(snapshot) if among is None else list(_use_among(snapshot, among))
     hint = f" To filter by {name.lower()}, use --{name.lower()}." if name.lower() in ("source", "cluster") else ""
-    return InputError(f'No document has a field "{name}". The fields are: {some_of(names)}.{hint}')
+    message, listing = f'No document has a field "{name}".{hint}', f"The fields are: {some_of(names)}."
+    return noted(InputError(message), listing) if is_filter else InputError(f"{message} {listing}")
 
 
-def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str, passing: Mask) -> list[ValueCount]:
+def count_values(
+    snapshot: Snapshot, name: str, matches: Mask, clustering: str, passing: Mask, bounds: Mask | None = None
+) -> list[ValueCount]:
     """The matches by their value of a field, commonest first. `source` and `cluster` serve if no field is so named.
 
     A value's count is that of the matches which `field=value` keeps. An error speaks only of the `passing` slots.
     """
-    name, period = split_period(snapshot, name, "--facet")
-    values, postings = field_values(snapshot, name)
+    name, period = split_period(snapshot, name, "--facet", bounds)
+    values, postings = field_within(snapshot, name, bounds)
     if period:
+        if not values and snapshot.layout.count:
+            raise unknown_field(snapshot, name, passing)
         return _count_periods(snapshot, name, period, matches, passing)
     if values and _any_are_equal(snapshot, name):
         values, postings = field_values(snapshot, name).among(matches)
@@ -106,13 +126,13 @@ def count_values(snapshot: Snapshot, name: str, matches: Mask, clustering: str, 
     return list(map(ValueCount, [values[at] for at in order.tolist()], counts[order].tolist()))
 
 
-def split_period(snapshot: Snapshot, text: str, option: str) -> tuple[str, str]:
+def split_period(snapshot: Snapshot, text: str, option: str, bounds: Mask | None = None) -> tuple[str, str]:
     """Split `field:period` into its parts. The period may be "", and a field's own name may have a colon."""
     field, _, period = text.rpartition(":")
-    if text in PERIODS and snapshot.layout.count and not field_values(snapshot, text).values:
+    if text in PERIODS and snapshot.layout.count and not field_within(snapshot, text, bounds).values:
         way_out = f"To count by {text}, name a field of dates: {option} date:{text}"
         raise InputError(f'No document has a field "{text}". {way_out}')
-    if not field or field_values(snapshot, text).values:
+    if not field or field_within(snapshot, text, bounds).values:
         return text, ""
     if period not in PERIODS:
         raise InputError(f'There is no period "{period}". Choose from {", ".join(PERIODS)}.')
@@ -122,8 +142,6 @@ def split_period(snapshot: Snapshot, text: str, option: str) -> tuple[str, str]:
 def _count_periods(snapshot: Snapshot, name: str, period: str, matches: Mask, passing: Mask) -> list[ValueCount]:
     """The matches by the periods of their dates, earliest first."""
     field, periods = field_values(snapshot, name), _periods(snapshot, name, period)
-    if not field.values and snapshot.layout.count:
-        raise unknown_field(snapshot, name, passing)
     if periods.has_other_values and (visible := field.among(passing).values):
         refuse_spelt_dates(name, visible)
         if not any(map(date_or_year, visible)):

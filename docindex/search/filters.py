@@ -9,10 +9,10 @@ from docindex.arrays import Mask
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.membership import check_cluster, find_clustering, membership
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import InputError, NotFoundError
+from docindex.errors import BoundsError, InputError, NotFoundError, noted
 from docindex.phrasing import some_of
 from docindex.results import ValueCount
-from docindex.search.facets import count_values, field_values, unknown_field
+from docindex.search.facets import count_values, field_values, field_within, unknown_field
 from docindex.search.request import Filters, Names, as_tuple
 from docindex.search.where import parse_where
 
@@ -49,15 +49,25 @@ def passing(documents: Filterable, filters: Filters) -> Mask:
 @per_commit_bounded(size_of=len)
 def eligible(snapshot: Snapshot, filters: Filters) -> Mask:
     """The live slots that pass."""
-    mask = passing(_Slots(snapshot), filters)
+    mask = passing(_Slots(snapshot, bounds_of(snapshot, filters.within)), filters)
     if snapshot.layout.count:
         _refuse_slips(snapshot, filters)
     return mask
 
 
+def bounds_of(snapshot: Snapshot, within: Filters | None) -> Mask | None:
+    """The slots that a call knows of, or None for all. Why bounds are unusable is not for whoever they bound to see."""
+    try:
+        return within and eligible(snapshot, within)
+    except (InputError, NotFoundError) as error:
+        raise BoundsError("The filters that bound this call do not fit the index.") from error
+
+
 def count_facets(snapshot: Snapshot, names: Names, matches: Mask, filters: Filters) -> dict[str, list[ValueCount]]:
-    visible = eligible(snapshot, filters)
-    return {name: count_values(snapshot, name, matches, filters.clustering, visible) for name in as_tuple(names)}
+    visible, bounds = eligible(snapshot, filters), bounds_of(snapshot, filters.within)
+    return {
+        name: count_values(snapshot, name, matches, filters.clustering, visible, bounds) for name in as_tuple(names)
+    }
 
 
 @per_commit_bounded(size_of=len)
@@ -65,48 +75,55 @@ def eligible_passages(snapshot: Snapshot, filters: Filters) -> Mask:
     return snapshot.passages().spread(eligible(snapshot, filters))
 
 
-def source_id(snapshot: Snapshot, name: str, among: Mask | None = None) -> int:
-    """An error lists the sources of the documents in the slots that `among` marks, or all."""
-    names = snapshot.source_names()
-    ids = {known: id_ for id_, known in names.items()}
+def source_sizes(snapshot: Snapshot, among: Mask | None) -> dict[str, int]:
+    """How many of the marked slots each source has, if it has any. With None, the size of every source."""
+    if among is None:
+        return snapshot.source_sizes()
+    counts = dict(enumerate(np.bincount(snapshot.source_ids()[among]).tolist()))
+    return {name: counts[id_] for id_, name in snapshot.source_names().items() if counts.get(id_)}
+
+
+def source_id(snapshot: Snapshot, name: str) -> int:
+    ids = {known: id_ for id_, known in snapshot.source_names().items()}
     if name not in ids:
-        shown = ids if among is None else [names[id_] for id_ in np.unique(snapshot.source_ids()[among]).tolist()]
-        raise NotFoundError(f'There is no source "{name}". The sources are: {some_of(sorted(shown))}.')
+        raise NotFoundError(f'There is no source "{name}". The sources are: {some_of(sorted(ids))}.')
     return ids[name]
 
 
 def _refuse_slips(snapshot: Snapshot, filters: Filters) -> None:
     """A filter that names what the index lacks, or that cannot be compared with a field's values, is an error.
 
-    The error speaks only of the documents that pass the other filters, which may be what keeps a user from the rest.
+    The filter at fault may be the very one that keeps a user from other people's documents, so the message lists no
+    names. The error's note does, from the documents that pass the other filters, for whoever may see those.
     """
-    slots = _Slots(snapshot)
+    slots = _Slots(snapshot, bounds := bounds_of(snapshot, filters.within))
     for text in filters.where:
-        if _is_doubtful(snapshot, text):
-            _check(snapshot, text, passing(slots, filters._replace(where=_without(filters.where, text))))
+        if _is_doubtful(snapshot, text, filters.within):
+            _check(snapshot, text, passing(slots, filters._replace(where=_without(filters.where, text))), bounds)
     for text in filters.any_of or ():
-        if _is_doubtful(snapshot, text):
-            _check_alternative(snapshot, text, filters)
-    known = tuple(name for name in filters.source if name in snapshot.source_names().values())
-    for name in _without(filters.source, *known):
-        others = filters._replace(source=known)
-        source_id(snapshot, name, None if others.pass_all else passing(slots, others))
+        if _is_doubtful(snapshot, text, filters.within):
+            _check_alternative(snapshot, text, filters, bounds)
+    sources = source_sizes(snapshot, bounds) if filters.source else {}
+    for name in _without(filters.source, *sources):
+        others = filters._replace(source=tuple(filter(sources.__contains__, filters.source)))
+        names = sorted(source_sizes(snapshot, None if others.pass_all else passing(slots, others)))
+        raise noted(NotFoundError(f'There is no source "{name}".'), f"The sources are: {some_of(names)}.")
 
 
-def _check(snapshot: Snapshot, text: str, among: Mask) -> None:
+def _check(snapshot: Snapshot, text: str, among: Mask, bounds: Mask | None) -> None:
     comparison = parse_where(text)
-    field = field_values(snapshot, comparison.field)
+    field = field_within(snapshot, comparison.field, bounds)
     if not field.values:
-        raise unknown_field(snapshot, comparison.field, among)
+        raise unknown_field(snapshot, comparison.field, among, is_filter=True)
     comparison.check(field.among(among).values)
 
 
-def _check_alternative(snapshot: Snapshot, text: str, filters: Filters) -> None:
+def _check_alternative(snapshot: Snapshot, text: str, filters: Filters, bounds: Mask | None) -> None:
     """One of `any_of` also judges documents that the others do not let through, whose values must not be shown."""
-    slots = _Slots(snapshot)
-    _check(snapshot, text, passing(slots, filters._replace(any_of=_without(filters.any_of or (), text) or None)))
+    slots, others = _Slots(snapshot, bounds), _without(filters.any_of or (), text) or None
+    _check(snapshot, text, passing(slots, filters._replace(any_of=others)), bounds)
     try:
-        _check(snapshot, text, passing(slots, filters._replace(any_of=None)))
+        _check(snapshot, text, passing(slots, filters._replace(any_of=None)), bounds)
     except InputError:
         way_out = "Write a number like 1234.5 or a date like 2026-01-31, and add dates with --date."
         raise InputError(f'"{text}" cannot be compared with the values of that field. {way_out}') from None
@@ -117,9 +134,9 @@ def _without(texts: tuple[str, ...], *unwanted: str) -> tuple[str, ...]:
 
 
 @per_commit_bounded(size_of=lambda verdict: 0)
-def _is_doubtful(snapshot: Snapshot, text: str) -> bool:
+def _is_doubtful(snapshot: Snapshot, text: str, within: Filters | None) -> bool:
     comparison = parse_where(text)
-    values = field_values(snapshot, comparison.field).values
+    values = field_within(snapshot, comparison.field, bounds_of(snapshot, within)).values
     try:
         comparison.check(values)
     except InputError:
@@ -130,11 +147,11 @@ def _is_doubtful(snapshot: Snapshot, text: str) -> bool:
 class _Slots:
     """A snapshot's documents as a `Filterable`."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, bounds: Mask | None) -> None:
+        self._snapshot, self._bounds = snapshot, bounds
 
     def everything(self) -> Mask:
-        return self._snapshot.live()
+        return self._snapshot.live() if self._bounds is None else self._bounds
 
     def satisfying(self, comparison: str) -> Mask:
         return _satisfying(self._snapshot, comparison)

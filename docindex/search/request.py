@@ -23,6 +23,7 @@ class FilterOptions(TypedDict, total=False):
     source: Names
     cluster: int | None
     clustering: str
+    within: "FilterOptions | None"
 
 
 class Filters(NamedTuple):
@@ -34,6 +35,8 @@ class Filters(NamedTuple):
     clustering: str = DEFAULT_CLUSTERING
     any_of: tuple[str, ...] | None = None
     """If it is empty, no document passes: a user who is in no group must not see everything."""
+    within: "Filters | None" = None
+    """The call's bounds. For the call, the documents that fail them do not exist, nor their fields and sources."""
 
     @classmethod
     def of(
@@ -43,6 +46,7 @@ class Filters(NamedTuple):
         cluster: int | None = None,
         clustering: str = DEFAULT_CLUSTERING,
         any_of: Names = None,
+        within: FilterOptions | None = None,
         **unknown: object,
     ) -> Self:
         """From `FilterOptions`."""
@@ -52,11 +56,15 @@ class Filters(NamedTuple):
             raise InputError("where and any_of take comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
         if isinstance(cluster, list | set):
             raise InputError("cluster takes the number of one cluster.")
-        return cls(as_tuple(where), as_tuple(source), cluster, clustering, None if any_of is None else as_tuple(any_of))
+        if not isinstance(within, Mapping | None):
+            raise InputError("within takes a dict of filters, such as {'where': 'owner=ann'}.")
+        alternatives, bounds = None if any_of is None else as_tuple(any_of), cls.of(**within) if within else None
+        bounds = None if bounds is None or bounds.pass_all else bounds
+        return cls(as_tuple(where), as_tuple(source), cluster, clustering, alternatives, bounds)
 
     @property
     def pass_all(self) -> bool:
-        return not (self.where or self.source) and self.cluster is None and self.any_of is None
+        return not (self.where or self.source or self.within) and self.cluster is None and self.any_of is None
 
 
 class SearchRequest(Struct, kw_only=True):
@@ -95,6 +103,7 @@ class SearchRequest(Struct, kw_only=True):
     source: Names = None
     cluster: int | None = None
     clustering: str = DEFAULT_CLUSTERING
+    within: FilterOptions | None = None
 
     def __post_init__(self) -> None:
         self.n, self.offset = check_count("n", self.n), check_count("offset", self.offset)
@@ -113,9 +122,9 @@ class SearchRequest(Struct, kw_only=True):
     @property
     def filters(self) -> Filters | None:
         """None if every document passes."""
-        if self.where is None and self.source is None and self.cluster is None and self.any_of is None:
+        if self.where is None and self.source is None and self.cluster is None and self.any_of is None and not self.within:
             return None
-        filters = Filters.of(self.where, self.source, self.cluster, self.clustering, self.any_of)
+        filters = Filters.of(self.where, self.source, self.cluster, self.clustering, self.any_of, self.within)
         return None if filters.pass_all else filters
 
 

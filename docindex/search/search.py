@@ -92,7 +92,7 @@ class Search:
         from docindex.search.sorting import first_hits, places_by
 
         self.scorer = self.words
-        places = places_by(self.snapshot, sort, eligible(self.snapshot, request.filters or Filters()))
+        places = places_by(self.snapshot, sort, request.filters or Filters())
         return first_hits(self.words, self.among, places, request.offset + request.n, not request.passages)
 
     def _meeting(self, conditions: Conditions, of_passages: bool, passing: Mask | None) -> Eligible:

@@ -10,8 +10,10 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.fields import Value
 from docindex.search.accumulate import Ranked
-from docindex.search.facets import field_values, unknown_field
+from docindex.search.facets import field_values, field_within, unknown_field
+from docindex.search.filters import bounds_of, eligible
 from docindex.search.periods import date_or_year
+from docindex.search.request import Filters
 from docindex.search.scoring import Eligible, WordScorer
 from docindex.search.where import moment_of, number_of, refuse_spelt_dates, spelt_dates
 
@@ -25,12 +27,13 @@ class _Order(NamedTuple):
     has_spelt_dates: bool
 
 
-def places_by(snapshot: Snapshot, sort: str, passing: Mask) -> Ints:
-    """Each slot's place under `FIELD`, `FIELD:asc` or `FIELD:desc`. An error speaks only of the `passing` slots."""
+def places_by(snapshot: Snapshot, sort: str, filters: Filters) -> Ints:
+    """Each slot's place under `FIELD`, `FIELD:asc` or `FIELD:desc`. An error speaks only of documents that pass."""
     if not isinstance(sort, str):
         raise InputError(f'sort takes one field, such as "date" or "date:desc", not {sort!r}.')
-    name, descending = _parse(snapshot, sort)
-    field = field_values(snapshot, name)
+    passing, bounds = eligible(snapshot, filters), bounds_of(snapshot, filters.within)
+    name, descending = _parse(snapshot, sort, bounds)
+    field = field_within(snapshot, name, bounds)
     if not field.values and snapshot.layout.count:
         raise unknown_field(snapshot, name, passing)
     order = _order(snapshot, name, descending)
@@ -39,10 +42,10 @@ def places_by(snapshot: Snapshot, sort: str, passing: Mask) -> Ints:
     return order.places
 
 
-def sorted_slots(snapshot: Snapshot, sort: str | None, passing: Mask) -> Ints:
+def sorted_slots(snapshot: Snapshot, sort: str | None, filters: Filters) -> Ints:
     """The passing slots. Those with equal values stay in the order they were added."""
-    slots = np.flatnonzero(passing)
-    return slots if sort is None else slots[places_by(snapshot, sort, passing).take(slots).argsort(kind="stable")]
+    slots = np.flatnonzero(eligible(snapshot, filters))
+    return slots if sort is None else slots[places_by(snapshot, sort, filters).take(slots).argsort(kind="stable")]
 
 
 def first_hits(scorer: WordScorer, among: Eligible, places: Ints, n: int, one_each: bool) -> Ranked:
@@ -61,10 +64,10 @@ def first_hits(scorer: WordScorer, among: Eligible, places: Ints, n: int, one_ea
     return [unit for unit, _ in hits[:n]], [score for _, score in hits[:n]]
 
 
-def _parse(snapshot: Snapshot, sort: str) -> tuple[str, bool]:
+def _parse(snapshot: Snapshot, sort: str, bounds: Mask | None) -> tuple[str, bool]:
     """The field, whose own name may have a colon, and whether the order is descending."""
     name, _, direction = sort.rpartition(":")
-    if not name or field_values(snapshot, sort).values:
+    if not name or field_within(snapshot, sort, bounds).values:
         return sort, False
     if direction.lower() not in ("asc", "desc"):
         raise InputError(f'There is no direction "{direction}". Sort by {name}, or by {name}:desc.')

@@ -1,6 +1,7 @@
 import pytest
 
 from docindex import Document, InputError, NotFoundError
+from docindex.errors import with_notes
 from docindex.results import ValueCount
 
 FIELDS = {
@@ -164,5 +165,5 @@ def test_errors_show_nothing_of_documents_outside_the_filters(index, own):
     ]:
         with pytest.raises((InputError, NotFoundError)) as raised:
             call()
-        assert "secret" not in str(raised.value) and "1999" not in str(raised.value)
+        assert "secret" not in with_notes(raised.value) and "1999" not in with_notes(raised.value)
     assert index.query("tea", sort="day", facets="day:year", **own).facets == {"day:year": [ValueCount("2026", 1)]}
