@@ -122,7 +122,13 @@ class SearchRequest(Struct, kw_only=True):
     @property
     def filters(self) -> Filters | None:
         """None if every document passes."""
-        if self.where is None and self.source is None and self.cluster is None and self.any_of is None and not self.within:
+        if (
+            self.where is None
+            and self.source is None
+            and self.cluster is None
+            and self.any_of is None
+            and not self.within
+        ):
             return None
         filters = Filters.of(self.where, self.source, self.cluster, self.clustering, self.any_of, self.within)
         return None if filters.pass_all else filters
