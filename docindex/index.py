@@ -543,6 +543,7 @@ class Writer(Reader):
         ngrams: int = 1,
         min_df: int | float | None = None,
         max_df: int | float = 1.0,
+        ignore: Names = None,
         terms: int = 10,
         executor: Executor | None = None,
         progress: Progress | None = None,
@@ -551,12 +552,13 @@ class Writer(Reader):
         """Cluster the documents that pass the filters, and store the result instead of any with that name.
 
         `min_df` and `max_df` are counts if int and shares if float. Passes over all documents run on `executor`.
+        The words in `ignore` are left out. Without it, those of the clustering that is replaced are.
         Other writers go on meanwhile, and what they add is assigned when the clustering is stored.
         """
         from docindex.clusters.algorithm.options import FitOptions
         from docindex.clusters.fitting import fit_clustering
 
-        options = FitOptions.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df)
+        options = FitOptions.of(k=k, seed=seed, ngrams=ngrams, min_df=min_df, max_df=max_df, ignore=ignore)
         terms = check_count("terms", terms)
         return fit_clustering(self._access, name, options, Filters.of(**filters), terms, executor, progress)
 

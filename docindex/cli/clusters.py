@@ -38,6 +38,7 @@ def fit(
         str | None, option("--min-df", "COUNT|SHARE", "Leave out terms in fewer documents: 5, 0.05.")
     ] = None,
     max_df: Annotated[str, option("--max-df", "COUNT|SHARE", "Leave out terms in more documents.")] = "1.0",
+    ignore: Annotated[list[str] | None, option("--ignore", "WORD", "Leave out this word. Repeats.")] = None,
     scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Assign documents on Dask's workers.")] = None,
     terms: Terms = 10,
     filters: Filters,
@@ -45,7 +46,7 @@ def fit(
     db: Db = None,
 ) -> None:
     """Run KMeans and store the result, replacing any with the same name."""
-    options = {"name": name, "seed": seed, "ngrams": ngrams, "terms": terms, **filters.arguments}
+    options = {"name": name, "seed": seed, "ngrams": ngrams, "terms": terms, "ignore": ignore, **filters.arguments}
     options |= {"min_df": min_df and _number(min_df), "max_df": _number(max_df)}
     with output.open_index(db) as index, ExitStack() as stack:
         if scheduler:
@@ -56,6 +57,8 @@ def fit(
     stored = clusters.clustering
     counts = f"{plural(stored.clusters, 'cluster')} of {plural(stored.documents, 'document')}"
     notice(f'Stored {counts} as "{stored.name}" in {index.name}')
+    if stored.ignore and ignore is None:
+        notice(f'Still ignoring {", ".join(stored.ignore)}. To stop, give --ignore "".')
     _show_clusters(clusters, output)
     for label in clusters.unplaced_labels:
         notice(f'No new cluster clearly continues "{label}". Give the label again with `docindex cluster rename`.')

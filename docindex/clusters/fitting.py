@@ -3,8 +3,9 @@
 import os
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from docindex.clusters.algorithm.fit import fit
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.assignment import NewDocuments, filters_of
 from docindex.clusters.labels.inheritance import inherit_labels
-from docindex.clusters.labels.sample import Sample, choose_sample
+from docindex.clusters.labels.sample import Sample, choose_sample, ignored_terms
 from docindex.clusters.labels.terms import Description, describe
 from docindex.clusters.results import Clusters
 from docindex.clusters.stored import MemberCounts, StoredClustering, check_name
@@ -81,9 +82,12 @@ def _draft(
     analysis, chosen = snapshot.analysis, _choose_documents(snapshot, name, filters)
     analyzer, slots = analysis.analyzer, np.flatnonzero(chosen)
     lengths = snapshot.column(Column.LENGTHS)[slots].astype(np.int64)
-    found = fit(snapshot.content_postings(chosen, options.ngrams > 1), lengths, options, executor, progress)
+    if options.ignore is None and (old := clusterings_of(snapshot).get(name)):
+        options = replace(options, ignore=tuple(old.options.get("ignore", ())))
+    screen = partial(ignored_terms, snapshot, slots, options.ignore or ())
+    found = fit(snapshot.content_postings(chosen, options.ngrams > 1), lengths, options, executor, progress, screen)
     sizes, shown = np.bincount(found.labels[found.shuffled]), choose_sample(found.shuffled, found.labels, lengths)
-    texts = Sample.read(snapshot, slots[shown], _CHARACTERS)
+    texts = Sample.read(snapshot, slots[shown], _CHARACTERS, options.ignore or ())
     descriptions = describe(texts, found.labels[shown], sizes, options.limits, analyzer)
 
     parent = None if filters.cluster is None else find_clustering(snapshot, filters.clustering)

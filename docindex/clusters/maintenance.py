@@ -1,6 +1,7 @@
 """What `check`, `reindex`, `upgrade`, `optimize` and `copy` do to clusterings, as an `engine.rebuild.Derived`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -137,6 +138,7 @@ def _describe(row: ClusteringRow, numbers: Ints, what: str) -> Iterator[str]:
 def _recentre(snapshot: Snapshot, row: ClusteringRow) -> None:
     """Each cluster keeps its number, label and top terms, and gets the centroid of its members in the new terms."""
     from docindex.clusters.algorithm.fit import recentre  # With scikit-learn, which takes a second to import.
+    from docindex.clusters.labels.sample import ignored_terms
 
     session, old = snapshot.session, membership(snapshot, row.name).clusters
     chosen = old != OUTSIDE
@@ -147,6 +149,7 @@ def _recentre(snapshot: Snapshot, row: ClusteringRow) -> None:
     row = row._replace(token=new_token(), fitted_documents=len(lengths))
     clusters.write_clustering(session, row, named, terms)
     if chosen.any():
-        centroids, labels, scores = recentre(scan, lengths.astype(np.int64), options, old[chosen])
+        screen = partial(ignored_terms, snapshot, np.flatnonzero(chosen), row.options.get("ignore", ()))
+        centroids, labels, scores = recentre(scan, lengths.astype(np.int64), options, old[chosen], screen)
         clusters.write_centroids(session, row.id, *centroids.encode())
         clusters.write_assignments(session, row.id, Assignments(snapshot.numbers()[chosen], labels, rounded(scores)))

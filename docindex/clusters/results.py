@@ -55,6 +55,8 @@ class Clustering:
     cluster: int | None = None
     clustering: str | None = None
     any_of: list[str] | None = None
+    ignore: list[str] | None = None
+    """The words that were left out of the fit and the labels on request."""
 
 
 class Clusters(list[Cluster]):

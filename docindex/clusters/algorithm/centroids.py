@@ -41,6 +41,7 @@ class Centroids:
 
     terms: list[str]
     idf: Floats
+    """0 for a term that the clustering ignores."""
     weights: Floats
     """A row for each term and a column for each cluster."""
     documents: int
@@ -89,6 +90,7 @@ class Centroids:
         is_word = np.array([" " not in term for term in postings.terms], np.bool_).repeat(counts)
         weights, known = log_weights(postings.frequencies), np.flatnonzero(rows >= 0)
         unknown_squares = np.bincount(postings.documents, weights**2 * (is_word & (rows < 0)), count)
+        known = known[self.idf[rows[known]] > 0]
         known = known[postings.documents[known].argsort(kind="stable")]
         rows, documents = rows[known], postings.documents[known]
         weights = weights[known] * self.idf[rows]

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from docindex.arrays import Floats, Ints
 from docindex.clusters.algorithm.centroids import UNASSIGNED, Centroids
 from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_clusters, rough_clusters, to_centroids
-from docindex.clusters.algorithm.matrix import DocumentMatrix
+from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.passes import nearest_centroids, sum_members
 from docindex.clusters.algorithm.refinement import cohesion
@@ -49,6 +49,7 @@ def fit(
     options: FitOptions,
     executor: Executor,
     progress: Progress | None = None,
+    screen: Screen | None = None,
 ) -> Fit:
     """Cluster the documents with these lengths. The scan yields each content word's whole list once, in order."""
     _check_enough(options.k, len(lengths), "")
@@ -56,7 +57,7 @@ def fit(
     report = progress or (lambda done, total: None)
     # Threads in BLAS would add floating-point numbers in an order that differs from run to run.
     with Spool() as spool, threadpool_limits(1):
-        documents = DocumentMatrix(scan, lengths, options, spool)
+        documents = DocumentMatrix(scan, lengths, options, spool, screen)
         report(1, 3)
         shuffled = documents.shuffled(options.seed)
         sample, k = _choose_sample(documents, shuffled, lengths, options)
@@ -75,12 +76,12 @@ def fit(
 
 
 def recentre(
-    scan: Iterable[Postings], lengths: Ints, options: FitOptions, labels: Ints
+    scan: Iterable[Postings], lengths: Ints, options: FitOptions, labels: Ints, screen: Screen | None = None
 ) -> tuple[Centroids, Ints, Floats]:
     """The centroids of documents whose clusters are known, then each document's nearest one and the cosine to it."""
     assert options.k
     with Spool() as spool, ThreadPoolExecutor(1) as executor:
-        documents = DocumentMatrix(scan, lengths, options, spool)
+        documents = DocumentMatrix(scan, lengths, options, spool, screen)
         sums, done = np.zeros((len(documents.terms), options.k + 1), np.float32), 0
         for block in documents:
             sums += sum_by_label(block, labels[done : done + block.shape[0]] - UNASSIGNED, options.k + 1)
@@ -126,12 +127,7 @@ def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:
 def _choose_sample(documents: DocumentMatrix, shuffled: Ints, lengths: Ints, options: FitOptions) -> tuple[Ints, int]:
     """The documents to fit, at least k of which differ, and k."""
     if not len(shuffled):
-        raise InputError(
-            "No term is within the limits on document frequency, so there is nothing to cluster by. "
-            "Lower the minimum or raise the maximum."
-            if documents.has_words
-            else "The documents are empty or have only stop words, so there is nothing to cluster by."
-        )
+        raise InputError(_why_no_terms(documents))
     _check_enough(options.k, len(shuffled), " with words to cluster by")
     wanted = len(shuffled) if len(shuffled) <= _WHOLE_DOCUMENTS else _SAMPLE_DOCUMENTS
     sample = _affordable(shuffled, lengths, wanted, options.k or 10)
@@ -142,6 +138,16 @@ def _choose_sample(documents: DocumentMatrix, shuffled: Ints, lengths: Ints, opt
         distinct = len(sample)
         _check_variety(options.k, len(shuffled), distinct)
     return sample, options.k or choose_k(documents.take(sample), distinct, options.seed)
+
+
+def _why_no_terms(documents: DocumentMatrix) -> str:
+    if not documents.has_words:
+        return "The documents are empty or have only stop words, so there is nothing to cluster by."
+    besides = ", apart from links, markup and ignored words" * documents.has_ignored
+    return (
+        f"No term is within the limits on document frequency{besides}, so there is nothing to cluster by. "
+        "Lower the minimum or raise the maximum."
+    )
 
 
 def _affordable(rows: Ints, lengths: Ints, wanted: int, k: int) -> Ints:

@@ -1,43 +1,57 @@
 """The matrix that is clustered: a unit row of (1 + ln tf) · idf for each document, kept shard by shard."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from docindex.arrays import NO_INTS, Floats, Ints, locate, run_starts
+from docindex.arrays import NO_INTS, Floats, Ints, Mask, locate, run_starts
 from docindex.clusters.algorithm.centroids import document_norms
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.shards import Shard, Shards, Spool
 from docindex.segments.postings import Postings
 from docindex.segments.weights import log_weights, smooth_idf
 from docindex.similarity.phrases import Phrases, find_phrases, phrase_digits, spell
-from docindex.similarity.sparse import Matrix, fingerprints, row_sums, scale_rows, scramble
+from docindex.similarity.sparse import Hashes, Matrix, fingerprints, row_sums, scale_rows, scramble
 
 _MAX_CANDIDATES = 4_000_000
 """Phrases are counted exactly until there are so many. Then the rarest so far are forgotten."""
 
+Screen = Callable[[Ints], Set[str]]
+"""Gives the terms to ignore. It is given the rows in a random order, so that it can read a sample of them."""
+
 
 class DocumentMatrix:
-    """A row for each document and a column for each term, words first. Iterating gives blocks of rows, in order."""
+    """A row for each document and a column for each term, words first. Iterating gives blocks of rows, in order.
 
-    def __init__(self, scan: Iterable[Postings], lengths: Ints, options: FitOptions, spool: Spool) -> None:
+    An ignored word has an empty column and an idf of 0, so that it does not count as unknown in a later document.
+    """
+
+    def __init__(
+        self, scan: Iterable[Postings], lengths: Ints, options: FitOptions, spool: Spool, screen: Screen | None = None
+    ) -> None:
         self.count, self._ngrams = len(lengths), options.ngrams
         low, high = options.limits.bounds(self.count)
         shards = Shards(scan, lengths, low, spool)
         self.has_words = bool(shards.squares.any())
-        self._digits = phrase_digits(shards.words) if options.ngrams > 1 else NO_INTS
-        self._choose_terms(shards, low, high, options.max_terms)
+        ignored = screen(_shuffled(shards.fingerprints, 0)) if screen and self.has_words else set[str]()
+        is_ignored = np.array([word in ignored for word in shards.words], np.bool_)
+        self.has_ignored = bool(is_ignored.any())
+        self._digits = phrase_digits(shards.words) * ~is_ignored if options.ngrams > 1 else NO_INTS
+        self._choose_terms(shards, is_ignored, low, high, options.max_terms)
         self._starts = shards.starts
         self._loaders: list[Callable[[], Any]] = []
         self.fingerprints = np.zeros(self.count, np.uint64)
         """Equal for documents that have the same terms equally often, and 0 for those that have none."""
         for shard, (start, end) in zip(shards, pairwise(shards.starts.tolist()), strict=True):
             weights = self._log_weights(shard, end - start)
+            known_squares = row_sums(weights, weights.data**2 * (weights.indices < self._word_count))
+            weights.data *= self.idf.take(weights.indices)
+            weights.eliminate_zeros()
             self.fingerprints[start:end] = fingerprints(weights)
-            block = self._to_unit_length(weights, shards.squares[start:end])
+            block = self._to_unit_length(weights, shards.squares[start:end] - known_squares)
             self._loaders.append(spool.put(block.data, block.indices, block.indptr))
 
     def __iter__(self) -> Iterator[Matrix]:
@@ -52,28 +66,25 @@ class DocumentMatrix:
 
     def shuffled(self, seed: int) -> Ints:
         """The rows that have terms, in a random order that depends on their content and not on their order."""
-        rows = np.flatnonzero(self.fingerprints)
-        rows = rows[np.argsort(self.fingerprints[rows], kind="stable")]
-        prints, indices = self.fingerprints[rows], np.arange(len(rows))
-        earlier_copies = indices - np.maximum.accumulate(indices * run_starts(prints))
-        return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
+        return _shuffled(self.fingerprints, seed)
 
-    def _choose_terms(self, shards: Shards, low: int, high: int, max_terms: int) -> None:
+    def _choose_terms(self, shards: Shards, is_ignored: Mask, low: int, high: int, max_terms: int) -> None:
         keys, key_counts = self._count_phrases(shards) if self._ngrams > 1 else (NO_INTS, NO_INTS)
         counts = np.concatenate([shards.document_frequencies, key_counts])
         # A lone letter or digit is mostly an initial or the mark of a list, and says nothing of a subject.
         counts[: len(shards.words)] *= np.array(
             [len(word) > 1 or not word.isascii() for word in shards.words], np.bool_
         )
-        allowed = np.flatnonzero((low <= counts) & (counts <= high))
-        chosen = allowed[_commonest(counts[allowed], max_terms)]
+        is_ignored = np.append(is_ignored, np.zeros(len(keys), np.bool_))
+        allowed = np.flatnonzero((low <= counts) & (counts <= high) & ~is_ignored)
+        chosen = np.sort(np.append(allowed[_commonest(counts[allowed], max_terms)], np.flatnonzero(is_ignored)))
         words, phrases = np.split(chosen, [chosen.searchsorted(len(shards.words))])
         self._keys = keys[phrases - len(shards.words)]
         self._word_count = len(words)
         self._column_of = np.full(len(shards.words), -1, np.int32)
         self._column_of[words] = np.arange(len(words))
         self.terms = [shards.words[word] for word in words.tolist()] + spell(self._keys, shards.words)
-        self.idf = smooth_idf(counts[chosen], self.count).astype(np.float32)
+        self.idf = (smooth_idf(counts[chosen], self.count) * ~is_ignored[chosen]).astype(np.float32)
 
     def _phrases(self, shard: Shard) -> Phrases:
         digits = self._digits.take(shard.words)
@@ -105,10 +116,17 @@ class DocumentMatrix:
         cells = rows[known].astype(np.int32), columns[known]
         return sparse.csr_array((weights, cells), shape=(count, len(self.terms)))
 
-    def _to_unit_length(self, block: Matrix, squares: Floats) -> Matrix:
-        unknown_squares = squares - row_sums(block, block.data**2 * (block.indices < self._word_count))
-        block.data *= self.idf.take(block.indices)
+    def _to_unit_length(self, block: Matrix, unknown_squares: Floats) -> Matrix:
         return scale_rows(block, document_norms(row_sums(block, block.data**2), unknown_squares, self.count))
+
+
+def _shuffled(prints: Hashes, seed: int) -> Ints:
+    """The rows whose fingerprint is not 0, in an order that depends only on the fingerprints and the seed."""
+    rows = np.flatnonzero(prints)
+    rows = rows[np.argsort(prints[rows], kind="stable")]
+    prints, indices = prints[rows], np.arange(len(rows))
+    earlier_copies = indices - np.maximum.accumulate(indices * run_starts(prints))
+    return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
 
 
 def _commonest(document_frequencies: Ints, count: int) -> Ints:

@@ -15,6 +15,7 @@ from docindex.arrays import NO_INTS, Ints, parts_of, ranges, starts_of
 from docindex.errors import StorageError
 from docindex.segments.postings import Postings
 from docindex.segments.weights import log_weights
+from docindex.similarity.sparse import scramble
 
 MEMORY = 128 << 20
 """The bytes of postings and weights that stay in memory. The rest are streamed from a temporary file."""
@@ -70,7 +71,9 @@ class Shards:
         self.words: list[str] = []
         self.squares = np.zeros(len(lengths))
         """Each document's sum of (1 + ln tf)², over the words that were left out too."""
-        self._spool = spool
+        self.fingerprints = np.zeros(len(lengths), np.uint64)
+        """Equal for documents that have the same words, and 0 for those that have none."""
+        self._spool, self._words_seen = spool, 0
         self._loaders: list[list[Callable[[], Any]]] = [[] for _ in self.starts[1:]]
         self._shard_of = np.repeat(_narrow(np.arange(len(self._loaders))), np.diff(self.starts))
         self.document_frequencies = np.concatenate([NO_INTS, *(self._add(postings, min_df) for postings in scan)])
@@ -84,6 +87,9 @@ class Shards:
         """Returns the document frequencies of the words that it kept."""
         np.add.at(self.squares, postings.documents, log_weights(postings.frequencies) ** 2)
         counts = postings.document_frequencies
+        hashes = scramble(np.arange(1, len(counts) + 1, dtype=np.uint64) + np.uint64(self._words_seen))
+        np.add.at(self.fingerprints, postings.documents, hashes.repeat(counts))
+        self._words_seen += len(counts)
         kept = counts >= min_df
         words = np.repeat(np.cumsum(kept, dtype=np.int32) + np.int32(len(self.words) - 1), counts)
         self.words += compress(postings.terms, kept.tolist())

@@ -122,4 +122,4 @@ class _Speller:
         return " ".join([sample.words[word].removesuffix("'s") for word in commonest])
 
     def _text_of(self, cluster: int) -> str:
-        return fold_case(" ".join([self._sample.texts[row] for row in np.flatnonzero(self._clusters == cluster)]))
+        return fold_case(" ".join([self._sample.clean_texts[row] for row in np.flatnonzero(self._clusters == cluster)]))
