@@ -26,7 +26,7 @@ class Document:
     """Its pages and headings, at which it is cut into passages, and the name of its file."""
 
 
-OriginKind = Literal["file", "parts", "records", "pipe", "program", "unknown"]
+OriginKind = Literal["file", "parts", "records", "pipe", "program", "query", "unknown"]
 """`file` is a folder's file that is one document, and `parts` one that gives several. `records` is a record file that
 was named by itself. `unknown` stands for the record files of one name whose documents were stored in format 1."""
 
@@ -51,7 +51,7 @@ class Origin(NamedTuple):
         return self.kind in ("file", "parts")
 
 
-PIPE, PROGRAM = Origin("/in", "pipe"), Origin("/py", "program")
+PIPE, PROGRAM, QUERY = Origin("/in", "pipe"), Origin("/py", "program"), Origin("/sql", "query")
 
 
 @dataclass(slots=True)

@@ -466,7 +466,45 @@ class Writer(Reader):
         """
         from docindex.ingest.adding import add_records
 
-        return self._adding(options, add_records, records, source, confirm, options)
+        return self._adding(options, partial(add_records, removes=False), records, source, confirm, options)
+
+    def sync_records(
+        self, records: Any, *, source: str, confirm: Confirm = False, **options: Unpack[RunOptions]
+    ) -> Report:
+        """`add_records`, then remove the source's documents that a program gave and that these records lack."""
+        from docindex.ingest.adding import add_records
+
+        return self._adding(options, partial(add_records, removes=True), records, source, confirm, options)
+
+    def add_sql(
+        self,
+        sql: str,
+        from_: Location,
+        *,
+        source: str,
+        take_over: bool = False,
+        confirm: Confirm = False,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """Add a document for each row of a query on a SQLite or Postgres database. `sync` runs it again."""
+        from docindex.ingest.adding_queries import add_sql
+
+        return self._adding(options, partial(add_sql, removes=False), sql, from_, source, take_over, confirm, options)
+
+    def sync_sql(
+        self,
+        sql: str,
+        from_: Location,
+        *,
+        source: str,
+        take_over: bool = False,
+        confirm: Confirm = False,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """`add_sql`, then remove the rows that have gone."""
+        from docindex.ingest.adding_queries import add_sql
+
+        return self._adding(options, partial(add_sql, removes=True), sql, from_, source, take_over, confirm, options)
 
     def add_paths(
         self,

@@ -94,6 +94,7 @@ class Outcome(NamedTuple):
 @pytest.fixture
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
     monkeypatch.delenv("DOCINDEX_DB", raising=False)
     monkeypatch.delenv("DOCINDEX_DEBUG", raising=False)
 

@@ -18,6 +18,7 @@ from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
 from docindex.documents import Report
 from docindex.errors import InputError, NoIndexError
 from docindex.ingest.adding import check_paths
+from docindex.ingest.adding_queries import check_sql
 from docindex.phrasing import plural
 
 app = Commands()
@@ -58,6 +59,22 @@ class _ReadOptions:
 
 
 @dataclass(frozen=True)
+class _QueryOptions:
+    sql: Annotated[str | None, option("--sql", "QUERY", "A SELECT whose rows are the records.")] = None
+    from_: Annotated[str | None, option("--from", "PATH|URL", "The SQLite or Postgres database for --sql.")] = None
+
+    def given(self, paths: list[str] | None, source: str | None) -> tuple[str, str] | None:
+        """The query and its database, if the command is about one."""
+        if self.sql is None and self.from_ is None:
+            return None
+        if self.sql is None or self.from_ is None or source is None:
+            raise InputError("A query needs all of --sql QUERY, --from PATH|URL and --source NAME.")
+        if paths:
+            raise InputError("Give either paths or --sql, with the whole query in quotes.")
+        return self.sql, self.from_
+
+
+@dataclass(frozen=True)
 class _RunOptions:
     take_over: Annotated[bool, typer.Option("--take-over", help="Make this the source's place from now on.")] = False
     dry_run: DryRun = False
@@ -84,22 +101,28 @@ class _RunOptions:
 def add(
     *,
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Folders, files and record files; - for standard input.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="PATH...", help="Folders, files and record files; - for standard input."),
+    ] = None,
+    querying: _QueryOptions,
     reading: _ReadOptions,
     running: _RunOptions,
     output: Output,
     db: Db = None,
 ) -> None:
-    """Add and update documents from folders, files and tables."""
+    """Add and update documents from folders, files, tables and queries."""
+    query, paths = querying.given(paths, reading.source), paths or []
+    if not (query or paths):
+        raise InputError("Name a PATH to add, or give --sql. See: docindex add --help")
     with running.arguments("Adding") as arguments:
         try:
             index = open_index(locate(db, create=True))
         except NoIndexError:
-            check_paths(paths, **reading.arguments)
+            check_sql(*query, **reading.arguments) if query else check_paths(paths, **reading.arguments)
             index = open_index(":memory:" if running.dry_run else db, create=True)
         with index:
-            report = index.add_paths(paths, **reading.arguments, **arguments)
+            arguments |= reading.arguments
+            report = index.add_sql(*query, **arguments) if query else index.add_paths(paths, **arguments)
     _show(report, "a new index" if running.dry_run and index.name == ":memory:" else index.name, running, output)
 
 
@@ -109,14 +132,17 @@ def sync(
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH]...", help="Default: every source on this machine.")
     ] = None,
+    querying: _QueryOptions,
     reading: _ReadOptions,
     running: _RunOptions,
     output: Output,
     db: Db = None,
 ) -> None:
     """Add to known sources, then remove what has gone."""
+    query = querying.given(paths, reading.source)
     with open_index(db) as index, running.arguments("Syncing") as arguments:
-        report = index.sync(paths or None, **reading.arguments, **arguments)
+        arguments |= reading.arguments
+        report = index.sync_sql(*query, **arguments) if query else index.sync(paths or None, **arguments)
     _show(report, index.name, running, output)
 
 

@@ -103,4 +103,5 @@ def _list_lines(documents: list[StoredDocument]) -> Iterator[str]:
 
 def _place(source: Source) -> str:
     place = source.place or {}
-    return ":".join(str(place[key]) for key in ("machine", "path") if place.get(key))
+    where = ":".join(str(place[key]) for key in ("machine", "path") if place.get(key))
+    return f"{where}: {place['query']}" if "query" in place else where

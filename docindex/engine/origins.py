@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 
-from docindex.documents import Origin
+from docindex.documents import QUERY, Origin
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
 from docindex.store.origins import BUILT_IN, read_origins
@@ -11,7 +11,7 @@ from docindex.store.sources import read_sources
 
 
 def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]:
-    """For each row, its file within the source with `#` and its record; or "pipe" or "program"; or None if unknown."""
+    """For each row, its file within the source with `#` and its record; or "pipe", "query" or "program"; or None."""
     names = defaultdict[int, set[str]](set)
     for row in rows:
         if row.origin not in (None, row.id, *BUILT_IN):
@@ -30,6 +30,8 @@ def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]
 def _shown(row: DocumentRow, origins: dict[str, Origin], record_file: str | None) -> str | None:
     if record_file:
         return f"{record_file}#{row.id}"
+    if row.origin == QUERY.name:
+        return QUERY.kind
     if row.origin in BUILT_IN:
         return BUILT_IN[row.origin].kind
     is_unknown = row.origin is None or (row.origin in origins and origins[row.origin].kind == "unknown")

@@ -15,6 +15,9 @@ from docindex.errors import InputError
 from docindex.formats.limits import MAX_ID_BYTES, MAX_NESTING
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_LONGEST_KEY = 64
+_MOST_DIGITS = 400
 
 
 def clean_text(text: str) -> str:
@@ -110,14 +113,27 @@ def _plain(value: Any) -> object:
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, Decimal):
-        return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return _from_decimal(value) if value.is_finite() else None
+    if isinstance(value, bytes | bytearray | memoryview):
+        return _from_bytes(bytes(value))
     if isinstance(value, UUID | PurePath) or type(value).__name__ in ("Period", "Interval"):
         return str(value)
     if hasattr(value, "dtype"):  # From numpy, which turns dates finer than a microsecond into integers.
         return (value.astype("datetime64[us]") if getattr(value.dtype, "kind", "") == "M" else value).tolist()
     raise InputError(f"it holds a {type(value).__name__}, which JSON cannot express")
+
+
+def _from_decimal(number: Decimal) -> int | float:
+    is_whole = number.adjusted() < _MOST_DIGITS and number == number.to_integral_value()
+    return int(number) if is_whole else float(number)
+
+
+def _from_bytes(data: bytes) -> str | None:
+    """Text is decoded, a binary key or hash is spelt in hexadecimal, and a picture or the like is missing."""
+    text, is_binary = data.decode(errors="replace"), _CONTROL_BYTE.search(data)
+    if len(data) <= _LONGEST_KEY and (is_binary or "\ufffd" in text):
+        return data.hex()
+    return None if is_binary else text
 
 
 def iso_format(moment: date | time) -> str:

@@ -16,12 +16,13 @@ from docindex.ingest.guards import Confirm
 from docindex.ingest.holdings import Holdings, Identity, identify
 from docindex.ingest.inputs import RecordFile, RecordInput, RecordObjects, RecordStream
 from docindex.ingest.planning import Job, Planner, SourceSaver
+from docindex.ingest.queries import queries_to_sync
 from docindex.ingest.run import Run, RunSettings, nothing_done
 from docindex.results import Progress
 from docindex.search.request import check_jobs
 from docindex.store.database import Session, files_in_use
 from docindex.store.documents import origin_names
-from docindex.store.sources import StoredSource, read_sources
+from docindex.store.sources import StoredSource, find_source, read_sources
 
 _FEW_FILES = 1000
 """For up to this many, looking each up is quicker than reading all the origins of a large source."""
@@ -64,10 +65,16 @@ class RunOptions(ReadOptions, total=False):
     progress: Progress | None
 
 
-def add_records(access: Access, records: Any, source: str, confirm: Confirm, options: RunOptions) -> Report:
+def add_records(
+    access: Access, records: Any, source: str, confirm: Confirm, options: RunOptions, removes: bool
+) -> Report:
     job = Job(clean_source(source), None, read_options(options), "the records", is_own_place=False)
-    settings = _settings(options, confirm, removes=False)
-    return Run(access, settings, [], [RecordObjects(job, records)], {}, SourceSaver({})).perform()
+    settings, holdings = run_settings(options, confirm, removes), {}
+    if removes:
+        with access.reading() as snapshot:
+            if (id_ := find_source(snapshot.session, job.source)) is not None:
+                holdings[job.source] = Holdings.read(snapshot.session, id_)
+    return Run(access, settings, [], [RecordObjects(job, records)], holdings, SourceSaver({})).perform()
 
 
 def add_paths(
@@ -81,11 +88,15 @@ def add_paths(
 ) -> Report:
     """`add`, or with `removes`, `sync`. A sync with no paths reads every source on this machine."""
     named = None if paths is None and removes else _as_list(paths)
-    given, settings = read_options(options), _settings(options, confirm, removes)
+    given, settings = read_options(options), run_settings(options, confirm, removes)
     with access.reading() as snapshot:
         session, known = snapshot.session, read_sources(snapshot.session)
         planner = Planner(known, given, source, take_over, lambda name: origin_names(session, known[name].id))
-        jobs = planner.plan_all() if named is None else planner.plan(named, known_only=removes)
+        queries, not_run = queries_to_sync(session, known, source, given) if named is None else ([], [])
+        if named is None:
+            jobs = [] if source and queries else planner.plan_all()
+        else:
+            jobs = planner.plan(named, known_only=removes)
         # Read before the folders are listed, so that what a teammate adds meanwhile is not taken to be gone.
         shrinking = {job.source for job in jobs if removes and (job.starts or job.is_named)} & known.keys()
         holdings = {name: Holdings.read(session, known[name].id) for name in shrinking}
@@ -97,11 +108,12 @@ def add_paths(
         if "link" in given and not folder.record_files:
             check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
     records = [_record_input(job, identity, known.get(job.source)) for job, identity in identities]
-    report = Run(access, settings, folders, records, holdings, SourceSaver(known)).perform()
+    holdings |= {name: held for query in queries for name, held in query.holdings.items()}
+    report = Run(access, settings, folders, [*records, *queries], holdings, SourceSaver(known)).perform()
     if named is None and source is None:
-        report.notes += planner.left_alone()
+        report.notes += [*planner.left_alone(), *not_run]
     if report.added and not removes:
-        report.notes += _changes_of_id(jobs, known)
+        report.notes += changes_of_id(jobs, known)
     return report
 
 
@@ -128,7 +140,7 @@ def _record_input(job: Job, identity: Identity, source: StoredSource | None) -> 
     return RecordFile(job, identity, source.options if source else {})
 
 
-def _changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
+def changes_of_id(jobs: Sequence[Job], known: Mapping[str, StoredSource]) -> Iterator[str]:
     for job in jobs:
         is_known = job.place and job.is_own_place and job.source in known
         if is_known and known[job.source].options.get("id") != job.options.get("id"):
@@ -174,7 +186,7 @@ def _as_dates(dates: Any) -> dict[str, str | None]:
     return dict.fromkeys(_as_names(dates))
 
 
-def _settings(options: RunOptions, confirm: Confirm, removes: bool) -> RunSettings:
+def run_settings(options: RunOptions, confirm: Confirm, removes: bool) -> RunSettings:
     jobs = check_jobs(options.get("jobs"))
     return RunSettings(
         removes, options.get("dry_run", False), confirm, jobs, options.get("executor"), options.get("progress")

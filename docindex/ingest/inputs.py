@@ -90,7 +90,7 @@ class RecordObjects(RecordInput):
 
     def __init__(self, job: Job, data: Any) -> None:
         super().__init__(job, PROGRAM)
-        self._data = data
+        self._data, self.unknown_origins = data, [None]
 
     def _read(self, options: Options, log: Log, advance: Advance) -> Iterator[Batch]:
         return to_batches(object_rows(self._data), self.job.source, options, log)

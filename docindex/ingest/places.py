@@ -18,6 +18,8 @@ OptionValues = dict[str, Any]
 WHOLE = ""
 """The relative path of a folder itself."""
 
+_OPTIONAL = "machine_id", "inodes", "query"
+
 
 class LastRead(NamedTuple):
     digest: str
@@ -37,6 +39,8 @@ class Place:
     machine_id: str | None = None
     inodes: str | None = None
     """What tells the machine from another when host names mislead. See `is_local`."""
+    query: str | None = None
+    """The SQL that gives the records, if `path` names a database."""
 
     @classmethod
     def here(cls, path: str, paths: dict[str, OptionValues] | None = None) -> Self:
@@ -50,14 +54,12 @@ class Place:
     def from_json(cls, value: dict[str, Any]) -> Self:
         paths = {unescape(path): options for path, options in value.get("paths", {}).items()}
         last_read = LastRead(**value["last_read"]) if "last_read" in value else None
-        return cls(
-            value["machine"], unescape(value["path"]), paths, last_read, value.get("machine_id"), value.get("inodes")
-        )
+        return cls(value["machine"], unescape(value["path"]), paths, last_read, *map(value.get, _OPTIONAL))
 
     def to_json(self) -> dict[str, Any]:
         paths = {"paths": {escape(path): options for path, options in self.paths.items()}} if self.paths else {}
         last_read = {"last_read": self.last_read._asdict()} if self.last_read else {}
-        marks = {name: mark for name in ("machine_id", "inodes") if (mark := getattr(self, name))}
+        marks = {name: mark for name in _OPTIONAL if (mark := getattr(self, name))}
         return {"machine": self.machine, "path": escape(self.path), **paths, **last_read, **marks}
 
     @property
@@ -82,6 +84,8 @@ class Place:
 
     def claims(self) -> list[str]:
         """The absolute paths that are this source's, with all that is under them and is not another's."""
+        if self.query:
+            return []
         return [self.path] if WHOLE in self.paths or not self.paths else [self.join(path) for path in self.paths]
 
     def join(self, relative: str) -> str:
@@ -97,6 +101,8 @@ class Place:
         return replace(self, paths=merged)
 
     def __str__(self) -> str:
+        if self.query:
+            return escape(f"a query on {self.path}")
         return escape(self.path if self.is_local else f"{self.path} on {self.machine}")
 
 

@@ -82,7 +82,7 @@ class Planner:
 
     def left_alone(self) -> Iterator[str]:
         for name, place in self._places.items():
-            if place and not place.is_local:
+            if place and not (place.is_local or place.query):
                 way_out = "if that is this machine, add the path with --take-over"
                 yield f'Source "{name}" was left alone, because it is read from {place}; {way_out}'
 

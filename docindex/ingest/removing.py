@@ -14,6 +14,7 @@ from docindex.errors import InputError, NotFoundError
 from docindex.formats.values import escape
 from docindex.ingest.guards import Confirm, is_most, loss, require
 from docindex.ingest.holdings import Holdings
+from docindex.ingest.own_queries import forget_own_query
 from docindex.search.filters import source_id
 from docindex.store import documents, origins, sources
 from docindex.store.documents import DocumentRow
@@ -134,6 +135,8 @@ def _how_they_return(snapshot: Snapshot, rows: list[DocumentRow]) -> Iterator[st
     if tables := sorted(origin.path or origin.name for origin in found if origin.kind in ("records", "parts")):
         named = ", ".join(tables[:_MOST_EXAMPLES]) + " …" * (len(tables) > _MOST_EXAMPLES)
         yield f"A record will return when its file is read again. To exclude it, delete it from {named}"
+    if any(origin.kind == "query" for origin in found):
+        yield "A row will return at the next sync. To keep it out, delete it from its table, or change the query"
 
 
 def _as_pattern(path: str) -> str:
@@ -159,6 +162,7 @@ def _remove_source(access: Access, source: str, dry_run: bool, confirm: Confirm,
         sources.delete_source(transaction.session, id_)
         origins.forget_source(transaction.session, id_)
         transaction.remove(numbers)
+    forget_own_query(access.database, source)
     report.removed = len(numbers)
     return report
 

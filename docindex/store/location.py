@@ -20,34 +20,41 @@ _EXPECTED = "Give a file's path, or a URL such as postgresql://user@host/databas
 
 def database_at(location: Location) -> Database:
     """The database at a path or URL. Nothing is opened or created yet."""
+    if isinstance(parsed := parse_location(location, "The index's"), str):
+        from docindex.store.sqlite import Sqlite
+
+        return Sqlite(parsed)
+    from docindex.store.postgres import Postgres
+
+    return Postgres(parsed)
+
+
+def parse_location(location: Location, whose: str) -> str | URL:
+    """The path of a SQLite file, or the URL of a Postgres database. `whose` starts an error's message."""
     text = os.fspath(location)
     if not text.strip():
-        raise InputError(f"The index's location is empty. {_EXPECTED}")
-    if _LIKE_A_URL.match(text):
-        url = _parse(text.strip())
-        backend = url.get_backend_name().lower()
-        if backend in ("postgres", "postgresql"):
-            from docindex.store.postgres import Postgres
-
-            return Postgres(url)
-        if backend != "sqlite":
-            raise InputError(f"docindex works with SQLite and Postgres, not {backend}. {_EXPECTED}")
-        if url.host or url.query:
-            raise InputError("A SQLite URL is sqlite:///relative/path or sqlite:////absolute/path, with no options.")
-        text = url.database or ":memory:"
-    from docindex.store.sqlite import Sqlite
-
-    return Sqlite(text)
+        raise InputError(f"{whose} location is empty. {_EXPECTED}")
+    if not _LIKE_A_URL.match(text):
+        return text
+    url = _parse(text.strip(), whose)
+    backend = url.get_backend_name().lower()
+    if backend in ("postgres", "postgresql"):
+        return url
+    if backend != "sqlite":
+        raise InputError(f"docindex works with SQLite and Postgres, not {backend}. {_EXPECTED}")
+    if url.host or url.query:
+        raise InputError("A SQLite URL is sqlite:///relative/path or sqlite:////absolute/path, with no options.")
+    return url.database or ":memory:"
 
 
-def _parse(text: str) -> URL:
+def _parse(text: str, whose: str) -> URL:
     """The errors repeat nothing of the URL, since there is no telling which part of a broken one is the password."""
     try:
         url = make_url(_SEVERAL_HOSTS.sub(_hosts_as_parameters, text))
     except (ArgumentError, ValueError):
         url = None
     if url is None or (url.host and "@" in f"{url.host}{url.database}"):
-        raise InputError(f"The index's URL cannot be read. {_EXPECTED}")
+        raise InputError(f"{whose} URL cannot be read. {_EXPECTED}")
     return url
 
 

@@ -77,16 +77,20 @@ class Postgres(Database):
         timeout = os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)
         defaults = {"connect_timeout": timeout, "fallback_application_name": "docindex", **_KEEPALIVES}
         given = url.translate_connect_args(username="user", database="dbname") | dict(url.query)
-        self._parameters: dict[str, Any] = defaults | given | {"client_encoding": "utf8"}
+        self.parameters: dict[str, Any] = defaults | given | {"client_encoding": "utf8"}
+
+    def connect(self) -> psycopg.Connection[Any]:
+        """A connection outside the pool, which begins no transaction by itself."""
+        try:
+            return psycopg.connect(**self.parameters, autocommit=True, prepare_threshold=None)
+        except psycopg.ProgrammingError as error:
+            raise InputError(f"Cannot use the URL {self.name}: {first_line(error)}.") from None
+        except psycopg.Error as error:
+            cause = first_line(error).rpartition("failed: ")[2].removeprefix("FATAL: ").strip()
+            raise UnavailableError(f"Cannot connect to {self.name}: {cause}. Check the URL and the server.") from None
 
     def _connect(self) -> psycopg.Connection[Any]:
-        try:
-            connection = psycopg.connect(**self._parameters, autocommit=True, prepare_threshold=None)
-        except psycopg.ProgrammingError as error:
-            raise InputError(f"Cannot use the URL {self.name}: {_first_line(error)}.") from None
-        except psycopg.Error as error:
-            cause = _first_line(error).rpartition("failed: ")[2].removeprefix("FATAL: ").strip()
-            raise UnavailableError(f"Cannot connect to {self.name}: {cause}. Check the URL and the server.") from None
+        connection = self.connect()
         if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
             connection.close()
             raise IncompatibleIndexError(f"{self.name} stores text as {encoding}. Use a database with encoding UTF8.")
@@ -96,7 +100,7 @@ class Postgres(Database):
         return PostgresSession(self, connection)
 
     def explain(self, error: BaseException) -> DocindexError:
-        code, cause = getattr(error, "sqlstate", None) or "", _first_line(error)
+        code, cause = getattr(error, "sqlstate", None) or "", first_line(error)
         if code in ("42P01", "42703", "3F000"):
             return MissingTableError(f"{self.name} is not a docindex index of this format: {cause}.")
         if code.startswith(("08", "57P")) or (not code and isinstance(error, psycopg.OperationalError)):
@@ -252,5 +256,5 @@ def _is_plain_name(name: str) -> bool:
     return len(name.encode(errors="replace")) <= _MAX_NAME_BYTES and name.replace("_", "x").replace("-", "x").isalnum()
 
 
-def _first_line(error: BaseException) -> str:
+def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0].rstrip(".")
