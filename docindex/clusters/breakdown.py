@@ -8,7 +8,7 @@ import numpy as np
 from docindex.arrays import Ints
 from docindex.clusters.results import Clusters, ClusterShare
 from docindex.clusters.stored import StoredClustering
-from docindex.errors import InputError
+from docindex.errors import InputError, Step
 from docindex.fields import Value
 from docindex.search.facets import field_values, split_period, unknown_field
 from docindex.search.periods import PERIODS, date_of
@@ -36,7 +36,7 @@ def list_clusters(stored: StoredClustering, terms: int, by: str | None) -> Clust
 
 
 def break_down(stored: StoredClustering, by: str) -> Breakdown:
-    field, period = split_period(stored.snapshot, by, "--by")
+    field, period = split_period(stored.snapshot, by, "by")
     values, counts = _count(stored, *_values_by_slot(stored, field, period))
     totals, dates = counts.sum(axis=0), [date_of(value) for value in values if value is not None]
     days = list(filter(None, dates)) if all(dates) else []
@@ -90,5 +90,5 @@ def _count(
 
 def _first_day(value: Value, field: str, period: str) -> str:
     if not (day := date_of(value)):
-        raise InputError(f'"{value}" in {field} is not an ISO date. Add the documents with --date {field}.')
+        raise InputError(f'"{value}" in {field} is not an ISO date.', Step.ADD_AS_DATES, field)
     return str(PERIODS[period][0](day))

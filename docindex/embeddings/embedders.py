@@ -13,7 +13,7 @@ import numpy as np
 from docindex.arrays import Floats
 from docindex.embeddings import hub
 from docindex.embeddings.encoder import Encoder, digest_of
-from docindex.errors import InputError, ModelError
+from docindex.errors import InputError, ModelError, Step
 from docindex.segments.vectors import Vectors
 from docindex.store.models import Model
 from docindex.store.state import new_token
@@ -124,10 +124,8 @@ def of_model(model: Model, given: Embedder | None) -> Embedder:
         return given
     if model.kind == "function":
         other = f", which {given.name} here does not agree with" if given else ""
-        raise ModelError(
-            f"The vectors were made by the Python function {model.name}{other}. Open the index with that as "
-            f"embedder=, or replace them: docindex embed --model {hub.DEFAULT_MODEL}"
-        )
+        cause = f"The vectors were made by the Python function {model.name}{other}."
+        raise ModelError(cause, Step.GIVE_EMBEDDER, hub.DEFAULT_MODEL)
     embedder = Embedder(model.kind, model.name, model.revision, model.digest)
     embedder.encoder()
     return embedder
@@ -143,9 +141,7 @@ def _load(embedder: Embedder) -> Encoder:
         if digest_of(folder) == embedder.digest:
             return Encoder(folder)
     if folders:
-        raise ModelError(
-            f"The model in {folders[-1]} differs from the one that made the vectors. Restore its files, or replace "
-            f"the vectors: docindex embed --model {folders[-1]}"
-        )
-    way = "Fetch it with `docindex embed`, or set" if embedder.kind == "hub" else "Set"
-    raise ModelError(f"The model {name} is not on this machine. {way} DOCINDEX_MODEL to a folder with a copy.")
+        cause = f"The model in {folders[-1]} differs from the one that made the vectors."
+        raise ModelError(cause, Step.RESTORE_MODEL, str(folders[-1]))
+    step = Step.FETCH_MODEL if embedder.kind == "hub" else Step.COPY_MODEL
+    raise ModelError(f"The model {name} is not on this machine.", step)

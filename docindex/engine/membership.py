@@ -7,7 +7,7 @@ import numpy as np
 from docindex.arrays import NO_INTS, Floats, Ints, locate
 from docindex.engine.caches import per_commit, per_segment
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import NotFoundError
+from docindex.errors import NotFoundError, Step
 from docindex.segments.segment import Segment
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow
@@ -30,8 +30,9 @@ def clusterings_of(snapshot: Snapshot) -> dict[str, ClusteringRow]:
 
 def find_clustering(snapshot: Snapshot, name: str) -> ClusteringRow:
     if name not in (known := clusterings_of(snapshot)):
-        advice = f"The clusterings are: {', '.join(known)}." if known else "Make one with `docindex cluster fit`."
-        raise NotFoundError(f'There is no clustering "{name}". {advice}')
+        if not known:
+            raise NotFoundError(f'There is no clustering "{name}".', Step.FIT)
+        raise NotFoundError(f'There is no clustering "{name}". The clusterings are: {", ".join(known)}.')
     return known[name]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from docindex.arrays import Ints, Mask, starts_of
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import NotFoundError
+from docindex.errors import NotFoundError, Step
 from docindex.formats.limits import MAX_ID_BYTES
 from docindex.formats.values import escape
 from docindex.segments.columns import Column
@@ -75,7 +75,7 @@ def find_document(
         return found[0]
     name, passing = _split(given)[1], next(mask for mask in (passing, bounds, snapshot.live()) if mask is not None)
     if not found:
-        raise NotFoundError(f'There is no document "{name}".{_nearest(snapshot, name, passing)}')
+        raise _no_document(snapshot, name, passing)
     slots = snapshot.slots_of(np.array([row.number for row in found]))[0]
     listed = ", ".join(sorted(map("/".join, keys_of(snapshot, slots[passing[slots]].tolist())))[: 4 * _MAX_LISTED])
     count = len(found) if passing[slots].all() else "Several"
@@ -104,18 +104,19 @@ def _split(given: Name) -> tuple[str | None, str]:
     return source, escape(str(name))[: 4 * MAX_ID_BYTES]
 
 
-def _nearest(snapshot: Snapshot, name: str, passing: Mask) -> str:
+def _no_document(snapshot: Snapshot, name: str, passing: Mask) -> NotFoundError:
     from rapidfuzz import fuzz, process
 
+    cause = f'There is no document "{name}".'
     sources = map(snapshot.source_names().get, np.flatnonzero(np.bincount(snapshot.source_ids()[passing])).tolist())
     if (source := name.rstrip("/")) in sources:
-        return f' It is a source: give --source "{source}".'
+        return NotFoundError(cause, Step.FILTER_BY_SOURCE, source)
     if not (keys := keys_of(snapshot, _ending_with(snapshot, f"/{name}", passing)[:_MAX_LISTED].tolist())):
         alike = keys_of(snapshot, _most_alike(snapshot, name, passing, _CANDIDATES).tolist())
         near = process.extract(name, [id_ for _, id_ in alike], scorer=fuzz.ratio, limit=_MAX_NEAR, score_cutoff=40)
         keys = [alike[at] for _, _, at in near]
     listed = ", ".join(map("/".join, keys))
-    return f" Nearest: {listed}." if listed else " `docindex list` shows them."
+    return NotFoundError(f"{cause} Nearest: {listed}.") if listed else NotFoundError(cause, Step.LIST_DOCUMENTS)
 
 
 def _ending_with(snapshot: Snapshot, ending: str, passing: Mask) -> Ints:

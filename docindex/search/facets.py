@@ -12,7 +12,7 @@ from docindex.engine.caches import per_commit, per_commit_bounded, per_segment
 from docindex.engine.membership import OUTSIDE, membership
 from docindex.engine.scan import scan
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import InputError, noted
+from docindex.errors import InputError, Step, noted
 from docindex.fields import FIELD_MARK, LAST_TERM, field_prefix, name_of
 from docindex.phrasing import some_of
 from docindex.results import Field, ValueCount
@@ -86,9 +86,10 @@ def describe_fields_among(snapshot: Snapshot, among: Mask) -> list[Field]:
 def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None, is_filter: bool = False) -> InputError:
     """It lists the fields of the documents in the slots that `among` marks, or of all; for a filter, in a note."""
     names = field_names(snapshot) if among is None else list(_use_among(snapshot, among))
-    hint = f" To filter by {name.lower()}, use --{name.lower()}." if name.lower() in ("source", "cluster") else ""
-    message, listing = f'No document has a field "{name}".{hint}', f"The fields are: {some_of(names)}."
-    return noted(InputError(message), listing) if is_filter else InputError(f"{message} {listing}")
+    step = Step.USE_FILTER if name.lower() in ("source", "cluster") else None
+    cause, listing = f'No document has a field "{name}".', f"The fields are: {some_of(names)}."
+    error = InputError(cause if is_filter else f"{cause} {listing}", step, name.lower())
+    return noted(error, listing) if is_filter else error
 
 
 def count_values(
@@ -98,7 +99,7 @@ def count_values(
 
     A value's count is that of the matches which `field=value` keeps. An error speaks only of the `passing` slots.
     """
-    name, period = split_period(snapshot, name, "--facet", bounds)
+    name, period = split_period(snapshot, name, "facet", bounds)
     values, postings = field_within(snapshot, name, bounds)
     if period:
         if not values and snapshot.layout.count:
@@ -130,8 +131,7 @@ def split_period(snapshot: Snapshot, text: str, option: str, bounds: Mask | None
     """Split `field:period` into its parts. The period may be "", and a field's own name may have a colon."""
     field, _, period = text.rpartition(":")
     if text in PERIODS and snapshot.layout.count and not field_within(snapshot, text, bounds).values:
-        way_out = f"To count by {text}, name a field of dates: {option} date:{text}"
-        raise InputError(f'No document has a field "{text}". {way_out}')
+        raise InputError(f'No document has a field "{text}".', Step.NAME_DATE_FIELD, option, text)
     if not field or field_within(snapshot, text, bounds).values:
         return text, ""
     if period not in PERIODS:

@@ -9,7 +9,7 @@ from docindex.arrays import Mask
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.membership import check_cluster, find_clustering, membership
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import BoundsError, InputError, NotFoundError, noted
+from docindex.errors import BoundsError, InputError, NotFoundError, Step, noted
 from docindex.phrasing import some_of
 from docindex.results import ValueCount
 from docindex.search.facets import count_values, field_values, field_within, unknown_field
@@ -125,8 +125,9 @@ def _check_alternative(snapshot: Snapshot, text: str, filters: Filters, bounds: 
     try:
         _check(snapshot, text, passing(slots, filters._replace(any_of=None)), bounds)
     except InputError:
-        way_out = "Write a number like 1234.5 or a date like 2026-01-31, and add dates with --date."
-        raise InputError(f'"{text}" cannot be compared with the values of that field. {way_out}') from None
+        cause = f'"{text}" cannot be compared with the values of that field.'
+        forms = "Numbers are written like 1234.5, and dates like 2026-01-31. Its own dates may be written otherwise."
+        raise InputError(f"{cause} {forms}", Step.ADD_AS_DATES, parse_where(text).field) from None
 
 
 def _without(texts: tuple[str, ...], *unwanted: str) -> tuple[str, ...]:

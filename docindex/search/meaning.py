@@ -13,7 +13,7 @@ from docindex.embeddings.nearest import EXACT_UP_TO, Candidates, candidates_of, 
 from docindex.engine.caches import per_commit_bounded
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.vectors import directory_of
-from docindex.errors import ModelError
+from docindex.errors import ModelError, Step
 from docindex.results import Contribution
 from docindex.search.accumulate import Ranked, best_among, scores_of
 from docindex.search.filters import eligible_passages
@@ -199,7 +199,7 @@ def like_document(snapshot: Snapshot, slot: int) -> MeaningScorer:
     model = _model_of(snapshot)
     own = vectors_of(snapshot, directory_of(snapshot, model), passages := snapshot.passages().of(np.array([slot])))
     if (directory_of(snapshot, model).rows[passages] < 0).all():
-        raise ModelError("That document has no vectors yet. Run `docindex embed`.")
+        raise ModelError("That document has no vectors yet.", Step.EMBED)
     return _like(snapshot, model, own)
 
 
@@ -217,7 +217,7 @@ def _model_of(snapshot: Snapshot) -> Model:
     models = snapshot.models()
     if not (models and models[0].is_finished):
         state = "has not been given all its vectors" if models else "has no vectors"
-        raise ModelError(f"The index {state}, so it cannot be searched by meaning. Run `docindex embed`.")
+        raise ModelError(f"The index {state}, so it cannot be searched by meaning.", Step.EMBED)
     return models[0]
 
 

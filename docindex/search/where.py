@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from docindex.arrays import Mask
-from docindex.errors import InputError
+from docindex.errors import InputError, Step
 from docindex.fields import SPELT_DATE, Value, shorten, values_of
 from docindex.segments.postings import Postings
 
@@ -125,7 +125,8 @@ def parse_where(text: str) -> Comparison:
     """Read `field=value`, or the same with !=, <, <=, > or >=. Quotes around the name or the value are dropped."""
     match = _COMPARISON.fullmatch(text)
     if not match or not match[1].strip():
-        raise InputError(f'"{text}" is not a comparison. Write field=value, or use !=, <, <=, > or >=, in quotes.')
+        cause = f'"{text}" is not a comparison. Write field=value, or use !=, <, <=, > or >=.'
+        raise InputError(cause, Step.QUOTE_COMPARISON)
     field, sign, value = _unquoted(match[1]), match[2], _unquoted(match[3])
     if sign == "=" and match[3].startswith(("<", ">")):
         raise InputError(f'"{text}" is ambiguous. Write {match[3][0]}= to compare, or put the value in quotes.')
@@ -175,8 +176,7 @@ def refuse_spelt_dates(field: str, values: Sequence[Value]) -> None:
 
 
 def not_a_date(field: str, value: Value) -> InputError:
-    way_out = f'Add the documents again with --date "{field}".'
-    return InputError(f'"{value}" in {field} is not an ISO date, so it cannot be compared. {way_out}')
+    return InputError(f'"{value}" in {field} is not an ISO date, so it cannot be compared.', Step.ADD_AS_DATES, field)
 
 
 def _unquoted(text: str) -> str:
