@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, Self, Unpack
+from typing import IO, TYPE_CHECKING, Any, Self, Unpack, get_args
 
 import numpy as np
 
@@ -28,11 +28,13 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.results import (
     Checkup,
+    Contents,
     Copied,
     Counts,
     Embedded,
     Field,
     Hits,
+    Matches,
     Parts,
     Progress,
     Source,
@@ -122,6 +124,26 @@ class Reader:
         """Each text in pieces, with whether the query matches the piece."""
         with self._access.reading() as snapshot:
             return searching.highlight(snapshot, query, texts)
+
+    def complete(self, text: str, **filters: Unpack[FilterOptions]) -> str:
+        """A query that is being typed, with `*` after a last word that is far rarer than those that start with it."""
+        from docindex.search.completion import complete
+
+        with self._access.reading() as snapshot:
+            return complete(snapshot, text, _passing(snapshot, filters))
+
+    def matches(self, query: str, id: Name, *, near: int = 0) -> Matches:
+        """Where the query matches in the document's text. If there are very many, those `near` an offset."""
+        from docindex.search.in_document import matches_in
+
+        with self._access.reading() as snapshot:
+            return matches_in(snapshot, find_slots(snapshot, [id]).item(), query, check_count("near", near))
+
+    def rankings(self) -> builtins.list[QueryRank]:
+        """What `rank` may be in this index."""
+        with self._access.reading() as snapshot:
+            has_vectors = any(model.is_finished for model in snapshot.models()[:1])
+            return [*get_args(QueryRank if has_vectors else Rank)]
 
     # Comparing documents
 
@@ -217,6 +239,20 @@ class Reader:
             rows = snapshot.rows(find_slots(snapshot, ids, bounds=_bounds(snapshot, within)))
             return [document.origin for document in stored_documents(snapshot, rows, full=False)]
 
+    def contents(self, id: Name) -> Contents:
+        """Where the document's passages, pages and headings start."""
+        from docindex.search.in_document import contents_of
+
+        with self._access.reading() as snapshot:
+            return contents_of(snapshot, find_slots(snapshot, [id]).item())
+
+    def files_among(self, ids: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Those of these pairs of source and id that are whole files, and not records."""
+        from docindex.engine.origins import files_among
+
+        with self._access.reading() as snapshot:
+            return files_among(snapshot, set(ids))
+
     def list(
         self,
         n: int | None = None,
@@ -262,10 +298,17 @@ class Reader:
 
     def fields(self, **filters: Unpack[FilterOptions]) -> builtins.list[Field]:
         """The fields of the documents that pass the filters, named in lower case."""
+        from docindex.search.choices import fields_passing
+
         with self._access.reading() as snapshot:
-            if (passing := _passing(snapshot, filters)) is None:
-                return [*faceting.describe_fields(snapshot)]
-            return faceting.describe_fields_among(snapshot, passing)
+            return [*fields_passing(snapshot, Filters.of(**filters))]
+
+    def in_other_case(self, comparison: str, **filters: Unpack[FilterOptions]) -> builtins.list[str]:
+        """The values that `field=value` would match but for their letter case."""
+        from docindex.search.choices import in_other_case
+
+        with self._access.reading() as snapshot:
+            return in_other_case(snapshot, comparison, Filters.of(**filters))
 
     def stats(self) -> Stats:
         """What the index holds, how large it is, and its settings."""

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from docindex.documents import Fields
+from docindex.outline import Heading
 
 Progress = Callable[[int, int | None], None]
 """Called now and then with how much is done, and of how much if that is known."""
 
 Parts = list[tuple[str, bool]]
 """A text in pieces, each with whether it is a match."""
+
+FieldKind = Literal["date", "number", "text"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +134,24 @@ class DocumentPart(StoredDocument):
 
 
 @dataclass(frozen=True, slots=True)
+class Contents:
+    """The offset in a document's text at which each of its passages and pages starts, and its headings."""
+
+    passages: list[int]
+    pages: list[int]
+    headings: list[Heading]
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """The start and end of each match of a query in a document's text, in order."""
+
+    spans: list[tuple[int, int]]
+    is_complete: bool
+    """False if the document has too many matching passages for all to be searched."""
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     name: str
     documents: int
@@ -151,9 +172,11 @@ class Term:
 class Field:
     name: str
     values: int | None
-    """How many distinct values it has. None if it has, or lately had, more than 2,000."""
+    """How many distinct values it has. None if it has more than 2,000."""
     uses: int
     """How often documents have one of them."""
+    kind: FieldKind = field(default="text", compare=False, kw_only=True)
+    """What most of them are."""
 
 
 @dataclass(frozen=True, slots=True)

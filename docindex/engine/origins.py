@@ -2,10 +2,12 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Collection
 
 from docindex.documents import QUERY, Origin
+from docindex.engine.snapshot import Snapshot
 from docindex.store.database import Session
-from docindex.store.documents import DocumentRow
+from docindex.store.documents import DocumentRow, in_sources
 from docindex.store.origins import BUILT_IN, read_origins
 from docindex.store.sources import read_sources
 
@@ -25,6 +27,14 @@ def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]
         if origin.path
     }
     return [_shown(row, found.get(row.source_id, {}), paths.get((row.source_id, row.origin or ""))) for row in rows]
+
+
+def files_among(snapshot: Snapshot, keys: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those of these sources and ids that stand for a whole file, whose path is the id."""
+    sources, ids = {source for source, _ in keys}, list({id_ for _, id_ in keys})
+    source_ids = [id_ for id_, name in snapshot.source_names().items() if name in sources]
+    rows = in_sources(snapshot.session, source_ids, ids) if keys else []
+    return {(row.source, row.id) for row in rows if row.origin == row.id}.intersection(keys)
 
 
 def _shown(row: DocumentRow, origins: dict[str, Origin], record_file: str | None) -> str | None:

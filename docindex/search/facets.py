@@ -1,6 +1,6 @@
 """Which fields and values documents have, and how often."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from docindex.engine.membership import OUTSIDE, membership
 from docindex.engine.scan import scan
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError, Step, noted
-from docindex.fields import FIELD_MARK, LAST_TERM, field_prefix, name_of
+from docindex.fields import FIELD_MARK, LAST_TERM, Value, field_prefix, name_of, values_of
 from docindex.phrasing import some_of
-from docindex.results import Field, ValueCount
-from docindex.search.periods import PERIODS, date_or_year, period_of
+from docindex.results import Field, FieldKind, ValueCount
+from docindex.search.periods import PERIODS, date_of, date_or_year, period_of
 from docindex.search.where import FieldValues, any_are_equal, equal_values, not_a_date, refuse_spelt_dates
 from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings, concatenate
@@ -27,17 +27,21 @@ MAX_COUNTED_VALUES = 2_000
 
 class _FieldUse(NamedTuple):
     uses: int
-    """How often live documents have a value."""
+    """How often some documents have a value."""
     variety: int
-    """The most distinct values in any one segment, those of dead documents among them."""
+    """The most distinct values that they have in any one segment."""
+    kind: FieldKind
 
 
 class _Run(NamedTuple):
     """Successive values of one field in one segment, and the ordinals of the documents that have them."""
 
     name: str
-    values: int
+    starts: Ints
+    """Where each value's ordinals begin."""
     ordinals: Ints
+    kind: FieldKind
+    """That of the middle value, which a few stray ones do not change."""
 
 
 class _Periods(NamedTuple):
@@ -66,21 +70,13 @@ def field_names(snapshot: Snapshot) -> list[str]:
     return list(_field_use(snapshot))
 
 
-@per_commit
-def describe_fields(snapshot: Snapshot) -> list[Field]:
-    return [
-        Field(name, len(field_values(snapshot, name).values) if use.variety <= MAX_COUNTED_VALUES else None, use.uses)
-        for name, use in _field_use(snapshot).items()
-    ]
-
-
-def describe_fields_among(snapshot: Snapshot, among: Mask) -> list[Field]:
-    """Like `describe_fields`, for the documents in the marked slots alone."""
-    uses = _use_among(snapshot, among)
-    counts = {name: len(field_within(snapshot, name, among).values) for name in uses}
-    return [
-        Field(name, count if count <= MAX_COUNTED_VALUES else None, uses[name].uses) for name, count in counts.items()
-    ]
+def describe_fields(snapshot: Snapshot, among: Mask) -> list[Field]:
+    """The fields of the documents in the marked slots. Only the values of a field with few of them are read."""
+    fields = []
+    for name, (uses, variety, kind) in _use_among(snapshot, among).items():
+        count = len(field_within(snapshot, name, among).values) if variety <= MAX_COUNTED_VALUES else variety
+        fields.append(Field(name, count if count <= MAX_COUNTED_VALUES else None, uses, kind=kind))
+    return fields
 
 
 def unknown_field(snapshot: Snapshot, name: str, among: Mask | None = None, is_filter: bool = False) -> InputError:
@@ -180,14 +176,17 @@ def _field_use(snapshot: Snapshot) -> dict[str, _FieldUse]:
 
 
 def _use_among(snapshot: Snapshot, among: Mask) -> dict[str, _FieldUse]:
-    uses, variety = Counter[str](), Counter[str]()
+    kinds, variety = defaultdict[str, Counter[FieldKind]](Counter), Counter[str]()
     for segment in snapshot.layout.segments:
         wanted, values = among[snapshot.layout.start_of[segment.id] :], Counter[str]()
         for run in _runs(snapshot, segment):
-            uses[run.name] += int(np.count_nonzero(wanted.take(run.ordinals)))
-            values[run.name] += run.values
+            if (is_wanted := wanted.take(run.ordinals)).any():
+                kinds[run.name][run.kind] += int(np.count_nonzero(is_wanted))
+                values[run.name] += int(np.count_nonzero(np.logical_or.reduceat(is_wanted, run.starts)))
         variety |= values
-    return {name: _FieldUse(uses[name], variety[name]) for name in sorted(+uses)}
+    return {
+        name: _FieldUse(own.total(), variety[name], own.most_common(1)[0][0]) for name, own in sorted(kinds.items())
+    }
 
 
 @per_segment()
@@ -199,6 +198,12 @@ def _runs(snapshot: Snapshot, segment: Segment) -> list[_Run]:
         for prefix, terms in groupby(postings.terms, lambda term: term[: term.index("\t") + 1]):
             last = first + sum(1 for _ in terms)
             ordinals = owners.take(postings.documents[postings.starts[first] : postings.starts[last]])
-            runs.append(_Run(name_of(prefix), last - first, ordinals.astype(np.int32)))
+            starts = (postings.starts[first:last] - postings.starts[first]).astype(np.int32)
+            [middle] = values_of([postings.terms[(first + last) // 2]])
+            runs.append(_Run(name_of(prefix), starts, ordinals.astype(np.int32), _kind_of(middle)))
             first = last
     return runs
+
+
+def _kind_of(value: Value) -> FieldKind:
+    return "date" if date_of(value) else "text" if isinstance(value, str | bool) else "number"

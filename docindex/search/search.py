@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from docindex.arrays import NO_INTS, Mask
+from docindex.arrays import NO_INTS, Ints, Mask
 from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import query_marks, term_lists
@@ -194,6 +194,12 @@ def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts
     phrases = wanted_phrases(query.condition) if words.lists else ()
     matcher = Matcher(snapshot.analyzer, words.weights, phrases, words.aliased)
     return list(map(matcher.parts, texts))
+
+
+def matching_passages(snapshot: Snapshot, text: str, passages: Ints) -> list[int]:
+    """Those of the ascending passages that have a word which the query asks for."""
+    words = Search(snapshot, _parse(snapshot, text, SearchRequest()), weighting_of("cosine"), True, None).words
+    return words.best(len(passages), Eligible(None, passages), one_each=False)[0]
 
 
 def passing_slots(snapshot: Snapshot, request: SearchRequest) -> Mask | None:

@@ -9,6 +9,8 @@ from collections import defaultdict
 from string import ascii_lowercase
 from typing import NamedTuple
 
+import numpy as np
+
 from docindex.analysis.analyzer import STOP_MARK
 from docindex.arrays import Mask
 from docindex.engine.caches import per_commit, per_commit_bounded
@@ -45,6 +47,9 @@ SMALL_INDEX = 200_000
 _LONG_STEM = 7
 """A slip does not give a stem of this length by chance."""
 
+_ENDING = 3
+"""So many of a word's last letters may differ between its forms."""
+
 _WITNESSES = 32
 _CANDIDATES = 4
 
@@ -61,9 +66,14 @@ class _Words(NamedTuple):
     words: list[str]
 
 
+def rare_limit(snapshot: Snapshot, passing: Mask | None) -> int:
+    """How many of the passing documents may have a rare word."""
+    return max(RARE, (snapshot.layout.count if passing is None else int(np.count_nonzero(passing))) // RARE_ONE_IN)
+
+
 def rare_terms(snapshot: Snapshot, terms: list[str], passing: Mask | None) -> dict[str, int]:
     """Those of the terms that few documents have or none, and how many. One that only names have is not misspelt."""
-    limit = max(RARE, (snapshot.layout.count if passing is None else int(passing.sum())) // RARE_ONE_IN)
+    limit = rare_limit(snapshot, passing)
     counts = _frequencies(snapshot, [term for term in terms if term[0] != STOP_MARK], passing)
     rare = {term: count for term, count in counts.items() if count <= limit}
     marked = [mark + term for mark in query_marks(snapshot) for term, count in rare.items() if not count]
@@ -79,6 +89,13 @@ def correct(snapshot: Snapshot, counts: dict[str, int], passing: Mask | None) ->
     rare = [word for word, count in counts.items() if count and len(word) >= SHORTEST_RARE]
     found = {word: _correction(snapshot, word, counts[word], passing) for word in (unknown + rare)[:MAX_CORRECTIONS]}
     return {word: correction for word, correction in found.items() if correction}
+
+
+def has_form(snapshot: Snapshot, word: str, term: str, passing: Mask | None) -> bool:
+    """Whether a document has some form of the word. A slip may stem as a stranger does: "goverment" as "governess"."""
+    start = snapshot.analyzer.fold(word)[:-_ENDING]
+    pattern = rf"(?<![^\W_])(?:{re.escape(start)}[^\W_]*|{re.escape(term)}(?![^\W_]))"
+    return len(start) <= len(term) or find_word(snapshot, term, pattern, _WITNESSES, passing) is not None
 
 
 def _correction(snapshot: Snapshot, word: str, count: int, passing: Mask | None) -> Correction | None:

@@ -13,7 +13,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.search.lexer import KEYWORDS, TITLE
 from docindex.search.query import All, AnyOf, Condition, InTitle, Phrase, Prefix, Query
 from docindex.search.scoring import WordScorer
-from docindex.search.spelling import LONGEST, SHORTEST, correct, rare_terms
+from docindex.search.spelling import LONGEST, SHORTEST, correct, has_form, rare_terms
 from docindex.search.syntax import loose_words
 from docindex.search.vocabulary import synonyms_of
 
@@ -34,15 +34,18 @@ class Corrected(NamedTuple):
     words: dict[str, str]
     """The correction of each word."""
     rivals: dict[str, str]
-    """For each term that was added beside a rare one, that term."""
+    """For each term that must add less to a score than another, that other."""
 
     def favour_exact(self, scorer: WordScorer) -> None:
-        """Let no correction add as much to any score as the word that was typed adds to the least."""
+        """Let no correction add as much to any score as the typed word adds to the least, if a document has that.
+
+        A word that merely stems like the typed one ranks below the correction in the same way.
+        """
         weights, impacts = scorer.weights, {term: own.weights for term, _, own in scorer.lists}
-        for added, typed in self.rivals.items():
-            if added in weights and typed in weights:
-                least = weights[typed] * float(impacts[typed].min())
-                weights[added] = min(weights[added], _BELOW * least / float(impacts[added].max()))
+        for lesser, greater in self.rivals.items():
+            if lesser in weights and greater in weights:
+                least = weights[greater] * float(impacts[greater].min())
+                weights[lesser] = min(weights[lesser], _BELOW * least / float(impacts[lesser].max()))
         if self.rivals:
             scorer.reweigh(weights)
 
@@ -83,7 +86,9 @@ def with_corrections(
     for word, correction in better.items():
         forms = dict(zip(_forms(analyzer, word), _forms(analyzer, correction.word), strict=True))
         meant |= forms
-        rivals |= {new: typed for typed, new in forms.items() if rare[typed] and new not in query.terms}
+        for typed, right in forms.items():
+            if rare[typed] and right not in query.terms:
+                rivals |= {right: typed} if has_form(snapshot, word, typed, passing) else {typed: right}
     added = [new for term in query.terms if (new := meant.get(term)) and new not in query.terms and new[0] != STOP_MARK]
     return Corrected(
         replace(query, terms=query.terms + added, condition=query.condition and _widened(query.condition, meant)),

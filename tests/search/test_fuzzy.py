@@ -49,6 +49,12 @@ def test_a_typo_that_a_document_has_is_corrected_and_ranks_first(index, rank):
     assert ids(index.query("goverment", rank=rank)) == ["typo"]
 
 
+@pytest.mark.parametrize(("written", "place"), [("governess", -1), ("goverments", 0)])
+def test_a_word_that_only_shares_the_stem_of_a_slip_ranks_last(holding, written, place):
+    hits = holding(written, *["government and more"] * 12).query("goverment", 20, fuzzy=True)
+    assert (hits[place].id, len(hits)) == ("0", 13)
+
+
 def test_any_form_of_a_word_is_corrected_in_any_alphabet(holding):
     assert ids(holding("governing", "governments").query("govrenments", fuzzy=True)) == ["0", "1"]
     assert holding("same").query("safely", fuzzy=True) == []
@@ -82,7 +88,9 @@ def test_typos_of_the_news_are_corrected(data):
         index.add(Document(one["id"], one["text"]) for one in map(json.loads, lines))
         for typo, right in ("goverment", "government"), ("recieve", "receive"):
             exact, hits = ids(index.query(typo)), index.query(typo, 3_000, fuzzy=True, suggest=True)
-            assert ids(hits)[: len(exact)] == exact
+            written = [id_ for id_ in exact if typo in index.show(id_).text]  # "governess" has the first one's stem.
+            assert ids(hits)[: len(written)] == written
+            assert "governess" not in index.show(hits[0].id).text
             assert set(ids(hits)) == set(ids(index.query(f"{typo} {right}", 3_000)))
             assert hits.suggestion == right
 

@@ -31,3 +31,13 @@ def test_highlights_keep_the_text_and_mark_what_matches(index):
         [],
         [("none", False)],
     ]
+
+
+def test_fields_have_the_kind_and_the_values_of_the_passing_documents(index):
+    index.add(Document(f"{n}", "", fields={"who": f"p{n}"}, source="many") for n in range(MAX_COUNTED_VALUES + 1))
+    days = "2026-01-01", "2026-01-02T10:00:00", "unknown"
+    index.add(Document(day, "", fields={"who": "Ann", "day": day, "n": 1.5}, source="few") for day in days)
+    described = [(field.name, field.values, field.kind) for field in index.fields(source="few")]
+    assert described == [("day", 3, "date"), ("n", 1, "number"), ("who", 1, "text")]
+    assert [index.in_other_case("who=ann", source=source) for source in ("few", "many")] == [["Ann"], []]
+    assert index.in_other_case("who=Ann") == index.in_other_case("who!=ann") == []
