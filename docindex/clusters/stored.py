@@ -23,6 +23,7 @@ from docindex.errors import InputError
 from docindex.formats.values import clean_text
 from docindex.results import WeightedTerm
 from docindex.search.hits import best_passages, detailed_hits
+from docindex.search.highlighting import Matcher
 from docindex.search.snippets import Snippets
 from docindex.segments.invert import invert
 from docindex.store import clusters
@@ -112,7 +113,7 @@ class StoredClustering:
         weights = {
             term: one.weight for one in marked for own in analyzer.variants for term in own.terms(own.words(one.term))
         }
-        snippets, best = Snippets(analyzer, weights), self._most_typical(slots, n)
+        snippets, best = Snippets(Matcher(analyzer, weights, ())), self._most_typical(slots, n)
         passages, scores = best_passages(self.snapshot, best, weights), self.membership.scores[best].tolist()
         hits = list(detailed_hits(self.snapshot, passages, scores, snippets, full))
         return ClusterDetails(cluster, len(slots), self.label(cluster), self.terms(cluster, terms), hits)

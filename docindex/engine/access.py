@@ -116,7 +116,7 @@ class SharedAccess(Access):
         if view is None:
             found = state.to_state(session.begin_read(state.select_state), self.database.name)
             view = View.first(found, self._analysis_at(session, found), self._cache)
-        elif session.begin_read(state.select_commit_token) == [(view.commit_token,)]:
+        elif session.begin_read(state.select_commit_token) == [(view.state.commit_token,)]:
             return view
         else:
             found = state.read_state(session)
@@ -144,14 +144,14 @@ class _DeferredSnapshot(Snapshot):
     __slots__ = ("_access", "begun")
 
     def __init__(self, access: SharedAccess, view: View) -> None:
-        self._access, self.view = access, view
-        _, self.analysis, self.layout, self.caches, _ = view
+        self._access = access
+        self._see(view)
         self.begun: Snapshot | None = None
 
     @property
     def session(self) -> Session:  # type: ignore[override]
         self.begun = self.begun or self._access.reading()
-        if self.begun.view.commit_token != self.view.commit_token:
+        if self.begun.view.state.commit_token != self.view.state.commit_token:
             raise _OvertakenError
         return self.begun.session
 

@@ -40,7 +40,6 @@ _OF_EVERY_QUERY = {
 class View(NamedTuple):
     """What this process knows about one commit. All snapshots of that commit share it."""
 
-    commit_token: int
     analysis: Analysis
     layout: Layout
     caches: Caches
@@ -48,7 +47,7 @@ class View(NamedTuple):
 
     @classmethod
     def first(cls, state: State, analysis: Analysis, cache: Cache[Any]) -> Self:
-        return cls(state.commit_token, analysis, Layout(state.segments), Caches(cache), state)
+        return cls(analysis, Layout(state.segments), Caches(cache), state)
 
     def next(self, state: State, analysis: Analysis) -> "View":
         """The view of another commit, which takes over whatever still holds."""
@@ -56,7 +55,7 @@ class View(NamedTuple):
         if state.segments != layout.segments:
             self.caches.lasting.charge(layout.nbytes)  # The cached term lists keep their layout alive.
             layout = Layout(state.segments)
-        return View(state.commit_token, analysis, layout, self.caches.next(layout.continuing(self.layout)), state)
+        return View(analysis, layout, self.caches.next(layout.continuing(self.layout)), state)
 
 
 class Snapshot:
@@ -68,8 +67,11 @@ class Snapshot:
     __slots__ = ("analysis", "caches", "layout", "session", "view")
 
     def __init__(self, session: Session, view: View) -> None:
-        self.session, self.view = session, view
-        _, self.analysis, self.layout, self.caches, _ = view
+        self.session = session
+        self._see(view)
+
+    def _see(self, view: View) -> None:
+        self.view, self.analysis, self.layout, self.caches = view, view.analysis, view.layout, view.caches
 
     def __enter__(self) -> Self:
         return self
@@ -182,9 +184,13 @@ class Snapshot:
         """
         live = self.live() if self.layout.count < self.layout.slots else None
         first_positions = self.column(Column.PASSAGE_POSITIONS) if positions else None
-        for stored in scan(self.session, self.layout.segments, self.first_passages(), after, through, positions):
+        for stored in self.scan_passages(after, through, positions):
             postings = self.passages().by_document(stored, first_positions)
             yield postings if live is None else postings.where(live.take(postings.documents))
+
+    def scan_passages(self, after: str, through: str, positions: bool = False) -> Iterator[Postings]:
+        """Like `scan`, but by passage, and with the dead among them."""
+        return scan(self.session, self.layout.segments, self.first_passages(), after, through, positions)
 
     def content_postings(self, chosen: Mask, positions: bool = False) -> Iterator[Postings]:
         """Like `scan`, without stop words, for the chosen live slots, which are counted anew from 0."""

@@ -17,8 +17,10 @@ from docindex.engine.term_lists import (
     term_lists,
 )
 from docindex.fields import CONTEXT_MARK
+from docindex.search.bundles import terms_of
 from docindex.search.query import All, AnyOf, Condition, InTitle, Phrase, Prefix, Query
 from docindex.search.vocabulary import expand_prefix
+from docindex.search.weighting import Weighting
 from docindex.segments.columns import Column
 
 _MERGE_RATIO = 40
@@ -38,13 +40,14 @@ class Selection(Struct):
 class Conditions:
     """Evaluates one query's condition, on whole documents."""
 
-    def __init__(self, snapshot: Snapshot, query: Query, with_context: bool) -> None:
-        """`with_context` lets a file's name or an alias meet the condition too.
+    def __init__(self, snapshot: Snapshot, query: Query, weighting: Weighting, of_passages: bool) -> None:
+        """If passages are scored, a file's name or an alias may meet the condition too.
 
         All lists are read here, in at most two statements, where reading them as needed would take one each.
         """
-        self._snapshot, self._with_context = snapshot, with_context and snapshot.has_context()
-        self._marks = query_marks(snapshot) if with_context else ""
+        self._snapshot, self._with_context = snapshot, of_passages and snapshot.has_context()
+        self._weighting, self._of_passages = weighting, of_passages
+        self._marks = query_marks(snapshot) if of_passages else ""
         in_phrases: list[str] = []
         others = query.terms.copy()
         for phrase in _phrases(query.condition) if query.condition else ():
@@ -62,9 +65,7 @@ class Conditions:
                 _union([in_text, self._having(condition, CONTEXT_MARK)]) if self._with_context else in_text
             )
         if isinstance(condition, Prefix):
-            stems = expand_prefix(self._snapshot, condition, bool(self._marks))
-            expanded = term_lists(self._snapshot, [mark + stem for mark in ("", *self._marks) for stem in stems])
-            return Selection(self._documents(_union([postings.passages for postings in expanded.values()])))
+            return Selection(self._documents(_union(self._passages_of(condition))))
         if isinstance(condition, InTitle):
             return self._select_by_title(condition.part)
         return _combined(condition, self.select)
@@ -74,6 +75,13 @@ class Conditions:
         found, offset = _phrase_words(phrase, [self._lists[term] for term in phrase.terms])
         passages = position_bases(self._snapshot).searchsorted(found - offset, "right") - 1
         return passages[run_starts(passages)]
+
+    def _passages_of(self, prefix: Prefix) -> list[Ints]:
+        snapshot, weighting = self._snapshot, self._weighting
+        stems, bundles = terms_of(snapshot, Query([], (prefix,)), weighting, self._of_passages)
+        apart = [mark + stem for mark in ("", *self._marks) for stem in stems if stem not in bundles]
+        lists = term_lists(snapshot, apart).values()
+        return [bundle.units for bundle in bundles.values()] + [postings.passages for postings in lists]
 
     def _select_by_title(self, condition: Condition) -> Selection:
         if isinstance(condition, Phrase):

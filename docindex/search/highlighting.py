@@ -1,7 +1,8 @@
 """Where a query's terms are in a text as it was written.
 
 A term's needle is the letters that all its words start with. Searching for needles is quicker than analysing the whole
-text, and the analyser then confirms each word that they find.
+text, and the analyser then confirms each word that they find. Where needles could miss a word, each piece between
+spaces is analysed, or remembered. Only phrases need the positions of all words.
 """
 
 import re
@@ -12,8 +13,10 @@ from operator import itemgetter
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.identifiers import is_name
+from docindex.analysis.numbers import GROUP_SPACES
 from docindex.analysis.scripts import is_unspaced
 from docindex.results import Parts
+from docindex.search.bundles import Bundle
 from docindex.search.compounds import PARTS_SHARE
 from docindex.search.query import Phrase
 
@@ -27,9 +30,12 @@ _Token = tuple[int, int, str, int]
 """A start, an end, a term and its position."""
 
 _PIECE = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
-_UNUSUAL = re.compile("[^\0-\x7f\xa0¶§©®«»‐-•…←-⇿─-╿]")
-"""What may be part of a word beyond ASCII, or change its length when folded."""
-_NUMBER_MARK = re.compile(r"[,.'’\xa0](?<=\d.)\d")
+_CJK_STOPS = "、。〈-】！（），：；？"
+_UNUSUAL = re.compile(f"[^\0-\x7f\xa0¶§©®«·»‐-•…←-⇿─-╿{_CJK_STOPS}ぁ-ゖァ-ヺー一-鿿가-힣]")
+"""What folding may change, or what may be part of a spaced word beyond ASCII."""
+_BETWEEN_STOPS = re.compile(rf"[^\s{_CJK_STOPS}]+")
+_LONGEST_REMEMBERED = 60
+_NUMBER_MARK = re.compile(rf"[,.'’{GROUP_SPACES}](?<=\d.)\d|[^\x00-\x7f](?<=\d)|{_UNUSUAL.pattern}\d")
 """What may make a number's term differ from its letters."""
 _ALIAS_SIGN = re.compile(r"[-A-Z_.\u2010\u00ad](?<=\S.)(?:(?<=[A-Z_])|(?<=\.)\w|(?<!\.)\r?\n)")
 _STRETCH = re.compile(r"(?:[-\u2010\u00ad]\r?\n[ \t]*|\S)++")
@@ -40,21 +46,33 @@ _span = itemgetter(0, 1)
 
 class Matcher:
     def __init__(
-        self, analyzer: Analyzer, terms: Mapping[str, float], phrases: Iterable[Phrase], aliased: Collection[str] = ()
+        self,
+        analyzer: Analyzer,
+        terms: Mapping[str, float],
+        phrases: Iterable[Phrase],
+        aliased: Collection[str] = (),
+        bundles: Collection[Bundle] = (),
     ) -> None:
-        """Those of the terms that are `aliased` are looked for among a text's aliases too."""
+        """Those of the terms that are `aliased` are looked for among a text's aliases too. Some may name bundles."""
         self._analyzer, self._aliased = analyzer, {term for term in aliased if term in terms}
+        self._bundles = [bundle for bundle in bundles if bundle.name in terms]
         self._parts = {name: analyzer.parts_of_name(name) for name in self._aliased if is_name(name)}
-        self._has_numbers = any(term[0].isdigit() for term in terms)
         self._phrases = [phrase for phrase in phrases if len(phrase.terms) > 1 or phrase.terms[0] not in terms]
         # Any match is worth something, and a phrase is worth more than all the words.
         self.weights: dict[str | Phrase, float] = {term: max(weight, 1e-6) for term, weight in terms.items()}
-        self.weights |= dict.fromkeys(self._phrases, sum(self.weights.values()) + 1)
-        self._in_pairs = {character for term in terms if analyzer.is_pair(term) for character in term}
-        heaviest = sorted(terms, key=terms.__getitem__, reverse=True)[:MAX_NEEDLES]
-        self._needles = [(term, _needle(term)) for term in heaviest]
-        is_english = (analyzer.name, analyzer.language) == ("standard", "english")
-        self._needles_suffice = is_english and len(terms) <= MAX_NEEDLES and not self._phrases
+        if self._phrases:
+            self.weights |= dict.fromkeys(self._phrases, sum(self.weights.values()) + 1)
+        self._has_numbers = any(term[0].isdigit() for term in terms)
+        unspaced = [term for term in terms if is_unspaced(term)]
+        self._in_pairs = {character for term in unspaced if analyzer.is_pair(term) for character in term}
+        is_english = analyzer.language == "english" or len(unspaced) == len(terms)
+        self._needles_suffice = is_english and analyzer.name == "standard" and len(terms) <= MAX_NEEDLES
+        self._unspaced = [term for term in unspaced if not term.endswith("*")]
+        self._needles = (
+            {_needle(term.removesuffix("*")) for term in terms if term not in self._unspaced}
+            if self._needles_suffice
+            else ()
+        )
 
     def find(self, text: str) -> list[Match]:
         """Every match, in order. In a text that has a whole name, the name's parts are no matches."""
@@ -75,18 +93,42 @@ class Matcher:
                 return
             at, end = stretch.span()
             for first, last, term in _aliases_of(self._analyzer, stretch[0]):
-                if term in self._aliased:
-                    yield at + first, at + last, term
+                if (key := self._key(term)) in self._aliased:
+                    yield at + first, at + last, key
+
+    def _key(self, term: str) -> str:
+        """The term if the query has it, or else the name of its bundle, or else nothing."""
+        if term in self.weights:
+            return term
+        return next((bundle.name for bundle in self._bundles if term in bundle.shares), "") if self._bundles else ""
 
     def _words_in(self, text: str) -> list[Match]:
-        is_usual = self._needles_suffice and (text.isascii() or not _UNUSUAL.search(text))
-        if is_usual and not (self._has_numbers and _NUMBER_MARK.search(text)):
-            return self._by_needles(text.lower().replace("’", "'"))
-        tokens = list(dict.fromkeys(token for one in self._analyzer.variants for token in _tokens(text, one)))
-        found: list[Match] = [(start, end, term) for start, end, term, _ in tokens if term in self.weights]
-        # A lone character of a longer word is noise, unless there is nothing better to show.
-        found = [match for match in found if match[2] not in self._in_pairs] or found
-        return sorted([*found, *self._phrases_in(tokens)], key=_span)
+        phrases: Iterable[Match] = ()
+        if self._phrases or (self._has_numbers and _NUMBER_MARK.search(text)):
+            tokens = _all_tokens(self._analyzer, text)
+            found, phrases = self._among(tokens, 0), self._phrases_in(tokens)
+        elif not self._needles_suffice:
+            found = self._in_pieces(_BETWEEN_STOPS.finditer(text))
+        elif text.isascii() or not _UNUSUAL.search(text):
+            found = self._by_needles(text)
+        else:
+            found = self._in_pieces(filter(lambda piece: _UNUSUAL.search(piece[0]), _BETWEEN_STOPS.finditer(text)))
+            found += self._by_needles(_BETWEEN_STOPS.sub(_blank_if_unusual, text))
+        if self._in_pairs:  # A lone character of a longer word is noise, unless there is nothing better to show.
+            found = [match for match in found if match[2] not in self._in_pairs] or found
+        found += phrases
+        found.sort(key=_span)
+        return found
+
+    def _in_pieces(self, pieces: Iterable[re.Match[str]]) -> list[Match]:
+        found: list[Match] = []
+        for piece in pieces:
+            analyse = _remembered_tokens if len(piece[0]) <= _LONGEST_REMEMBERED else _all_tokens
+            found += self._among(analyse(self._analyzer, piece[0]), piece.start())
+        return found
+
+    def _among(self, tokens: list[_Token], at: int) -> list[Match]:
+        return [(at + start, at + end, key) for start, end, term, _ in tokens if (key := self._key(term))]
 
     def parts(self, text: str) -> Parts:
         """The text in pieces. Matches that overlap, or have only a space between them, become one."""
@@ -99,18 +141,21 @@ class Matcher:
         pieces = (text[start:end] for start, end in pairwise([*cuts, len(text)]))
         return [(piece, number % 2 == 1) for number, piece in enumerate(pieces) if piece]
 
-    def _by_needles(self, folded: str) -> list[Match]:
-        """The matches that needles find, which in English are all."""
-        found: list[Match] = []
-        for term, needle in self._needles:
-            start = folded.find(needle)
-            while start >= 0:
+    def _by_needles(self, text: str) -> list[Match]:
+        """The matches that needles find, which in English and in usual characters are all."""
+        folded, found = text.lower().replace("’", "'"), dict[Match, None]()
+        for term in self._unspaced:
+            start = -1
+            while (start := folded.find(term, start + 1)) >= 0:
+                found[start, start + len(term), term] = None
+        for needle in self._needles:
+            start = -1
+            while (start := folded.find(needle, start + 1)) >= 0:
                 if self._starts_word(folded, start) and (piece := _PIECE.match(folded, start)):
-                    length, own = _first_word(self._analyzer, piece[0])
-                    if own == term or is_unspaced(term):
-                        found.append((start, start + length, term))
-                start = folded.find(needle, start + 1)
-        return sorted(found)
+                    length, term = _first_word(self._analyzer, piece[0])
+                    if key := self._key(term):
+                        found[start, start + length, key] = None
+        return list(found)
 
     def _starts_word(self, folded: str, start: int) -> bool:
         if not start or (before := folded[start - 1]) == " ":
@@ -127,6 +172,17 @@ class Matcher:
             for start, _, first, position in tokens:
                 if first == phrase.terms[0] and all((term, position + offset) in ends for term, offset in parts):
                     yield start, ends[phrase.terms[-1], position + phrase.offsets[-1]], phrase
+
+
+def _blank_if_unusual(piece: re.Match[str]) -> str:
+    return " " * len(piece[0]) if _UNUSUAL.search(piece[0]) else piece[0]
+
+
+def _all_tokens(analyzer: Analyzer, text: str) -> list[_Token]:
+    return list(dict.fromkeys(token for variant in analyzer.variants for token in _tokens(text, variant)))
+
+
+_remembered_tokens = lru_cache(50_000)(_all_tokens)
 
 
 def _tokens(text: str, analyzer: Analyzer) -> Iterator[_Token]:

@@ -1,7 +1,7 @@
 """Scorers: what gives eligible documents their scores, and chooses the passage that stands for each."""
 
 import math
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -16,13 +16,14 @@ from docindex.engine.term_lists import TermList, by_document, keep, query_marks,
 from docindex.engine.words import words_for
 from docindex.fields import ALIAS_MARK, CONTEXT_MARK
 from docindex.results import Contribution
-from docindex.search.accumulate import Impacts, Ranked, WeightedList, best_of, best_of_all
+from docindex.search.accumulate import Ranked, WeightedList, best_of, best_of_all
+from docindex.search.bundles import Bundles
 from docindex.search.compounds import at_unit_length, favour_names, implied_terms
 from docindex.search.query import Query
+from docindex.search.weighted import NOTHING, Counted, Weighted, merged
 from docindex.search.weighting import Measure, Weighting
 
-ALIAS_SHARE = 0.5
-"""How much of its weight a word keeps in a passage that has it only as an alias, such as a part of an identifier."""
+NO_BUNDLES: Bundles = {}
 
 
 class Eligible(Struct):
@@ -45,28 +46,32 @@ class Scorer(Protocol):
         """For each unit, the parts of its score, largest first."""
 
 
-class _Weighted(Impacts):
-    frequency: int
-    """How many units have the term in their own text, or as an alias."""
-    has_aliases: bool
-    single_weight: float
-    """Its weight in a query that has it once."""
-    counts: Ints
-    """The term's count in each unit, with that in its context and its aliases."""
-
-    @property
-    def nbytes(self) -> int:
-        """With the units and counts, if merging the context has made them arrays of their own."""
-        return super().nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.dtype == np.int32)
-
-
 class WordScorer:
     """A unit's score is the sum, over the query's terms, of a query weight times the term's weight in the unit."""
 
-    __slots__ = ("_found", "_implied", "_marks", "_owners", "_total", "lists", "of_passages", "snapshot", "weighting")
+    __slots__ = (
+        "_found",
+        "_implied",
+        "_marks",
+        "_owners",
+        "_total",
+        "bundles",
+        "lists",
+        "of_passages",
+        "snapshot",
+        "weighting",
+    )
 
-    def __init__(self, snapshot: Snapshot, weighting: Weighting, counts: Mapping[str, int], of_passages: bool) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        weighting: Weighting,
+        counts: Mapping[str, int],
+        of_passages: bool,
+        bundles: Bundles = NO_BUNDLES,
+    ) -> None:
         """For a query that has each term so many times. Terms that no unit has are left out."""
+        self.bundles = bundles
         self.snapshot, self.weighting, self.of_passages = snapshot, weighting, of_passages
         self._total, self._owners, self._marks = _units(snapshot, of_passages)
         self._implied: Container[str] = ()
@@ -127,8 +132,15 @@ class WordScorer:
 
     def explain(self, units: list[int], among: Eligible) -> list[list[Contribution]]:
         parts: list[list[Contribution]] = [[] for _ in units]
-        words = words_for(self.snapshot, list(self.weights), self.visible(among))
-        for word, query_weight, (_, _, impacts) in zip(words, self.weights.values(), self._found, strict=True):
+        weights = self.weights
+        for name in self.bundles.keys() & weights.keys():
+            bundle, weight = self.bundles[name], weights.pop(name)
+            for stem in bundle.stems_in(self.snapshot, units):
+                weights[stem] = weights.get(stem, 0) + weight * bundle.shares[stem]
+        lists = self._weigh(weights)
+        words = words_for(self.snapshot, [term for _, term, _ in lists], self.visible(among))
+        for word, (_, term, impacts) in zip(words, lists, strict=True):
+            query_weight = weights[term]
             indices, found = locate(impacts.units, np.array(units, np.intp))
             for hit in np.flatnonzero(found).tolist():
                 count, weight = impacts.counts.item(indices[hit]), impacts.weights.item(indices[hit])
@@ -150,12 +162,16 @@ class WordScorer:
     def _unit_count(self) -> int:
         return self.snapshot.layout.slots if self._owners is None else len(self._owners)
 
-    def _weigh(self, terms: Iterable[str]) -> list[tuple[int, str, _Weighted]]:
+    def _weigh(self, terms: Collection[str]) -> list[tuple[int, str, Weighted]]:
         """For each term that some unit has: its list's length, the term and the list, shortest first.
 
         Scores are summed in this order, which does not depend on segments, so even their rounding is a fresh index's.
         """
-        key, found, unweighted = (self.weighting.name, self.of_passages), [], {}
+        key, unweighted = (self.weighting.name, self.of_passages), {}
+        found: list[tuple[int, str, Weighted]] = []
+        if self.bundles:
+            found += [(len(own.units), name, own) for name, own in self.bundles.items() if name in terms and own.shares]
+            terms = [term for term in terms if term not in self.bundles]
         for term, postings in term_lists(self.snapshot, terms, False, self._marks).items():
             if (own := postings.derived.get(key)) is None:
                 unweighted[term] = postings
@@ -170,25 +186,20 @@ class WordScorer:
         found.sort()
         return found
 
-    def _weighted(self, term: str, postings: TermList, marked: Mapping[str, TermList]) -> _Weighted:
+    def _weighted(self, term: str, postings: TermList, marked: Mapping[str, TermList]) -> Weighted:
         snapshot, measure = self.snapshot, Measure(self.of_passages, term[0] == STOP_MARK)
-        units, counts = (
-            (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
-        )
-        aliases, context = marked.get(ALIAS_MARK + term), marked.get(CONTEXT_MARK + term)
-        only_aliased = None
-        if aliases is not None and len(aliases.passages):
-            units, counts, only_aliased = _with(units, counts, aliases)
-        frequency = len(units)
-        if context is not None and len(context.passages):
-            units, counts, _ = _with(units, counts, context)
-        weights = self.weighting.document_weights(snapshot, units, counts, measure) if len(units) else np.empty(0)
-        if only_aliased is not None and not is_name(term):
-            weights[units.searchsorted(only_aliased)] *= ALIAS_SHARE
-        weighted = _Weighted(units, weights.astype(np.float32))
-        weighted.frequency, weighted.counts, weighted.has_aliases = frequency, counts, only_aliased is not None
-        weighted.single_weight = self.weighting.query_weight(1, frequency, self._total)
+        text = (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
+        whole = merged(text, _counted(marked.get(ALIAS_MARK + term)), _counted(marked.get(CONTEXT_MARK + term)))
+        weights = whole.weights(snapshot, self.weighting, whole.keys, measure, is_name(term))
+        weighted = Weighted(whole.keys, weights.astype(np.float32))
+        weighted.frequency, weighted.counts = len(whole.in_text), whole.counts
+        weighted.has_aliases = len(_counted(marked.get(ALIAS_MARK + term))[0]) > 0
+        weighted.single_weight = self.weighting.query_weight(1, weighted.frequency, self._total)
         return weighted
+
+
+def _counted(postings: TermList | None) -> Counted:
+    return NOTHING if postings is None else (postings.passages, postings.frequencies)
 
 
 @per_commit
@@ -198,17 +209,3 @@ def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None, str
     if of_passages and snapshot.passages().any_cut:
         return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners, marks
     return snapshot.layout.count, None, marks
-
-
-def _with(passages: Ints, counts: Ints, more: TermList) -> tuple[Ints, Ints, Ints]:
-    """The passages of two lists of a term, the sum of its counts in each, and those that only the second has."""
-    new = more.passages[~locate(passages, more.passages)[1]]
-    if len(new):
-        places, is_old = passages.searchsorted(new) + np.arange(len(new)), np.ones(len(passages) + len(new), np.bool_)
-        is_old[places] = False
-        merged, summed = np.empty(len(is_old), passages.dtype), np.zeros(len(is_old), np.int32)
-        merged[places], merged[is_old], summed[is_old] = new, passages, counts
-    else:
-        merged, summed = passages, counts.astype(np.int32)
-    summed[merged.searchsorted(more.passages)] += more.frequencies.astype(np.int32)
-    return merged, summed, new

@@ -18,17 +18,18 @@ from docindex.errors import InputError
 from docindex.results import Hits, Parts
 from docindex.search import feedback
 from docindex.search.accumulate import Ranked
+from docindex.search.bundles import terms_of
 from docindex.search.conditions import Conditions
 from docindex.search.filters import count_facets, eligible, eligible_passages
 from docindex.search.highlighting import MAX_NEEDLES, Matcher
 from docindex.search.hits import bare_hits, best_passages, detailed_hits
 from docindex.search.query import Query
 from docindex.search.request import Filters, SearchRequest
-from docindex.search.scoring import Eligible, Scorer, WordScorer
+from docindex.search.scoring import NO_BUNDLES, Eligible, Scorer, WordScorer
 from docindex.search.snippets import Snippets
 from docindex.search.suggestions import suggest, with_corrections
 from docindex.search.syntax import parse, wanted_phrases, without_exclusions
-from docindex.search.vocabulary import expand_prefix, synonyms_of
+from docindex.search.vocabulary import synonyms_of
 from docindex.search.weighting import Weighting, weighting_of
 
 if TYPE_CHECKING:
@@ -48,13 +49,15 @@ class Search:
     ) -> None:
         """`passing` marks the units that pass the filters, or is None if all live ones do."""
         self.snapshot, self.query = snapshot, query
-        self.conditions = Conditions(snapshot, query, of_passages) if query.condition else None
+        self.conditions = Conditions(snapshot, query, weighting, of_passages) if query.condition else None
         self.among = (
             Eligible(passing) if self.conditions is None else self._meeting(self.conditions, of_passages, passing)
         )
         is_hopeless = self.among.candidates is not None and not len(self.among.candidates)
-        counts = {} if is_hopeless else _term_counts(snapshot, query, of_passages)
-        self.words = WordScorer(snapshot, weighting, counts, of_passages)
+        terms, bundles = [] if is_hopeless else query.terms, NO_BUNDLES
+        if query.prefixes and not is_hopeless:
+            terms, bundles = terms_of(snapshot, query, weighting, of_passages)
+        self.words = WordScorer(snapshot, weighting, _counted(terms), of_passages, bundles)
         """Counts, facets and snippets go by the words, whatever the scorer."""
         if query.names or query.runs:
             self.words.prefer_wholes(query)
@@ -134,7 +137,9 @@ class Search:
             self.snapshot,
             units,
             scores,
-            Snippets(self.snapshot.analyzer, weights, phrases, self.words.aliased),
+            Snippets(
+                Matcher(self.snapshot.analyzer, weights, phrases, self.words.aliased, self.words.bundles.values())
+            ),
             request.full,
         )
 
@@ -192,7 +197,7 @@ def highlight(snapshot: Snapshot, text: str, texts: Iterable[str]) -> list[Parts
     query = _parse(snapshot, text, SearchRequest())
     words = Search(snapshot, query, weighting_of("cosine"), True, None).words
     phrases = wanted_phrases(query.condition) if words.lists else ()
-    matcher = Matcher(snapshot.analyzer, words.weights, phrases, words.aliased)
+    matcher = Matcher(snapshot.analyzer, words.weights, phrases, words.aliased, words.bundles.values())
     return list(map(matcher.parts, texts))
 
 
@@ -256,14 +261,9 @@ def _count_excluded(found: Search, passing: Mask | None) -> int:
     return int(np.count_nonzero(other.words.matches(other.among) & ~words.matches(found.among)))
 
 
-def _term_counts(snapshot: Snapshot, query: Query, with_context: bool) -> dict[str, int]:
-    counts = dict.fromkeys(query.terms, 1)
-    if len(counts) == len(query.terms) and not query.prefixes:  # The usual query, for which Counter is slow.
-        return counts
-    expanded = [
-        term for prefix in dict.fromkeys(query.prefixes) for term in expand_prefix(snapshot, prefix, with_context)
-    ]
-    return Counter(query.terms + expanded)
+def _counted(terms: list[str]) -> dict[str, int]:
+    counts = dict.fromkeys(terms, 1)
+    return counts if len(counts) == len(terms) else Counter(terms)  # Which is slow, and seldom needed.
 
 
 def _check_text(text: object) -> str:

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from docindex.analysis.analyzer import BREAK, Analyzer
+from docindex.analysis.analyzer import BREAK
 from docindex.search.highlighting import Match, Matcher
 from docindex.search.query import Phrase
 
@@ -33,16 +32,10 @@ _NOTHING = _Excerpt(0.0, 0, 0, [])
 
 
 class Snippets:
-    """Makes the snippets for one query, from the weights of its terms and the phrases that it asks for."""
+    """Makes the snippets for one query."""
 
-    def __init__(
-        self,
-        analyzer: Analyzer,
-        terms: Mapping[str, float],
-        phrases: Iterable[Phrase] = (),
-        aliased: Collection[str] = (),
-    ) -> None:
-        self._matcher = Matcher(analyzer, terms, phrases, aliased)
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
 
     def of(self, text: str, title: str | None, has_before: bool, has_after: bool) -> tuple[str, Marks]:
         """One line of a passage with each match between `**`, and where those are.

@@ -45,14 +45,22 @@ def _document_frequencies(snapshot: Snapshot, prefix: str = "") -> tuple[list[st
     if prefix:
         analyzer = snapshot.analyzer
         words = analyzer.words(prefix.replace(BREAK, " "))
-        lists = term_lists(snapshot, expand_prefix(snapshot, Prefix(analyzer.fold(words[0])), False) if words else ())
-        stems = sorted(term for term, postings in lists.items() if len(postings.passages))
-        return stems, np.array([len(by_document(snapshot, term, lists[term]).slots) for term in stems], np.int64)
+        counts = _frequencies_from(snapshot, analyzer.fold(words[0])) if words else {}
+        return list(counts), np.array(list(counts.values()), np.int64)
     stems, frequencies = [], [NO_INTS]
     for postings in snapshot.content_postings(snapshot.live()):
         stems += postings.terms
         frequencies.append(postings.document_frequencies)
     return stems, np.concatenate(frequencies)
+
+
+def _frequencies_from(snapshot: Snapshot, letters: str) -> dict[str, int]:
+    stems, counts = expand_prefix(snapshot, Prefix(letters), False), dict[str, int]()
+    for postings in snapshot.scan(letters, letters + LAST_TERM):
+        counts.update(zip(postings.terms, postings.document_frequencies.tolist(), strict=True))
+    for term, own in term_lists(snapshot, [stem for stem in stems if stem not in counts]).items():
+        counts[term] = len(by_document(snapshot, term, own).slots)
+    return {stem: counts[stem] for stem in stems if counts[stem]}
 
 
 @per_commit

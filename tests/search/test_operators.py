@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 from docindex import Document
+from docindex.search import bundles
 from tests.reference import RANKS, Reference, assert_best
 from tests.search import trees
 
@@ -123,9 +124,11 @@ def check_random_query(index, reference, rng):
     return len(scores)
 
 
-def test_random_queries_match_the_reference_over_segments_with_removed_documents(index):
+def test_random_queries_match_the_reference_over_segments_with_removed_documents(index, monkeypatch):
     rng, reference, matched, segments = random.Random(0), CachedReference(), [], []
-    for count in 120, 1, 12, 2, 30, 1, 1, 5:
+    monkeypatch.setattr(bundles, "_STEMS_AT_ONCE", 2)
+    for round_, count in enumerate([120, 1, 12, 2, 30, 1, 1, 5]):
+        monkeypatch.setattr(bundles, "MOST_APART", 32 * (round_ % 2))
         change(index, reference, rng, count, ids=200)
         segments.append(index.stats().segments)
         matched += [check_random_query(index, reference, rng) for _ in range(40)]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from docindex import Document
 from docindex.analysis.languages import make_analyzer
 from docindex.search.highlighting import Matcher
+from docindex.search.query import Phrase
 from docindex.search.snippets import WIDTH
 
 FILLER = "Nothing much happens in this sentence. "
@@ -101,3 +102,30 @@ def test_matches_are_the_places_where_the_analyser_finds_the_terms(text, words):
     found = Matcher(analyzer, terms, ()).find(text)
     assert [term for _, _, term in found] == [term for term in analyzer.all_terms(text) if term in terms]
     assert all(analyzer.all_terms(text[start:end]) == [term] for start, end, term in found)
+
+
+SCRIPTS = [
+    "손흥민",
+    "흥",
+    "黒猫",
+    "が",
+    "か\u3099",
+    "café",
+    "cafe",
+    "Straße",
+    "ＵＳＢ",
+    "usb",
+    "ภาษา",
+    "12",
+    "500",
+    "häuser",
+]
+MIXED = st.lists(st.sampled_from([*SCRIPTS, *" 。，（·'\u202f\u00ad", " ", " "]), max_size=10).map("".join)
+
+
+@settings(max_examples=500)
+@given(MIXED, st.lists(st.sampled_from(SCRIPTS), min_size=1, max_size=3), st.sampled_from(["english", "german"]))
+def test_needles_and_pieces_find_what_analysing_the_whole_text_finds(text, words, language):
+    analyzer = make_analyzer(language=language)
+    terms, absent = dict.fromkeys(analyzer.all_terms(" ".join(words)), 1.0), Phrase(("no", "such"), (0, 1))
+    assert Matcher(analyzer, terms, ()).find(text) == Matcher(analyzer, terms, [absent]).find(text)
