@@ -22,8 +22,8 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.formats.values import clean_text
 from docindex.results import WeightedTerm
-from docindex.search.hits import best_passages, detailed_hits
 from docindex.search.highlighting import Matcher
+from docindex.search.hits import best_passages, detailed_hits
 from docindex.search.snippets import Snippets
 from docindex.segments.invert import invert
 from docindex.store import clusters

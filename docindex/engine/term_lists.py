@@ -78,10 +78,10 @@ def _refresh(snapshot: Snapshot, terms: list[str], positions: bool) -> dict[str,
         else:
             by_segments_held.setdefault(_segments_shared(snapshot, held.layout), {})[term] = held
     for shared, wanted in by_segments_held.items():
-        names = list(wanted)
+        names, boundary = list(wanted), snapshot.first_passages()[shared]
         for first in range(0, len(names), _TERMS_AT_ONCE):
             for term, new in _read(snapshot, names[first : first + _TERMS_AT_ONCE], shared, positions).items():
-                lists[term] = _without_dead(snapshot, _joined(wanted[term], snapshot.first_passages()[shared], new))
+                lists[term] = _without_dead(snapshot, _joined(wanted[term], boundary, new))
                 keep(snapshot, term, lists[term])
     return lists
 
@@ -128,8 +128,7 @@ def _segments_shared(snapshot: Snapshot, earlier: Layout) -> int:
 
 def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positions: bool) -> dict[str, TermList]:
     """The terms' postings from this segment on, dead ones too."""
-    layout = snapshot.layout
-    ids, first_of = layout.ids[first_segment:], dict(zip(layout.ids, snapshot.first_passages(), strict=False))
+    ids, first_of = snapshot.layout.ids[first_segment:], _first_passages(snapshot)
     pieces: dict[str, list[tuple[int, Ints, Ints, Ints]]] = {term: [] for term in terms}
     blocks = segments.blocks_for_terms(snapshot.session, ids, terms, with_positions) if ids else ()
     for term, segment, names, ends, gaps, frequencies, *positions in blocks:
@@ -142,6 +141,12 @@ def _read(snapshot: Snapshot, terms: list[str], first_segment: int, with_positio
     return {term: _decode(snapshot, term, sorted(found), with_positions) for term, found in pieces.items()}
 
 
+@per_commit
+def _first_passages(snapshot: Snapshot) -> dict[int, int]:
+    """By segments' ids."""
+    return dict(zip(snapshot.layout.ids, snapshot.first_passages(), strict=False))
+
+
 def _decode(
     snapshot: Snapshot, term: str, pieces: list[tuple[int, Ints, Ints, Ints]], with_positions: bool
 ) -> TermList:
@@ -149,7 +154,11 @@ def _decode(
     if not pieces:
         return TermList(snapshot.layout, NO_INTS, _NO_FREQUENCIES, NO_INTS)
     firsts, gaps, counts, position_gaps = zip(*pieces, strict=True)
-    passages = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), np.array(firsts))
+    passages, start = np.concatenate(gaps, dtype=np.int64), 0
+    for first, end in zip(firsts, accumulate(map(len, gaps)), strict=True):
+        own, start = passages[start:end], end
+        own[0] += first
+        np.add.accumulate(own, out=own)
     frequencies, positions = np.concatenate(counts), None
     if with_positions:
         bases = passages << 32 if term[0] == CONTEXT_MARK else position_bases(snapshot).take(passages)

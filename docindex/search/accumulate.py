@@ -4,13 +4,14 @@ A unit is what gets a score: a passage, or a whole document. Lists come shortest
 that order, so a score does not depend on what was passed over.
 """
 
-from functools import cached_property
-
 import numpy as np
 
-from docindex.arrays import Floats, Ints, Mask, locate, run_starts
+from docindex.arrays import NO_INTS, Floats, Ints, Mask, locate, run_starts
 
-_LEADERS = 128
+_FEW_LEADERS, _LEADERS = 14, 128
+"""How many of a term's highest weights are kept in order: at first, and once a search has needed more."""
+
+_NO_LEADERS: tuple[Ints, Floats, int] = NO_INTS, np.empty(0), 0
 _SAMPLE = 512
 _HIGH_SHARE = 1 / 24
 
@@ -18,12 +19,14 @@ _HIGH_SHARE = 1 / 24
 class Impacts:
     """A term's weight in each document that has it, and the bounds that let a search pass over most of them."""
 
+    __slots__ = ("_high_weight", "_leaders", "units", "weights")
+
     def __init__(self, units: Ints, weights: Floats) -> None:
         self.units = units
         """Ascending."""
         self.weights = weights
         """Positive, in single precision."""
-        self._leaders: tuple[Ints, Floats] | None = None
+        self._leaders, self._high_weight = _NO_LEADERS, 0.0
 
     @property
     def nbytes(self) -> int:
@@ -36,29 +39,34 @@ class Impacts:
 
     def nth_best(self, n: int, eligible: Mask | None, owners: Ints | None) -> float:
         """A weight that `n` eligible documents reach. It is 0 if there are not so many among the highest weights."""
-        units, weights = self._leaders or self._find_leaders(owners)
+        units, weights, depth = self._leaders
         if eligible is not None:
             weights = weights[eligible[units]]
-        return weights.item(n - 1) if n <= len(weights) else 0
+        if n <= len(weights):
+            return weights.item(n - 1)
+        if depth == _LEADERS or len(self.units) < n:
+            return 0
+        self._find_leaders(_LEADERS if depth or eligible is not None or n > _FEW_LEADERS else _FEW_LEADERS, owners)
+        return self.nth_best(n, eligible, owners)
 
-    @cached_property
+    @property
     def high_weight(self) -> float:
         """A weight that few of the documents are above."""
-        sample = np.sort(self.weights[:: len(self.weights) // _SAMPLE + 1])
-        return sample.item(int(len(sample) * (1 - _HIGH_SHARE)))
+        if not self._high_weight:
+            sample = np.sort(self.weights[:: len(self.weights) // _SAMPLE + 1])
+            self._high_weight = sample.item(int(len(sample) * (1 - _HIGH_SHARE)))
+        return self._high_weight
 
-    def _find_leaders(self, owners: Ints | None) -> tuple[Ints, Floats]:
-        """The units with the highest weights, and those in descending order. Each document has at most one."""
+    def _find_leaders(self, depth: int, owners: Ints | None) -> None:
+        """Keep the units with the highest weights, and those in descending order. Each document has at most one."""
         weights = self.weights
-        if len(weights) > _LEADERS:
-            indices = weights.argpartition(-_LEADERS)[-_LEADERS:]
-            indices = indices[weights[indices].argsort()[::-1]]
-        else:
-            indices = weights.argsort()[::-1]
-        if owners is not None and len(set(documents := owners.take(self.units[indices]).tolist())) < len(indices):
-            indices = indices[np.sort(np.unique(documents, return_index=True)[1])]
-        self._leaders = self.units[indices], weights[indices]
-        return self._leaders
+        indices = weights.argpartition(-depth)[-depth:] if len(weights) > depth else np.arange(len(weights))
+        indices = indices.take(weights.take(indices).argsort()[::-1])
+        units = self.units.take(indices)
+        if owners is not None and len(set(documents := owners.take(units).tolist())) < len(indices):
+            indices = indices.take(sorted(map(documents.index, set(documents))))
+            units = self.units.take(indices)
+        self._leaders = units, weights.take(indices), depth
 
 
 WeightedList = tuple[str, float, Impacts]

@@ -42,10 +42,10 @@ def unpack(data: bytes, start: int = 0, stop: int | None = None) -> Ints:
     first, last, end = 4 + (start << wide), 4 + (stop << wide), 4 + (count << wide)
     if end == len(data) or data.find(_LIMIT_BYTES[wide], first, last) < 0:
         return np.frombuffer(data, _WIDTHS[wide], stop - start, first)
-    values = np.frombuffer(data, _WIDTHS[wide], count, 4)
-    patched = values.astype(_FULL)
-    patched[values == _LIMITS[wide]] = np.frombuffer(data, _FULL, -1, end)
-    return patched[start:stop]
+    values = np.frombuffer(data, _WIDTHS[wide], stop, 4)
+    [large], patched = (values == _LIMITS[wide]).nonzero(), values.astype(_FULL)
+    patched[large] = np.frombuffer(data, _FULL, len(large), end)
+    return patched[start:]
 
 
 def _lay_out(values: Ints, starts: Ints, wide: int, large: Ints) -> list[tuple[memoryview, memoryview]]:
