@@ -82,14 +82,25 @@ def _idle_worker() -> _Worker | None:
     return None
 
 
+_seconds_allowed = 0.0
+"""In a worker process, for the call that it is running."""
+
+
+def restart_clock(more_seconds: float = 0) -> None:
+    """Gives a call in a worker its time anew. It is for work that goes in steps, each with a limit of its own."""
+    if _seconds_allowed:  # This works even while native code holds the interpreter.
+        faulthandler.dump_traceback_later(_seconds_allowed + more_seconds, exit=True)
+
+
 def serve() -> None:
     """The worker process's loop. It ends when its parent does, because its input closes."""
+    global _seconds_allowed
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get among the replies.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        function, arguments, seconds, memory = pickle.load(sys.stdin.buffer)
-        faulthandler.dump_traceback_later(seconds, exit=True)  # Works even while native code holds the interpreter.
+        function, arguments, _seconds_allowed, memory = pickle.load(sys.stdin.buffer)
+        restart_clock()
         _limit_memory(memory)
         reply = _attempt(function, arguments, memory)
         faulthandler.cancel_dump_traceback_later()

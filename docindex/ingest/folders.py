@@ -145,7 +145,7 @@ class FolderInput:
         """`seed` is a hash of how the file is read, since read in another way it is another document."""
         try:
             id_ = path if path in self.holdings.origins else clean_id(path)
-            data = read_file(self._root + path, options.max_size)
+            data = read_file(self._root + path, options.max_size, options.ocr)
         except (InputError, OSError) as error:
             self._report(error, path, report)
             return None

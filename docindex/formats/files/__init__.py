@@ -1,21 +1,17 @@
 """A file that is one document: its bytes to its title and text, by the extractor for its format."""
 
 import os
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from docindex.formats import secrets
-from docindex.formats.containers import COMPOUND, GZIP, ZIP, expanded_size, gunzip
+from docindex.formats.containers import COMPOUND, GZIP, gunzip
 from docindex.formats.decoding import decode, encoding_of
 from docindex.formats.files.content import Content, clean_title
-from docindex.formats.files.html import from_html, from_xml
+from docindex.formats.files.kinds import IMAGE, NEEDS_OCR, binary_format, from_binary, from_text
 from docindex.formats.files.mail import from_mail
-from docindex.formats.files.markdown import from_markdown
-from docindex.formats.files.office import from_office
-from docindex.formats.files.pdf import from_pdf
-from docindex.formats.files.rst import from_rst
+from docindex.formats.files.ocr import GIVE_OCR
 from docindex.formats.isolation import isolated
 from docindex.formats.limits import MEGABYTE, expansion_limit, too_large
 from docindex.formats.options import Options
@@ -26,15 +22,6 @@ __all__ = ["NO_TEXT", "Content", "read_content", "read_file", "split_name"]
 
 NO_TEXT = "no text"
 
-_OFFICE = {".pdf", ".docx", ".docm", ".pptx", ".pptm", ".xlsx", ".xlsm", ".odt", ".ods", ".odp", ".epub", ".rtf"}
-_OFFICE |= {".eml", ".ipynb"}
-_OLD_OFFICE = {".doc", ".ppt", ".xls", ".msg"}
-"""Text files have these suffixes too, so the first bytes decide."""
-_SIGNATURES = {b"%PDF-": ".pdf", b"{\\rtf": ".rtf"}
-_MARKUP = dict.fromkeys([".html", ".htm", ".xhtml"], from_html) | dict.fromkeys([".xml", ".rss", ".svg"], from_xml)
-_MARKDOWN = {".md", ".markdown", ".mdx"}
-_HTML_START = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 _START_BYTES = 1 << 16
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -56,20 +43,24 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
     max_size = min(options.max_size, expansion_limit(len(data), options.max_size))
     if data.startswith(GZIP):
         data = gunzip(data, max_size)
-    suffix = _format(name, data)
-    if data and _is_office(suffix, data):
-        content = _from_binary(data, suffix, max_size, allow_secrets)
+    suffix = _suffix(name)
+    kind = binary_format(suffix, data)
+    if data and not kind and _is_mail(suffix, data):
+        content = isolated(from_mail, data, suffix, max_size, allow_secrets, size=len(data))
+    elif kind:
+        content = from_binary(data, kind, options, max_size)
     else:
         encoding = encoding_of(data, options.encoding)
-        content = _from_text(decode(data, encoding), suffix)
+        content = from_text(decode(data, encoding), suffix)
         content = content._replace(guessed_encoding=encoding.name) if encoding.guessed else content
     if not content.text or content.text.isspace():
-        raise NoTextError("no text; if it is a scan, it needs OCR first" if suffix == ".pdf" else NO_TEXT)
+        hints = [GIVE_OCR] if kind == ".pdf" and not options.ocr else content.notes
+        raise NoTextError("; ".join([NO_TEXT, *hints]))
     content = content if allow_secrets else _without_keys(content)
     return content._replace(title=clean_title(content.title or "") or None, text=clean_text(content.text))
 
 
-def read_file(path: str, max_size: int) -> bytes:
+def read_file(path: str, max_size: int, ocr: bool = False) -> bytes:
     """The file's bytes. One that is too large, or large and binary, is refused after reading only its start."""
     descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
     try:
@@ -79,45 +70,24 @@ def read_file(path: str, max_size: int) -> bytes:
     finally:
         os.close(descriptor)
     size = os.path.getsize(path)
-    if size > MEGABYTE and not (start.startswith(GZIP) or _is_office(_format(path, start), start)):
+    kind = binary_format(suffix := _suffix(path), start)
+    if kind == IMAGE and not ocr:
+        raise NoTextError(NEEDS_OCR)
+    if size > MEGABYTE and not (kind or start.startswith(GZIP) or _is_mail(suffix, start)):
         encoding_of(start, None)  # Raises for a binary file.
     if size > max_size:
         raise TooLargeError(too_large(max_size))
     return Path(path).read_bytes()
 
 
-def _format(name: str, data: bytes) -> str:
-    """The suffix that stands for the file's format."""
+def _suffix(name: str) -> str:
     stem, suffix = split_name(name)
-    if suffix == ".txt" and stem.endswith((".rst", ".md")):  # As Sphinx publishes a page's source.
-        return stem[stem.rindex(".") :]
-    return _SIGNATURES.get(data[:5], suffix)
+    is_page_source = suffix == ".txt" and stem.endswith((".rst", ".md"))  # As Sphinx publishes it.
+    return stem[stem.rindex(".") :] if is_page_source else suffix
 
 
-def _is_office(suffix: str, data: bytes) -> bool:
-    return suffix in _OFFICE or (suffix in _OLD_OFFICE and data.startswith((COMPOUND, ZIP)))
-
-
-def _from_binary(data: bytes, suffix: str, max_size: int, allow_secrets: bool) -> Content:
-    size = expanded_size(data, max_size)
-    if suffix in (".eml", ".msg"):
-        return isolated(from_mail, data, suffix, max_size, allow_secrets, size=size)
-    if suffix == ".pdf" and b"%PDF-" in data[:1024]:
-        return isolated(from_pdf, data, max_size, size=size)
-    return isolated(from_office, data, suffix, max_size, size=size)
-
-
-def _from_text(text: str, suffix: str) -> Content:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\x1b" in text:
-        text = _COLOUR_CODE.sub("", text)  # In a log, a colour's code would become part of the next word.
-    if suffix == ".rst":
-        return from_rst(text)
-    if suffix in _MARKDOWN:  # Its parser is written in Python, and needs several times the others' allowance.
-        return isolated(from_markdown, text, size=5 * len(text))
-    parse = from_html if _HTML_START.match(text) else _MARKUP.get(suffix)
-    return isolated(parse, text, size=len(text)) if parse else Content(None, text)
+def _is_mail(suffix: str, data: bytes) -> bool:
+    return suffix == ".eml" or (suffix == ".msg" and data.startswith(COMPOUND))
 
 
 def _without_keys(content: Content) -> Content:

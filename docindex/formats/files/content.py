@@ -1,5 +1,6 @@
 """What an extractor makes of a file, and the builder that keeps the outline's offsets true to the text."""
 
+import re
 from typing import NamedTuple
 
 from docindex.formats.values import clean_text
@@ -8,6 +9,10 @@ from docindex.outline import Heading, Outline
 PARAGRAPH, LINE, CELL = "\n\n", "\n", "\t"
 """What separates a block of text from the one before it."""
 
+SUPERSCRIPT = "\x04"
+"""Marks where raised text starts, until `without_superscript_marks` is called."""
+
+_RAISED_NUMBER = re.compile(rf"{SUPERSCRIPT}(?=\d)(?:(?<=[^\W\d_]{{3}}.)|(?<=\d.))")
 _MAX_TITLE_LENGTH = 500
 
 
@@ -27,6 +32,11 @@ class Content(NamedTuple):
 
 def clean_title(title: str) -> str:
     return " ".join(clean_text(title).split())[:_MAX_TITLE_LENGTH]
+
+
+def without_superscript_marks(text: str) -> str:
+    """A raised number after a word or a number is set apart, as a note or a power. Those of m2 and 1st are not."""
+    return _RAISED_NUMBER.sub(" ", text).replace(SUPERSCRIPT, "") if SUPERSCRIPT in text else text
 
 
 class ContentBuilder:

@@ -1,4 +1,4 @@
-"""The title, text and headings of HTML, and the title and text of XML."""
+"""The title, text and headings of HTML, as a browser shows it."""
 
 import re
 from collections.abc import Iterator
@@ -6,36 +6,49 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from docindex.errors import InputError
-from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
+from docindex.formats.files.content import (
+    CELL,
+    LINE,
+    PARAGRAPH,
+    SUPERSCRIPT,
+    Content,
+    ContentBuilder,
+    without_superscript_marks,
+)
+from docindex.formats.files.unseen import remove_unseen
 from docindex.formats.limits import MAX_HTML_NESTING
 
 # Breaks and regions are marked in the tree with control characters, so that the parser can gather the text in one call.
 _PARAGRAPH_MARK, _LINE_MARK, _CELL_MARK = "\x01", "\x02", "\x03"
+_RUBY_START, _RUBY_END = "\x05", "\x06"
 _REGION_MARK = "\0"
 """Encloses the name of a region that starts or ends. HTML cannot express this character."""
 _PARAGRAPH_TAGS = (
-    "address article aside blockquote details div dl fieldset figcaption figure footer form header hr main ol p "
-    "section table ul"
+    "address article aside blockquote center details dialog div dl fieldset figcaption figure footer form header "
+    "hgroup hr main menu ol p section table ul"
 )
 _MARKS = (
     dict.fromkeys(_PARAGRAPH_TAGS.split(), _PARAGRAPH_MARK)
     | dict.fromkeys(["br", "button", "caption", "dd", "dt", "label", "legend", "li", "option"], _LINE_MARK)
-    | dict.fromkeys(["summary", "text", "tr"], _LINE_MARK)
+    | dict.fromkeys(["summary", "text", "textarea", "tr"], _LINE_MARK)
     | dict.fromkeys(["td", "th"], _CELL_MARK)
 )
 _BREAKS = re.compile("[\x01-\x03][\x01-\x03 ]*")
-_MARKS_IN_CODE = str.maketrans({_PARAGRAPH_MARK: LINE, _LINE_MARK: LINE, _CELL_MARK: CELL})
+_BLOCKS_IN_CODE = re.compile(f"\n?{_PARAGRAPH_MARK}+\n?")
+_MARKS_IN_CODE = str.maketrans({_LINE_MARK: LINE, _CELL_MARK: CELL, SUPERSCRIPT: ""})
+_RUBY = re.compile(f"{_RUBY_START}([^{_RUBY_START}{_RUBY_END}]*){_RUBY_END}|[{_RUBY_START}{_RUBY_END}]")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _REGION_TAGS = {*_HEADING_LEVELS, "pre"}
+_MARKED_TAGS = {*_MARKS, *_REGION_TAGS, "sup", "rt", "input", "del", "mi", "mn", "mtext"}
+_TOP_TAGS = "head", "body"
+"""Elsewhere, a `<title>` is the tooltip of a drawing."""
 _NAVIGATION_CLASS = re.compile(r"\b(?:toc|toctree|(?:short)?contents|header|nav|menu|(?:gen)?index(?:table)?)\b")
 _CONTAINER_TAG = re.compile(r"<(/?)(?:article|blockquote|div|dl|ol|section|table|ul)[\s>]", re.IGNORECASE)
-_NOT_CONTENT = (
-    "script, style, template, iframe, noembed, nav, [role=navigation], [role=search], "
-    "a.headerlink, div.navheader, div.navfooter"  # Sphinx's ¶ after each heading, and DocBook's Prev, Up and Next.
-)
-_XML_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
 _EMPTY_TAG = re.compile(r"<(script|style|title|iframe|textarea|a(?= id=| name=))\b([^<>]*)/>")
-"""XHTML closes these at once, where HTML's rules would leave them open."""
+"""XHTML closes these at once, where HTML's rules would leave them open and lose the text after them."""
+_EMPTY_XHTML_TAG = re.compile(r"<(?!br\b)([a-z][a-z0-9]*+)((?:\s[^<>]*)?)/>")
+_BUTTONS_AND_BOXES = {"text", "search", "email", "tel", "url", "number", "date", "submit", "button", "reset"}
+"""The types of `<input>` that show their value."""
 
 
 class _Region(NamedTuple):
@@ -45,24 +58,30 @@ class _Region(NamedTuple):
 
 
 def from_html(markup: str) -> Content:
+    title = add_html(markup, builder := ContentBuilder())
+    content = builder.build(title)
+    return content if title else content._replace(title=content.top_heading)
+
+
+def add_html(markup: str, builder: ContentBuilder, *, has_anchors: bool = True) -> str | None:
+    """Adds what a browser shows, and returns the page's title."""
     from selectolax.lexbor import LexborHTMLParser
 
     if markup.count("<") > MAX_HTML_NESTING and _depth(markup) > MAX_HTML_NESTING:
         raise InputError(f"it is nested more than {MAX_HTML_NESTING:,} levels deep")
-    page = LexborHTMLParser(_EMPTY_TAG.sub(r"<\1\2></\1>", markup))
-    for node in reversed(page.css(_NOT_CONTENT)):  # Inner nodes first, while they are still in the tree.
-        node.decompose()
-    title, builder = page.css_first("title"), ContentBuilder()
+    empty_tag = _EMPTY_XHTML_TAG if markup.startswith("<?xml") else _EMPTY_TAG
+    page = LexborHTMLParser(empty_tag.sub(r"<\1\2></\1>", markup))
+    title = next((one.text().strip() for one in page.tags("title") if one.parent and one.parent.tag in _TOP_TAGS), None)
     if page.body:
+        remove_unseen(page, markup)
         anchors = _mark(page.body)
-        _add_marked_text(page.body.text(), iter(anchors), builder)
-    content = builder.build(title.text().strip() if title else None)
-    return content._replace(title=content.title or content.top_heading)
+        _add_marked_text(page.body.text(), iter(anchors if has_anchors else ()), builder)
+    return title
 
 
 def _mark(body: Any) -> list[str | None]:
     """Marks the breaks, headings, code and navigation in the tree. Returns the anchor of each heading."""
-    nodes = [(node, tag) for node in body.traverse() if (tag := node.tag) in _MARKS or tag in _REGION_TAGS]
+    nodes = [(node, tag) for node in body.traverse() if (tag := node.tag) in _MARKED_TAGS]
     regions = [(node, tag if tag in _REGION_TAGS else "nav") for node, tag in nodes if _is_region(node, tag)]
     anchors = [_anchor(node) for node, tag in regions if tag in _HEADING_LEVELS]
     for node, tag in nodes:
@@ -70,10 +89,25 @@ def _mark(body: Any) -> list[str | None]:
             node.insert_before(mark)
             if tag != "br":
                 node.insert_after(mark)
+        elif tag not in _REGION_TAGS:
+            _mark_inline(node, tag)
     for node, name in regions:
         node.insert_before(f"{_REGION_MARK}{name}{_REGION_MARK}")
         node.insert_after(f"{_REGION_MARK}/{_REGION_MARK}")
     return anchors
+
+
+def _mark_inline(node: Any, tag: str) -> None:
+    if tag == "sup":
+        node.insert_before(SUPERSCRIPT)
+    elif tag == "rt":
+        node.insert_before(_RUBY_START)
+        node.insert_after(_RUBY_END)
+    elif tag == "input":
+        is_shown = (node.attrs.get("type") or "text").lower() in _BUTTONS_AND_BOXES
+        node.insert_before(f" {node.attrs.get('value') or ''} " if is_shown else " ")
+    else:
+        node.insert_after(" ")
 
 
 def _is_region(node: Any, tag: str) -> bool:
@@ -107,19 +141,31 @@ def _add_marked_text(marked: str, anchors: Iterator[str | None], builder: Conten
         if event == "/":
             regions.pop()
         elif event:
-            anchor = next(anchors) if event in _HEADING_LEVELS else None
+            anchor = next(anchors, None) if event in _HEADING_LEVELS else None
             regions.append(_Region(event, anchor, event == "nav" or regions[-1].is_navigation))
         name, anchor, is_navigation = regions[-1]
+        if _RUBY_START in text or _RUBY_END in text:
+            text = _PARAGRAPH_MARK.join(map(_with_ruby_last, text.split(_PARAGRAPH_MARK)))
         if name in _HEADING_LEVELS and not is_navigation:
-            builder.add_heading(text.translate(_MARKS_IN_CODE), _HEADING_LEVELS[name], anchor)
+            builder.add_heading(_prose(text), _HEADING_LEVELS[name], anchor)
             regions[-1] = _Region("", None, False)  # What follows a region within a heading is taken for prose.
         else:
-            builder.add(text.translate(_MARKS_IN_CODE) if name == "pre" else _prose(text), is_navigation=is_navigation)
+            builder.add(_code(text) if name == "pre" else _prose(text), is_navigation=is_navigation)
+
+
+def _with_ruby_last(paragraph: str) -> str:
+    """Ruby is the pronunciation that is printed above a word. In its place, it would break the word."""
+    readings = " ".join(_RUBY.findall(paragraph))
+    return f"{_RUBY.sub('', paragraph)}{_LINE_MARK}{readings}" if readings else _RUBY.sub("", paragraph)
+
+
+def _code(marked: str) -> str:
+    return _BLOCKS_IN_CODE.sub(LINE, marked).translate(_MARKS_IN_CODE)
 
 
 def _prose(marked: str) -> str:
     """The text with one space for each run of white space, as a browser shows it, and with breaks for the marks."""
-    text = " ".join(marked.split())
+    text = " ".join(without_superscript_marks(marked).split())
     return _BREAKS.sub(_strongest_break, text).replace(" \n", "\n").replace(" \t", "\t").strip()
 
 
@@ -127,25 +173,6 @@ def _strongest_break(marks: re.Match[str]) -> str:
     return PARAGRAPH if _PARAGRAPH_MARK in marks[0] else LINE if _LINE_MARK in marks[0] else CELL
 
 
-def from_xml(markup: str) -> Content:
-    from xml.etree import ElementTree
-
-    try:
-        root = ElementTree.fromstring(_XML_DECLARATION.sub("", markup, count=1))
-    except ElementTree.ParseError:  # Fragments, and entities from a DTD, are common. HTML's rules accept anything.
-        return from_html(markup.replace("<![CDATA[", "").replace("]]>", ""))
-    for element in [*root.iterfind(".//{*}style"), *root.iterfind(".//{*}script")]:
-        element.text = None
-    title = root.findtext(".//{*}title")
-    if root.tag.rpartition("}")[2] in ("rss", "feed", "RDF"):  # A feed's items hold HTML.
-        return from_html("<p>".join(root.itertext()))._replace(title=title)
-    return Content(title, _tidy("\n".join(root.itertext())))
-
-
 def _depth(markup: str) -> int:
     """How deeply the blocks are nested, counting those that only their own end tag closes."""
     return max(accumulate(-1 if slash else 1 for slash in _CONTAINER_TAG.findall(markup)), default=0)
-
-
-def _tidy(text: str) -> str:
-    return "\n".join([" ".join(words) for line in text.split("\n") if (words := line.split())])

@@ -1,94 +1,168 @@
-"""The title, text and headings of Markdown as it is shown: the marks go, and the words stay."""
+"""The title, text and headings of Markdown as it is shown: the marks go, and the words stay. pulldown-cmark parses."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cache
-from html import unescape
-from typing import TYPE_CHECKING
+from html import escape
+from typing import Any
 
 from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
+from docindex.formats.files.html import add_html, from_html
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
-_FRONT_MATTER = re.compile(r"---[ ]*\n((?:.*\n){1,200}?)---[ ]*\n")
-_FRONT_TITLE = re.compile(r"""^title:[ ]*(?:"(.*)"|'(.*)'|(.*))""", re.MULTILINE)
-_FRONT_KEY = re.compile(r"^[ ]*+[\w-]++:[ ]*", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(?:---|\+\+\+)[ ]*\n((?:.*\n){1,200}?)(?:---|\+\+\+)[ ]*(?:\n|\Z)")
+_FRONT_TITLE = re.compile(r"""^title(?::| *=)[ ]*(?:"(.*)"|'(.*)'|(.*))""", re.MULTILINE)
+_FRONT_KEY = re.compile(r"^[ ]*+[\w-]++(?::| *=)[ ]*", re.MULTILINE)
+_MDX_IMPORT = re.compile(r"""^import [\w*{][^'"\n]*+['"][^'"\n]*+['"];?$""", re.MULTILINE)
 # Other tags stay, because they are more often text, as in List<String>.
 _HTML_TAG = re.compile(
-    r"<!--|-->|</?(?:[abip]|br|center|code|details|div|em|h\d|hr|img|kbd|li|[ou]l|picture|pre|source|span|strong|su[bp]|"
-    r"summary|t[dhr]|table|tbody|thead)(?=[\s/>])[^<>]*+>"
+    r"\s*<(?:!--|/?(?:[abipsu]|abbr|blockquote|br|center|code|d[dlt]|del|details|div|em|figcaption|figure|font|"
+    r"h\d|hr|img|ins|kbd|li|mark|[ou]l|picture|pre|r[bpt]|ruby|small|source|span|strong|su[bp]|summary|t[dhrt]|table|"
+    r"tbody|thead|video|wbr)(?=[\s/>]))"
 )
+_SCRIPT = re.compile(r"\s*<(script|style|iframe|svg)\b.*</\1>", re.DOTALL)
+_OWN_ANCHOR = re.compile(r"\{:? ?#([\w-]+) ?\}$")
+_NOT_IN_SLUG = re.compile(r"[^\w-]")
+_EMPHASIS = "\0"
+"""Stands for each end of emphasis until its paragraph is whole. The parser leaves no NUL in the text."""
+_PRODUCT = re.compile(r"\0(?<=[A-Za-z0-9].)([^\0]*)\0(?=[A-Za-z0-9])")
+"""2*3*4 is a product, although CommonMark sees emphasis in it."""
+_AFTER = {"Item": LINE, "TableCell": CELL, "TableHead": LINE, "TableRow": LINE}
+"""The separator after each kind of block that is not a paragraph of its own."""
 
 
 def from_markdown(markup: str) -> Content:
     title, tags = None, ""
-    if front := _FRONT_MATTER.match(markup):
+    if (front := _FRONT_MATTER.match(markup)) and _FRONT_KEY.search(front[1]):
         title, markup = _first_group(_FRONT_TITLE.search(front[1])), markup[front.end() :]
         tags = _FRONT_KEY.sub("", _FRONT_TITLE.sub("", front[1]))  # They come last, so that they start no snippet.
     builder = ContentBuilder()
-    _add_blocks(_markdown_parser().parse(markup), builder)
+    add_markdown(markup, builder)
     builder.add(tags)
     content = builder.build(title)
-    return content._replace(title=title or content.top_heading)
+    return content if title else content._replace(title=content.top_heading)
 
 
-def _add_blocks(tokens: list["Token"], builder: ContentBuilder) -> None:
-    slugs: Counter[str] = Counter()
-    separator = PARAGRAPH
-    for place, token in enumerate(tokens):
-        opener = tokens[place - 1]
-        if token.type == "inline" and opener.type == "heading_open":
-            text = _inline_text(token)
-            builder.add_heading(text, int(opener.tag[1]), _github_slug(text, slugs))
-        elif token.content:
-            is_entry = _is_one_link(token) and tokens[place - 2].type == "list_item_open"
-            builder.add(_inline_text(token), separator, is_navigation=is_entry)
-            separator = (
-                CELL if opener.tag in ("td", "th") else LINE if opener.hidden else PARAGRAPH
-            )  # Hidden in a tight list.
-        elif token.nesting < 0 and (token.level == 0 or token.tag == "tr"):
-            separator = LINE if token.tag == "tr" else PARAGRAPH
+def from_mdx(markup: str) -> Content:
+    """Its imports are not shown, but those in its examples are."""
+    start, fence, rest = markup.partition("```")
+    return from_markdown(_MDX_IMPORT.sub("", start) + fence + rest)
 
 
-def _is_one_link(token: "Token") -> bool:
-    kinds = [child.type for child in token.children or []]
-    return kinds[:1] == ["link_open"] and kinds.index("link_close") == len(kinds) - 1
+def add_markdown(markup: str, builder: ContentBuilder, *, has_anchors: bool = True) -> None:
+    _Reader(builder, has_anchors).read(_parser()(markup.replace("\0", "\ufffd")))
 
 
-def _github_slug(title: str, slugs: Counter[str]) -> str:
-    """The heading's anchor on GitHub. `slugs` counts the earlier ones, because a repeat is numbered."""
-    slug = "".join(filter(_is_kept_in_slug, title.strip().lower().replace(" ", "-")))
-    slugs[slug] += 1
-    return f"{slug}-{slugs[slug] - 1}" if slugs[slug] > 1 else slug
+class _Tag(str):
+    """A part of a paragraph that is HTML."""
 
 
-def _is_kept_in_slug(character: str) -> bool:
-    return character in "-_" or unicodedata.category(character)[0] in "LMN"
+class _Reader:
+    def __init__(self, builder: ContentBuilder, has_anchors: bool) -> None:
+        self._builder, self._has_anchors = builder, has_anchors
+        self._parts: list[str] = []
+        self._has_tags = False
+        self._separator = PARAGRAPH
+        self._lists = 0
+        self._first_link_end = -1
+        """If the block starts with a link, how many of its parts are in that link."""
+        self._slugs: dict[str, int] = {}
+
+    def read(self, events: Iterable[Any]) -> None:
+        """An event is a name, or a dict from a name to a value. So is the value of `Start` and of `End`."""
+        write = self._parts.append
+        for event in events:
+            if type(event) is str:
+                write("\n")  # A line's end, or a rule.
+                continue
+            [(kind, value)] = event.items()
+            if kind in ("Text", "Code", "Html"):
+                write(value)
+            elif kind == "Start":
+                self._start(value if type(value) is str else next(iter(value)))
+            elif kind == "End":
+                self._end(*((value, None) if type(value) is str else value.popitem()))
+            elif kind == "InlineHtml":
+                self._has_tags |= (is_tag := bool(_HTML_TAG.match(value)))
+                write(_Tag(value) if is_tag else value)
+
+    def _start(self, kind: str) -> None:
+        if kind == "Emphasis":
+            self._parts.append(_EMPHASIS)
+        elif kind == "Link":
+            self._first_link_end = self._first_link_end if self._parts else 0
+        elif kind not in ("Strong", "Strikethrough", "Image"):
+            if self._parts:  # The text of a tight list's item, which ends at the first block in the item.
+                self._add_text()
+                self._separator = LINE
+            self._lists += kind == "List"
+
+    def _end(self, kind: str, value: Any) -> None:
+        if kind == "Emphasis":
+            self._parts.append(_EMPHASIS)
+        elif kind == "Link":
+            self._first_link_end = self._first_link_end or len(self._parts)
+        elif kind == "Heading":
+            self._add_heading(self._take_text(), int(value[1]))
+        elif kind == "HtmlBlock":
+            self._add_html(self._take_text())
+        elif kind not in ("Strong", "Strikethrough", "Image"):
+            self._end_block(kind)
+
+    def _end_block(self, kind: str) -> None:
+        self._lists -= kind == "List"
+        if self._parts:
+            self._add_text()
+            self._separator = _AFTER.get(kind, PARAGRAPH)
+        elif kind in ("TableHead", "TableRow"):
+            self._separator = LINE
+        elif kind == "Table" or (kind == "List" and not self._lists):
+            self._separator = PARAGRAPH
+
+    def _add_text(self) -> None:
+        is_entry = self._lists > 0 and self._first_link_end == len(self._parts)
+        self._builder.add(self._take_text(), self._separator, is_navigation=is_entry)
+
+    def _add_heading(self, text: str, level: int) -> None:
+        own = _OWN_ANCHOR.search(text) if text.endswith("}") else None
+        text, anchor = (text[: own.start()], own[1]) if own else (text, self._github_slug(text))
+        self._builder.add_heading(text, level, anchor if self._has_anchors else None)
+
+    def _add_html(self, markup: str) -> None:
+        if _HTML_TAG.match(markup) or _SCRIPT.match(markup):
+            add_html(markup, self._builder, has_anchors=self._has_anchors)
+        else:
+            self._builder.add(markup)
+        self._separator = PARAGRAPH
+
+    def _take_text(self) -> str:
+        parts = self._parts
+        text = "".join([one if type(one) is _Tag else escape(one) for one in parts] if self._has_tags else parts)
+        if _EMPHASIS in text:
+            text = _PRODUCT.sub(r"*\1*", text).replace(_EMPHASIS, "")
+        if self._has_tags:
+            text = " ".join(from_html(text).text.split())
+        parts.clear()
+        self._has_tags, self._first_link_end = False, -1
+        return text
+
+    def _github_slug(self, title: str) -> str:
+        """The heading's anchor on GitHub, where a repeat is numbered."""
+        slug = _NOT_IN_SLUG.sub(_if_accent, title.strip().lower().replace(" ", "-"))
+        self._slugs[slug] = (earlier := self._slugs.get(slug, 0)) + 1
+        return f"{slug}-{earlier}" if earlier else slug
 
 
-def _inline_text(token: "Token") -> str:
-    if token.type in ("html_inline", "html_block"):
-        return unescape(_HTML_TAG.sub(" ", token.content))
-    if token.children is None:
-        return "\n" if token.tag == "br" else token.content
-    texts = list(map(_inline_text, token.children))
-    for place, child in enumerate(token.children[1:-1], 1):
-        if child.markup == "*" and texts[place - 1][-1:].isalnum() and texts[place + 1][:1].isalnum():
-            texts[place] = "*"  # 2*3*4 is a product, although CommonMark sees emphasis in it.
-    return "".join(texts)
+def _if_accent(character: re.Match[str]) -> str:
+    return character[0] if unicodedata.category(character[0])[0] == "M" else ""
 
 
 @cache
-def _markdown_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+def _parser() -> Callable[[str], Iterable[Any]]:
+    from pyromark import Markdown, Options
 
-    parser = MarkdownIt("js-default", {"html": True})
-    # Addresses are dropped, so any will do. One that the parser refused would stay in the text.
-    parser.validateLink, parser.normalizeLink = lambda url: True, lambda url: url  # type: ignore[method-assign]
-    return parser
+    github = Options.ENABLE_GFM | Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_TASKLISTS
+    return Markdown(options=github | Options.ENABLE_FOOTNOTES).events
 
 
 def _first_group(match: re.Match[str] | None) -> str | None:

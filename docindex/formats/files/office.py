@@ -1,4 +1,4 @@
-"""The title, text, slides and headings of Office, OpenDocument, EPUB, RTF and notebook files, which xberg parses."""
+"""The title, text, slides and headings of Word and PowerPoint files of before 2007, which xberg parses."""
 
 import re
 from itertools import groupby
@@ -13,16 +13,13 @@ from docindex.formats.limits import too_large_expanded
 from docindex.formats.problems import NoTextError, TooLargeError
 
 _XBERG_MARK = re.compile(r" \(style_name: [^()\n]*\)$|\[(?:\^|cmt:)\d+\]", re.MULTILINE)
-_SLIDES = {".pptx", ".pptm", ".ppt", ".odp"}
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-"""A node for each of their cells would be slow, and would add nothing to the text."""
+_SLIDES = {".ppt"}
 _TEXT_KEYS = "title", "term", "definition", "text", "description", "content"
 """Where the kinds of node keep their text."""
-_RTF_ESCAPE = re.compile(r"\\['u]")
 
 
 def from_office(data: bytes, suffix: str, max_size: int) -> Content:
-    document = parse(data, suffix, max_size, structure=suffix not in _WORKBOOKS)
+    document = parse(data, suffix, max_size, structure=True)
     builder = ContentBuilder()
     if structure := document.document:
         _add_nodes(structure.nodes, builder, has_slides=suffix in _SLIDES)
@@ -30,10 +27,7 @@ def from_office(data: bytes, suffix: str, max_size: int) -> Content:
         builder.add(without_marks(document.content))
     if suffix in _SLIDES and document.metadata.pages:
         builder.turn_to_page(document.metadata.pages.total_count)  # The last slides may be empty.
-    title = document.metadata.title
-    return builder.build(
-        None if _RTF_ESCAPE.search(title or "") else title
-    )  # xberg leaves the escapes in an RTF title.
+    return builder.build(document.metadata.title)
 
 
 def without_marks(text: str) -> str:

@@ -5,13 +5,14 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from docindex.errors import InputError
 from docindex.formats.files.content import LINE, PARAGRAPH, Content, ContentBuilder, clean_title
+from docindex.formats.files.pdf_pages import annotations, has_picture, is_scan, read_scan
 from docindex.formats.limits import too_large_expanded
 from docindex.formats.problems import NoTextError, TooLargeError
 from docindex.outline import Heading
@@ -43,10 +44,13 @@ class _Line:
     """The offset in the document's text."""
 
 
-def from_pdf(data: bytes, max_size: int) -> Content:
+def from_pdf(data: bytes, max_size: int, ocr_language: str | None = None) -> Content:
+    """Scanned pages are read in `ocr_language`. Without one, a note names them."""
     with _open(data) as document:
-        pages = list(_read_pages(document, max_size))
-        content = _join(pages, document.get_metadata_value("Title"))
+        document.init_forms()
+        unread: list[int] = []
+        pages = list(_read_pages(document, max_size, ocr_language, unread))
+        content = _join(pages, document.get_metadata_value("Title"))._replace(notes=_about_scans(unread))
         if not content.text and b"%%EOF" not in data[-2048:]:
             raise InputError("it is damaged (the PDF is cut short)")
         headings = list(_bookmarked_headings(document, pages, content)) or _large_headings(pages, content.text)
@@ -65,11 +69,25 @@ def _open(data: bytes) -> Any:
         raise
 
 
-def _read_pages(document: Any, max_size: int) -> Iterator[list[_Line]]:
+def _about_scans(numbers: list[int]) -> tuple[str, ...]:
+    if not numbers:
+        return ()
+    pages = f"page {numbers[0]} is a picture" if len(numbers) == 1 else f"{len(numbers):,} pages are pictures"
+    return (f"{pages}; to read any text there, give --ocr",)
+
+
+def _read_pages(document: Any, max_size: int, ocr_language: str | None, unread: list[int]) -> Iterator[list[_Line]]:
+    """The numbers of scanned pages that are not read are added to `unread`."""
     size = 0
-    for page in document:
+    for number, page in enumerate(document, 1):
         _widen_missing_glyphs(page.raw)
-        lines = [*_lines(page.get_textpage()), *(_Line(text, 0, 0, math.inf) for text in _annotations(page))]
+        lines = list(_lines(page.get_textpage()))
+        if is_scan(page, own := [line.text for line in lines]):
+            if ocr_language:
+                lines += _paragraphs(read_scan(page, own, ocr_language))
+            elif has_picture(page):
+                unread.append(number)
+        lines += _paragraphs(annotations(page))
         page.close()
         size += sum(len(line.text) for line in lines)
         if size > max_size:
@@ -123,20 +141,9 @@ def _measure(text_page: Any, text_index: int) -> tuple[float, float]:
     return round(raw.FPDFText_GetFontSize(text_page.raw, index) * math.hypot(matrix.c, matrix.d), 1), y.value
 
 
-def _annotations(page: Any) -> Iterator[str]:
-    """The page's comments, and what is filled into its form."""
-    from pypdfium2 import raw
-
-    for number in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, number)
-        kind = raw.FPDFAnnot_GetSubtype(annotation)
-        if kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
-            key = b"V" if kind == raw.FPDF_ANNOT_WIDGET else b"Contents"
-            value = (ctypes.c_ushort * (raw.FPDFAnnot_GetStringValue(annotation, key, None, 0) // 2))()
-            raw.FPDFAnnot_GetStringValue(annotation, key, value, ctypes.sizeof(value))
-            text = "\n".join(bytes(value)[:-2].decode("utf-16-le", "replace").strip().splitlines())
-            yield from [text] if text not in ("", "Off") else []  # "Off" is a box that is not ticked.
-        raw.FPDFPage_CloseAnnot(annotation)
+def _paragraphs(texts: Iterable[str]) -> list[_Line]:
+    """For text that has no size of type and no place on its page."""
+    return [_Line(text, 0, 0, math.inf) for text in texts]
 
 
 def _join(pages: list[list[_Line]], title: str) -> Content:
@@ -194,7 +201,7 @@ def _locate(title: str, lines: list[_Line], height: float | None, text: str) -> 
 def _large_headings(pages: list[list[_Line]], text: str) -> list[Heading]:
     """Short runs of lines in a type that is larger than most of the text's, and rare."""
     characters: Counter[float] = Counter()
-    for line in (line for lines in pages for line in lines):
+    for line in (line for lines in pages for line in lines if line.size):
         characters[line.size] += len(line.text)
     usual = max(characters, key=characters.__getitem__, default=0)
     large = [size for size in characters if size > _HEADING_SIZE * usual and 3 * characters[size] < characters[usual]]

@@ -1,0 +1,171 @@
+"""The text in pictures, which the program Tesseract reads. Its input is always a bitmap that was made here."""
+
+import io
+import math
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from docindex.errors import InputError
+from docindex.formats.files.content import LINE, PARAGRAPH, Content, ContentBuilder
+from docindex.formats.isolation import restart_clock
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+DOTS_PER_INCH = 300
+MAX_PIXELS = 36_000_000
+"""A page of A2 at that resolution. A larger picture is scaled down."""
+GIVE_OCR = "if it is a scan, give --ocr"
+
+_FORMATS = "PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "PPM"
+_SMALL_PIXELS = 2_500_000
+"""A picture of fewer is doubled in size, since the type on a screen is too small for Tesseract."""
+_PAGE_SECONDS = 600
+_SURE, _DOUBTFUL = 70, 40
+"""In percent. A page below the first may be turned or in another script. A line below the second is noise."""
+_CODES = {
+    "arabic": "ara", "armenian": "hye", "basque": "eus", "catalan": "cat", "czech": "ces", "danish": "dan",
+    "dutch": "nld", "dutch_porter": "nld", "english": "eng", "esperanto": "epo", "estonian": "est", "finnish": "fin",
+    "french": "fra", "german": "deu", "greek": "ell", "hindi": "hin", "hungarian": "hun", "indonesian": "ind",
+    "irish": "gle", "italian": "ita", "lithuanian": "lit", "nepali": "nep", "norwegian": "nor", "persian": "fas",
+    "polish": "pol", "portuguese": "por", "romanian": "ron", "russian": "rus", "serbian": "srp", "spanish": "spa",
+    "swedish": "swe", "tamil": "tam", "turkish": "tur", "yiddish": "yid",
+}  # fmt: skip
+"""Tesseract's names for the languages that can be stemmed. Those that it lacks are read as English."""
+_SCRIPTS = {"Korean": "kor", "Hangul": "kor", "Japanese": "jpn", "Katakana": "jpn", "Hiragana": "jpn"}
+_SCRIPTS |= {"Han": "chi_sim", "Thai": "tha"}
+"""Every index takes these without a setting, so the page must show them."""
+_BROKEN_WORD = re.compile(r"-\n(?<=[^\W\d_]{2}..)(?=[a-zß-ÿа-я]{2})")
+_UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff"
+_FALSE_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
+
+
+class _Word(NamedTuple):
+    line: tuple[str, ...]
+    """The numbers of its block, paragraph and line."""
+    confidence: float
+    text: str
+
+
+def from_image(data: bytes, language: str) -> Content:
+    builder = ContentBuilder()
+    pages = [read_picture(picture, language) for picture in _pictures(data)]
+    for number, text in enumerate(pages, 1):
+        builder.turn_to_page(number if len(pages) > 1 else 0)
+        builder.add(text)
+    return builder.build(None)
+
+
+def read_picture(picture: "Image", language: str) -> str:
+    """`language` is the index's."""
+    codes = list(dict.fromkeys(_CODES.get(name, "eng") for name in language.split(",")))
+    words = _recognise(picture, codes)
+    if words and _confidence(words) < _SURE:
+        angle, script = _orientation(picture)
+        if angle or script:
+            again = _recognise(picture.rotate(-angle, expand=True), [script, *codes] if script else codes)
+            words = max(words, again, key=_confidence)
+    return _text(words)
+
+
+def _pictures(data: bytes) -> Iterator["Image"]:
+    """Each page, upright and in grey on white. Of an animation, only the first frame is taken."""
+    from PIL import Image, ImageOps, ImageSequence
+
+    Image.MAX_IMAGE_PIXELS = None  # This process's memory is limited, and a large drawing is no attack.
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        image.draft("L", _fitted(image))  # JPEG can be decoded at a fraction of its size.
+        for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
+            picture = _in_grey(frame)
+            picture.info["exif"] = frame.getexif().tobytes()
+            yield ImageOps.exif_transpose(picture.resize(_fitted(picture), Image.Resampling.LANCZOS))
+
+
+def _in_grey(image: "Image") -> "Image":
+    from PIL import Image
+
+    if image.mode.startswith("I"):  # Of 16 bits, which `convert` would clip.
+        return image.convert("I").point(lambda value: value / 256).convert("L")
+    if not image.has_transparency_data:
+        return image.convert("L")
+    grey, opacity = image.convert("RGBA").convert("LA").split()
+    return Image.composite(grey, Image.new("L", image.size, "white"), opacity)
+
+
+def _fitted(image: "Image") -> tuple[int, int]:
+    scale = bounded_scale(*image.size, 2 if image.width * image.height < _SMALL_PIXELS else 1)
+    return max(1, round(image.width * scale)), max(1, round(image.height * scale))
+
+
+def bounded_scale(width: float, height: float, scale: float) -> float:
+    """That scale, or the largest at which the picture is within the limit and within Tesseract's 32,767 a side."""
+    return min(scale, math.sqrt(MAX_PIXELS / max(1, width * height)), 32_000 / max(1, width, height))
+
+
+def _recognise(picture: "Image", codes: list[str]) -> list[_Word]:
+    _require(codes)
+    done = _tesseract(picture, "-l", "+".join(codes), "-c", "tessedit_create_tsv=1")
+    if done.returncode:
+        raise InputError(f"Tesseract failed ({' '.join(done.stderr.decode(errors='replace').split()):.200})")
+    rows = (line.split("\t") for line in done.stdout.decode(errors="replace").splitlines()[1:])
+    return [_Word(tuple(row[2:5]), float(row[10]), row[11]) for row in rows if len(row) == 12 and row[11].strip()]
+
+
+def _orientation(picture: "Image") -> tuple[int, str | None]:
+    """How far to turn the picture clockwise, and the language that its script needs. Few words show neither."""
+    found = dict(re.findall(r"(.+): (\S+)", _tesseract(picture, "--psm", "0", "-l", "osd").stdout.decode()))
+    is_clear = float(found.get("Script confidence", 0)) >= 1
+    return int(found.get("Rotate", 0)), _SCRIPTS.get(found.get("Script", "")) if is_clear else None
+
+
+def _tesseract(picture: "Image", *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    picture.save(bitmap := io.BytesIO(), "PPM")
+    command = ["tesseract", "stdin", "stdout", "--dpi", str(DOTS_PER_INCH), *arguments]
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}  # Its threads only slow it while other files are read.
+    restart_clock(_PAGE_SECONDS)
+    try:
+        return subprocess.run(
+            command, input=bitmap.getvalue(), capture_output=True, env=environment, timeout=_PAGE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(f"Tesseract did not finish a page within {_PAGE_SECONDS} seconds") from None
+    finally:
+        restart_clock()
+
+
+def _require(codes: list[str]) -> None:
+    if not shutil.which("tesseract"):
+        raise InputError(
+            "--ocr needs the program Tesseract on PATH; get it with `apt install tesseract-ocr`, "
+            "`brew install tesseract` or `conda install -c conda-forge tesseract`"
+        )
+    if missing := [code for code in codes if code not in _installed_languages()]:
+        packages = " ".join(f"tesseract-ocr-{code.replace('_', '-')}" for code in missing)
+        raise InputError(
+            f"--ocr needs Tesseract's data for {', '.join(missing)}; get it with `apt install {packages}` or "
+            "`brew install tesseract-lang`, or from https://github.com/tesseract-ocr/tessdata_fast"
+        )
+
+
+@cache
+def _installed_languages() -> list[str]:
+    return subprocess.run(["tesseract", "--list-langs"], capture_output=True).stdout.decode(errors="replace").split()
+
+
+def _confidence(words: list[_Word]) -> float:
+    return sum(word.confidence * len(word.text) for word in words) / max(1, sum(len(word.text) for word in words))
+
+
+def _text(words: list[_Word]) -> str:
+    paragraphs = []
+    for _, paragraph in groupby(words, lambda word: word.line[:2]):
+        lines = [list(line) for _, line in groupby(paragraph, lambda word: word.line)]
+        texts = (" ".join(word.text for word in line) for line in lines if _confidence(line) >= _DOUBTFUL)
+        paragraphs.append(_BROKEN_WORD.sub("", LINE.join(texts)))
+    return _FALSE_SPACE.sub("", PARAGRAPH.join(filter(None, paragraphs)))

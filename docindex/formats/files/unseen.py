@@ -1,0 +1,81 @@
+"""The parts of a web page that a reader does not see, or that only frame its content."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+_NEVER_SHOWN = "script style template iframe noembed noframes title desc rp datalist annotation video audio canvas nav"
+_SELECTORS = {
+    "navigation": "[role=navigation]",
+    "search": "[role=search]",
+    "headerlink": "a.headerlink",  # Sphinx's ¶ after each heading.
+    "navheader": "div.navheader",  # DocBook's Prev, Up and Next.
+    "navfooter": "div.navfooter",
+    "linenos": ".linenos",  # The numbers of lines of code.
+    "katex": ".katex-html",  # It repeats a formula's MathML.
+    "sr-only": ".sr-only",
+    "visually-hidden": ".visually-hidden",
+    "<dialog": "dialog:not([open])",
+    "<sup": 'sup > a[href^="#fn"], a[href^="#fn"] > sup, sup.reference',  # A note's mark would break its phrase.
+    "noteref": r"[role=doc-noteref], [epub\:type=noteref]",
+}
+"""Each under a word that is in any page on which it matches. Looking for the word is far quicker."""
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_MAIN = "main, [role=main]"
+_FRAME = "header, footer, [role=banner], [role=contentinfo], .footer, #footer"
+_RULE = re.compile(r"([^{}]*+)\{([^{}]*+)\}|[^{}]*+[{}]?")
+_AT_RULE = re.compile(r"@[^{};@]*+\{(?:[^{}@]*+\{[^{}]*+\})*+")
+_SIMPLE_SELECTOR = re.compile(r"\s*([a-z]*[.#][A-Za-z][\w-]*)\s*", re.ASCII)
+_NAME = re.compile(r"[.#][\w-]+")
+
+
+def remove_unseen(page: Any, markup: str) -> None:
+    """`page` is the tree that selectolax made of the markup."""
+    selectors = [selector for word, selector in _SELECTORS.items() if word in markup]
+    if "display" in markup and "<script" not in markup:  # A script may show what a style sheet hides.
+        selectors += _hidden_by_style_sheets("".join(style.text() for style in page.tags("style")))
+    page.body.strip_tags(_NEVER_SHOWN.split())
+    _remove(page.body.css(", ".join(selectors)) if selectors else [])
+    if "hidden" in markup or "none" in markup:
+        _remove(list(filter(_is_hidden, page.body.css("[hidden], [style]"))))
+    if "main" in markup and (main := page.body.css_first(_MAIN)) and main.text().strip():
+        _remove(_frame_around(main, page.body))
+    if "noscript" in markup:
+        notices = page.body.css("noscript")
+        if 2 * sum(len(one.text(strip=True)) for one in notices) < len(page.body.text(strip=True)):
+            _remove(notices)  # Otherwise they hold the content that a script would have fetched.
+
+
+def _remove(nodes: list[Any]) -> None:
+    for node in reversed(nodes):  # Inner nodes first, while they are still in the tree.
+        if node.tag not in ("body", "main"):  # These are hidden only while the page loads.
+            node.decompose(recursive=False)
+
+
+def _is_hidden(node: Any) -> bool:
+    """A reader can open a tab's panel, and what is hidden until it is found."""
+    attributes = node.attributes
+    is_marked = "hidden" in attributes and attributes["hidden"] != "until-found"
+    return (is_marked or bool(_HIDING.search(attributes.get("style") or ""))) and attributes.get("role") != "tabpanel"
+
+
+def _frame_around(main: Any, body: Any) -> list[Any]:
+    """The site's own headers and footers. A header stays if it has the page's only title."""
+    has_title = main.css_first("h1") is not None
+    outside = (one for one in body.css(_FRAME) if not one.css_first(_MAIN) and not any(_content_around(one)))
+    return [one for one in outside if has_title or not one.css_first("h1")]
+
+
+def _content_around(node: Any) -> Iterator[bool]:
+    while (node := node.parent) and node.is_element_node:
+        yield node.tag in ("main", "article") or node.attrs.get("role") == "main"
+
+
+def _hidden_by_style_sheets(css: str) -> list[str]:
+    """The classes and ids that are hidden on any screen, and that no other rule about display names."""
+    rules = [(one, body) for names, body in _RULE.findall(css) if "display" in body for one in names.split(",")]
+    mentions = Counter(name for selector, _ in rules for name in _NAME.findall(selector))
+    hiding = (names for names, body in _RULE.findall(_AT_RULE.sub("", css)) if _HIDING.search(body))
+    simple = filter(None, (_SIMPLE_SELECTOR.fullmatch(one) for names in hiding for one in names.split(",")))
+    return [match[1] for match in simple if mentions[_NAME.findall(match[1])[0]] == 1]
