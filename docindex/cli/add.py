@@ -217,7 +217,7 @@ def _field(pair: str) -> tuple[str, Any]:
     name, equals, value = pair.partition("=")
     if not (name.strip() and equals):
         raise InputError(f'--field takes a name and a value, such as team=support, not "{pair}".')
-    return name.strip(), typed(value)
+    return name.strip(), typed(value, name)
 
 
 def _size(text: str) -> int:

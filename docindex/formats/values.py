@@ -67,10 +67,22 @@ def _spell_id(value: Any) -> str:
 def as_text(value: Any) -> str:
     """The searchable text of a JSON value: a line for each string or number in it."""
     if isinstance(value, dict):
+        if value.get("type") == "doc" and isinstance(value.get("content"), list):
+            return _rich_text(value).strip()
         value = list(value.values())
     if isinstance(value, list):
         return "\n".join(filter(None, map(as_text, value)))
     return "" if value is None else str(value)
+
+
+def _rich_text(node: Any) -> str:
+    """The text of a node as Jira and ProseMirror store it. Marks such as bold cut a word into several nodes."""
+    if not isinstance(node, dict):
+        return ""
+    if isinstance(node.get("content"), list):
+        return "".join(map(_rich_text, node["content"])).rstrip("\n") + "\n"
+    holder = node["attrs"] if "text" not in node and isinstance(node.get("attrs"), dict) else node  # As a mention.
+    return as_text(holder.get("text") or holder.get("url") or "\n")
 
 
 def clean_fields(fields: Mapping[Any, object], depth: int = 0) -> Fields:

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 from docindex.documents import Report
 from docindex.engine.access import Access
 from docindex.formats.objects import clean_source
-from docindex.formats.records.mapping import check_template
+from docindex.formats.records.links import check_template
 from docindex.formats.values import clean_fields, escape
 from docindex.ingest.folders import FolderInput
 from docindex.ingest.guards import Confirm

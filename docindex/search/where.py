@@ -71,6 +71,8 @@ class Comparison:
     def _matches(self, values: Sequence[Value]) -> Mask:
         """Whether each value, taken alone, satisfies the operator."""
         on_number, on_text = self._number_test(), self._text_test()
+        if self.operator == "=" and _is_code(self.value) and self.value in values:
+            return np.array([value == self.value for value in values], np.bool_)
         truth = _TRUTHS.get(self.value.lower()) if self.operator == "=" else None
         verdicts = [
             on_text(value) if isinstance(value, str) else value is truth if type(value) is bool else on_number(value)
@@ -161,9 +163,14 @@ def _answers_to(value: Value) -> Iterator[Hashable]:
 
 def _asks_for(value: Value) -> Iterator[Hashable]:
     text = str(value).lower() if type(value) is bool else str(value)
-    yield from [(False, text), (False, number_of(text)), (True, _TRUTHS.get(text.lower()))]
+    yield from [(False, text), (False, None if _is_code(text) else number_of(text)), (True, _TRUTHS.get(text.lower()))]
     if not _PERIOD.fullmatch(text) and (moment := moment_of(text)):
         yield moment
+
+
+def _is_code(text: str) -> bool:
+    """Whether it is spelt unlike the number it looks like, as 00501 and 1.10 are. A field that has it means it so."""
+    return (number := number_of(text)) is not None and str(number) != text
 
 
 def spelt_dates(values: Sequence[Value]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from docindex.formats.containers import claimed_size
 from docindex.formats.files import read_content, read_file
 from docindex.formats.limits import MAX_ID_BYTES, MAX_NESTING, MEGABYTE
 from docindex.formats.options import Options
-from docindex.formats.records import tables
+from docindex.formats.records import delimited
 from docindex.formats.records.frames import object_rows
 from docindex.formats.records.parquet import parquet_rows
 from tests.formats.reading import read, reasons, workbook
@@ -83,7 +83,7 @@ def test_deep_html_is_refused_and_long_html_is_not():
 
 
 def test_an_open_quote_is_given_up_after_many_lines(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_CELL_LINES", 10)
+    monkeypatch.setattr(delimited, "MAX_CELL_LINES", 10)
     documents, report = read("a.csv", 'id,text\n0,"tea\n' + "".join(f"{id_},tea\n" for id_ in range(1, 31)) + '31,5"\n')
     assert (len(documents), reasons(report)) == (31, ["line 2: a quote is not closed"])
 

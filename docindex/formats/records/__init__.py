@@ -19,11 +19,12 @@ from docindex.formats.limits import BATCH_BYTES, expansion_limit, too_large_expa
 from docindex.formats.options import Options
 from docindex.formats.problems import Log
 from docindex.formats.records.columns import could_be_header
+from docindex.formats.records.delimited import csv_rows
 from docindex.formats.records.json import json_rows
 from docindex.formats.records.mapping import to_batches
 from docindex.formats.records.parquet import parquet_rows
 from docindex.formats.records.rows import Rows
-from docindex.formats.records.tables import csv_rows, sheet_rows
+from docindex.formats.records.workbooks import sheet_rows
 
 ALWAYS_RECORDS = frozenset([".jsonl", ".ndjson", ".parquet"])
 """These give records even inside a folder."""

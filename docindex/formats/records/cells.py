@@ -1,17 +1,14 @@
-"""Numbers, truth values and dates in cells that hold only text, as CSV's do, and `--date` for any spelling of dates."""
+"""Numbers, truth values and dates in cells that hold only text, as CSV's do."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from docindex.errors import InputError
-from docindex.fields import SPELT_DATE
 from docindex.formats.problems import Log
+from docindex.formats.records.columns import words_of
 from docindex.formats.records.rows import Record, Rows
 from docindex.formats.values import iso_format
 
@@ -23,12 +20,10 @@ _ACCOUNTING_MINUS = re.compile(r"\((.*)\)|(.*)-|−(.*)")
 _MOST_DIGITS = 18
 """A longer run of digits is a code, like one that starts with 0 or +."""
 
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
-_SERIAL = re.compile(r"\d{5}(\.\d+)?")
-_EPOCH = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{12,13})")
-_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)")
-_SERIAL_ZERO = datetime(1899, 12, 30)
-_ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CET": 1, "CEST": 2}
+_ENDS_IN_ZERO = re.compile(r"[0-9]+\.[0-9]+0")
+_THREE_PARTS = re.compile(r"v?[0-9]+\.[0-9]+\.[0-9]{1,2}(?![0-9])")
+_CODE_WORD = re.compile("build|chapter|clause|code|firmware|release|rev|revision|section|sku|ver|version")
+_AMOUNT_WORD = re.compile("amount|balance|cost|fee|price|rate|rating|score|total|weight")
 
 
 class _Notation(NamedTuple):
@@ -64,6 +59,8 @@ class CellTypes:
         self._log = log
         self._notation: _Notation | None = None
         self._noted: set[str] = set()
+        self._of_codes: set[str] = set()
+        """The columns in which 1.10 is not 1.1."""
 
     def apply(self, rows: Rows, names: list[str]) -> None:
         columns = {name: _Column(name, rows.records) for name in names}
@@ -71,6 +68,7 @@ class CellTypes:
         self._notation = self._notation or next(clear, None)
         for name, column in columns.items():
             typed = column.read(self._choose(column, rows.decimal_comma))
+            self._keep_codes(column, typed)
             if column.stray_text:
                 self._note(name, column.stray_text, "it is not like the others there")
             for record in rows.records if typed else ():
@@ -78,6 +76,16 @@ class CellTypes:
                     record[name] = typed[cell]
                     if typed[cell] is None:
                         del record[name]
+
+    def _keep_codes(self, column: "_Column", typed: dict[str, Any]) -> None:
+        """Take out of `typed` the cells, such as version 1.10, that would lose their last zero as numbers."""
+        if not (at_risk := [cell for cell in filter(_ENDS_IN_ZERO.fullmatch, typed) if type(typed[cell]) is float]):
+            return
+        if column.name in self._of_codes or _names_codes(column.name) or column.tells_apart(at_risk):
+            self._of_codes.add(column.name)
+            self._note(column.name, min(at_risk), f"it seems to differ from {typed[min(at_risk)]}")
+            for cell in at_risk:
+                del typed[cell]
 
     def _choose(self, column: "_Column", decimal_comma: bool) -> _Notation:
         if len(column.notations) < 2:
@@ -105,6 +113,12 @@ class _Column:
         self._missing = {cell for cell in cells if len(cell) < 8 and cell.lower() in _MISSING}
         self._cells = cells - self._missing
         self.numbers, self.notations = _as_numbers(self._cells)
+
+    def tells_apart(self, ending_in_zero: list[str]) -> bool:
+        """Whether it has 1.1 beside 1.10, or 1.2.3, and is not named as amounts are."""
+        has_both = any(str(float(cell)) in self._cells for cell in ending_in_zero)
+        has_versions = not self.notations and any(map(_THREE_PARTS.match, self._cells))
+        return (has_both or has_versions) and not _has_word(self.name, _AMOUNT_WORD)
 
     def read(self, notation: _Notation) -> dict[str, Any]:
         """The value of each cell that is not text. In a column without text, `n/a` and its like are None."""
@@ -139,8 +153,18 @@ def _plain_amount(cell: str, currencies: set[str]) -> str:
     return f"-{negative[negative.lastindex or 0]}" if negative else bare
 
 
-def typed(text: str) -> Any:
-    """The number, truth value or ISO date that the text spells, or else the text."""
+def _names_codes(name: str) -> bool:
+    return _has_word(name, _CODE_WORD) and not _has_word(name, _AMOUNT_WORD)
+
+
+def _has_word(name: str, words: re.Pattern[str]) -> bool:
+    return any(words.fullmatch(word.removesuffix("s")) for word in words_of(name))
+
+
+def typed(text: str, name: str = "") -> Any:
+    """The number, truth value or ISO date that the text spells in a field of this name, or else the text."""
+    if _ENDS_IN_ZERO.fullmatch(text) and _names_codes(name):
+        return text
     return text if (value := _value(text, _PLAIN)) is None else value
 
 
@@ -149,86 +173,3 @@ def _value(cell: str, notation: _Notation) -> Any:
         with suppress(ValueError):
             return iso_format(datetime.fromisoformat(cell))
     return _TRUTH.get(cell.lower()) if cell[:1] in "tTfF" else notation.read(cell)
-
-
-def looks_like_date(column: str, value: object) -> bool:
-    """Whether the value seems to be a date in another spelling than ISO 8601."""
-    text = str(value)[:40] if isinstance(value, str | int | float) else ""
-    is_count = "date" in column.lower() and (_SERIAL.fullmatch(text) or _EPOCH.fullmatch(text))
-    return bool(is_count or SPELT_DATE.match(text))
-
-
-class DateColumn:
-    """Turns a `--date` column into ISO 8601, with no guess between day and month."""
-
-    def __init__(self, name: str, pattern: str | None) -> None:
-        self.name, self._pattern = name, pattern
-        self._day_first: bool | None = None
-
-    def settle_order(self, values: Iterable[object]) -> None:
-        """Settle whether day or month comes first, or refuse values that leave it open."""
-        if self._pattern or self._day_first is not None:
-            return
-        dates = [match for value in values if (match := _DAY_AND_MONTH.match(str(value).strip()))]
-        day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
-        month_first = any(int(date[3]) > 12 for date in dates)
-        if day_first != month_first:
-            self._day_first = day_first
-        elif unclear := [date for date in dates if int(date[1]) != int(date[3])]:
-            example = min(unclear, key=lambda date: max(int(date[1]), int(date[3]), 12))
-            year = "%Y" if example[0][-4:].isdigit() else "%y"
-            day, month = (example[2].join([*order, year]) for order in (("%d", "%m"), ("%m", "%d")))
-            raise InputError(
-                f'"{example.string}" in column "{self.name}" may have its day or its month first. '
-                f'Say which: --date "{self.name}={day}" or --date "{self.name}={month}"'
-            )
-
-    def read(self, value: object) -> str:
-        try:
-            return _read_date(str(value).strip(), self._pattern, bool(self._day_first))
-        except (ValueError, OverflowError):
-            expected = f"a date like {self._pattern}" if self._pattern else "a whole date; give --date a format"
-            raise InputError(f'"{value!s:.60}" in column "{self.name}" is not {expected}') from None
-
-
-@lru_cache(maxsize=10_000)
-def _read_date(text: str, pattern: str | None, day_first: bool) -> str:
-    if pattern:
-        with suppress(ValueError):
-            return iso_format(datetime.strptime(text, pattern))
-        # A spreadsheet's true dates are ISO already, and the time that follows a date needs no format.
-        if text[:4].isdigit() or not _DAY_AND_MONTH.match(text) or pattern[:2] not in ("%d", "%m"):
-            return iso_format(datetime.fromisoformat(text))
-        day_first = pattern.startswith("%d")
-    if _SERIAL.fullmatch(text):
-        return iso_format(_SERIAL_ZERO + timedelta(seconds=round(float(text) * 86400)))
-    if epoch := _EPOCH.fullmatch(text):
-        return iso_format(datetime.fromtimestamp(float(text) / (1000 if epoch[2] else 1), UTC))
-    with suppress(ValueError):
-        return iso_format(datetime.fromisoformat(text))
-    return iso_format(_parse_date(text, day_first))
-
-
-def _parse_date(text: str, day_first: bool) -> datetime:
-    from dateutil import parser
-
-    numeric = _DAY_AND_MONTH.match(text)
-    if numeric and int(numeric[3 if day_first else 1]) > 12:  # dateutil would quietly swap them.
-        raise ValueError(text)
-    text = _BEFORE_OFFSET.sub(" ", text)  # dateutil gives GMT+2 the sign that POSIX does, which is two hours behind.
-    # A part that the text lacks is taken from the default, so two defaults show it.
-    first, second = (
-        parser.parse(text, default=default, dayfirst=day_first and bool(numeric), tzinfos=_zone)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-    )
-    if first != second:
-        raise ValueError(text)
-    return first
-
-
-def _zone(name: str | None, seconds: int | None) -> int | None:
-    if name and seconds is None:
-        if name not in _ZONE_HOURS:
-            raise ValueError(name)
-        return _ZONE_HOURS[name] * 3600
-    return seconds

@@ -35,15 +35,17 @@ class Columns(NamedTuple):
         return "; ".join(parts + ([f"fields {listed(fields)}"] if fields else []))
 
 
-def choose_columns(names: Sequence[str], options: Options) -> Columns:
-    text = [find_column(name, names, "--text") for name in options.text]
-    id_ = find_column(options.id, names, "--id") if options.id else None
-    title = find_column(options.title, names, "--title") if options.title else None
+def choose_columns(names: Sequence[str], options: Options, others: Sequence[str] = ()) -> Columns:
+    """`others` are the names that count only if an option gives them."""
+    every = [*names, *others]
+    text = list(dict.fromkeys(find_column(name, every, "--text") for name in options.text))
+    id_ = find_column(options.id, every, "--id") if options.id else None
+    title = find_column(options.title, every, "--title") if options.title else None
     free = [name for name in names if name not in (id_, title, *text)]
     if not text:
         if not (usual := _by_usual_name(_TEXT_NAMES, free)):
             raise NoTextError(
-                f"no one column is clearly the text; name it with --text. The columns are {listed(names)}"
+                f"no one column is clearly the text; name it with --text. The columns are {listed(every)}"
             )
         text = [usual]
     chosen = _by_usual_name(_ID_NAMES, free) if options.id is None else id_
@@ -82,7 +84,10 @@ def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def words_of(name: str) -> list[str]:
+    """`review` and `body`, for `Review Body`, `review_body` and `reviewBody` alike."""
+    return [word.casefold() for word in _WORD.findall(unicodedata.normalize("NFKC", name))]
+
+
 def _last_word(name: str) -> str:
-    """`body`, for `Review Body`, `review_body` and `reviewBody` alike."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", name[-40:]))
-    return str(words[-1]).casefold() if words else ""
+    return "".join(words_of(name[-40:])[-1:])

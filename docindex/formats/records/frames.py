@@ -5,7 +5,7 @@ from typing import Any
 
 from docindex.errors import InputError
 from docindex.formats.limits import BATCH_BYTES, BATCH_ROWS
-from docindex.formats.records.rows import Record, Rows, text_size, to_rows
+from docindex.formats.records.rows import Record, Rows, name_columns, text_size, to_rows
 
 
 def object_rows(data: Any) -> Iterator[Rows]:
@@ -26,10 +26,10 @@ def object_rows(data: Any) -> Iterator[Rows]:
 def _pandas_rows(frame: Any) -> Iterator[Rows]:
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    names = list(map(str, frame.columns))
+    names, repeated = name_columns(frame.columns)
     parts = (frame.iloc[start : start + BATCH_ROWS] for start in range(0, len(frame), BATCH_ROWS))
     rows = (row for part in parts for row in zip(*(column.tolist() for _, column in part.items()), strict=True))
-    return _numbered((dict(zip(names, row, strict=True)) for row in rows), names)
+    return _numbered((dict(zip(names, row, strict=True)) for row in rows), names, repeated)
 
 
 def _series_rows(series: Any) -> Iterator[Rows]:
@@ -39,23 +39,55 @@ def _series_rows(series: Any) -> Iterator[Rows]:
 
 
 def arrow_rows(schema: Any, batches: Iterable[Any]) -> Iterator[Rows]:
-    names = [name for name in schema.names if not name.startswith("__index_level_")]  # pandas' row numbers.
-    return _numbered((record for batch in batches for record in _arrow_records(batch.select(names))), names)
+    kept = [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]  # pandas' row numbers.
+    names, repeated = name_columns(schema.names[at] for at in kept)
+    records = (record for batch in batches for record in _arrow_records(batch.select(kept), names))
+    return _numbered(records, names, repeated)
 
 
-def _arrow_records(batch: Any) -> Iterator[Record]:
+def _arrow_records(batch: Any, names: list[str]) -> Iterator[Record]:
     step = rows_at_once(len(batch), batch.nbytes)
-    return (record for start in range(0, len(batch), step) for record in batch.slice(start, step).to_pylist())
+    for start in range(0, len(batch), step):
+        columns = map(_arrow_values, batch.slice(start, step).columns, names)
+        yield from [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _arrow_values(column: Any, name: str) -> list[Any]:
+    if (wanted := _in_microseconds(column.type)) != column.type:
+        column = column.cast(wanted, safe=False)
+    try:
+        return list(column.to_pylist(maps_as_pydicts="lossy") if "map<" in str(wanted) else column.to_pylist())
+    except (OverflowError, ValueError) as error:
+        raise InputError(f'a value in column "{name}" cannot be read ({error})') from None
+
+
+def _in_microseconds(type_: Any) -> Any:
+    """The type without nanoseconds, which Python's times lack and which Arrow gives only through pandas."""
+    import pyarrow as pa
+
+    if "[ns" not in str(type_):
+        return type_
+    if pa.types.is_timestamp(type_):
+        return pa.timestamp("us", type_.tz)
+    if pa.types.is_temporal(type_):
+        return pa.time64("us") if pa.types.is_time(type_) else pa.duration("us")
+    if pa.types.is_struct(type_):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in type_])
+    if pa.types.is_map(type_):
+        return pa.map_(_in_microseconds(type_.key_type), _in_microseconds(type_.item_type))
+    inner = _in_microseconds(type_.value_type)
+    return inner if pa.types.is_dictionary(type_) else pa.large_list(inner)
 
 
 def rows_at_once(count: int, size: int) -> int:
     return min(1 + BATCH_BYTES * count // max(size, 1), BATCH_ROWS)
 
 
-def _numbered(records: Iterator[Record], names: list[str]) -> Iterator[Rows]:
-    return to_rows(
-        ((number, record, text_size(record.values())) for number, record in enumerate(records, 1)), columns=names
-    )
+def _numbered(
+    records: Iterator[Record], names: list[str], repeated: dict[str, list[str]] | None = None
+) -> Iterator[Rows]:
+    sized = ((number, record, text_size(record.values())) for number, record in enumerate(records, 1))
+    return to_rows(sized, columns=names, repeated=repeated or {})
 
 
 def _as_record(value: object) -> Record:

@@ -16,6 +16,7 @@ from docindex.formats.limits import BATCH_BYTES, MAX_NESTING, too_large
 from docindex.formats.options import Options
 from docindex.formats.problems import Log
 from docindex.formats.records.columns import could_be_header
+from docindex.formats.records.nested import nested_names
 from docindex.formats.records.rows import Record, Rows, to_rows
 
 _FLAT, _NESTED = msgspec.json.Decoder(dict[str, str | int | float | bool]), msgspec.json.Decoder(Record)
@@ -39,6 +40,8 @@ def json_rows(chunks: Iterator[bytes], options: Options, log: Log) -> Iterator[R
 
 def _unpacked(record: Record, options: Options) -> list[Record]:
     """The records inside a file's only object, or none if that object is itself a record."""
+    if options.text and "." in options.text[0] and could_be_header(nested_names([record]), options):
+        return []
     return _by_column(record) if could_be_header(list(record), options) else _wrapped(record)
 
 

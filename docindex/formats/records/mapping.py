@@ -1,12 +1,11 @@
 """Records to documents, whatever format they came from: their ids, titles, texts, fields and links."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, repeat
 from operator import contains
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 import numpy as np
@@ -20,17 +19,18 @@ from docindex.formats.limits import MAX_ID_BYTES, too_large
 from docindex.formats.objects import clean_document, gather
 from docindex.formats.options import Options
 from docindex.formats.problems import Log, NoTextError
-from docindex.formats.records.cells import CellTypes, DateColumn, looks_like_date, typed
-from docindex.formats.records.columns import choose_columns, find_column, listed
+from docindex.formats.records.cells import CellTypes, typed
+from docindex.formats.records.columns import choose_columns, could_be_header, find_column, listed
+from docindex.formats.records.dates import DateColumn, looks_like_date
+from docindex.formats.records.links import PLACEHOLDER, check_template, fill_links
+from docindex.formats.records.markup import cells_to_read, is_html_column, visible_text
+from docindex.formats.records.nested import lift, nested_names
 from docindex.formats.records.rows import Record, Rows
 from docindex.formats.values import as_text, clean_fields, clean_id
 
 _RECORDS_TO_LOOK_AT = 50
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
-
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-_OWN_NAMES = ("id", "path", "title", "source")
 
 
 def to_batches(all_rows: Iterable[Rows], source: str, options: Options, log: Log, within: str = "") -> Iterator[Batch]:
@@ -68,33 +68,69 @@ class _Mapping:
 
     def __init__(self, first: Rows, source: str, options: Options, log: Log, within: str) -> None:
         self._source, self._options, self._log, self._within = source, options, log, within
-        names = first.columns or list(dict.fromkeys(chain.from_iterable(first.records)))
-        self._columns = choose_columns(names, options)
-        self._dates = [DateColumn(find_column(name, names, "--date"), form) for name, form in options.dates.items()]
+        names = self._choose_columns(first)
         self._cells = CellTypes(log)
         self._hashed_ids = _HashedIds([date.name for date in self._dates if first.untyped])
         self._textless = 0
-        check_template(options.link or "", [*names, *options.fields])
+        self._is_html: dict[str, bool] = {}
+        self._prepare(first)
         self._drop_repeating_id(first)
         log.note_once(self._columns.describe(names))
         self._note_dates(first.records[:_RECORDS_TO_LOOK_AT])
         self._note_decimal_ids(first)
 
+    def _choose_columns(self, first: Rows) -> list[str]:
+        """Settles what each column is for. Returns their names, with a repeated one once."""
+        options, later = self._options, dict.fromkeys(chain.from_iterable(first.repeated.values()))
+        names = [
+            name for name in first.columns or dict.fromkeys(chain.from_iterable(first.records)) if name not in later
+        ]
+        linked = PLACEHOLDER.findall(options.link or "")
+        given = [*options.text, options.id or "", options.title or "", *options.dates, *linked]
+        needs_nested = any("." in name for name in given) or not could_be_header(names, options)
+        own = set(names)
+        nested = [name for name in nested_names(first.records) if name not in own] if needs_nested else []
+        every = [*names, *later, *nested]
+        self._columns = columns = choose_columns(names, options, [*later, *nested])
+        dates = {find_column(name, every, "--date"): form for name, form in options.dates.items()}
+        check_template(options.link or "", [*every, *options.fields])
+        used = {columns.id, columns.title, *columns.text, *dates}
+        used |= {name for name in nested if name.casefold() in map(str.casefold, linked)}
+        self._nested = [name for name in reversed(nested) if name in used]  # What is inside comes before what holds it.
+        self._repeated = {
+            name: [name, *(other for other in others if other not in used)]
+            for name, others in first.repeated.items()
+            if name not in (columns.id, columns.title)
+        }
+        self._texts = [one for name in columns.text for one in self._repeated.pop(name, [name])]
+        self._dates = [DateColumn(name, form) for name, form in dates.items()]
+        return names
+
+    def _prepare(self, rows: Rows) -> None:
+        """Makes the records fit to store, with the nested values that options name as columns."""
+        if not rows.clean:
+            rows.apply(clean_fields, self._log)
+            rows.clean = True
+        for name in self._nested:
+            for record in rows.records:
+                lift(record, name)
+
     def to_batch(self, rows: Rows) -> Batch:
         self._find_late_title(rows)
         columns = self._columns
-        if not rows.clean:
-            rows.apply(clean_fields, self._log)
+        self._prepare(rows)
         if rows.untyped:
             self._cells.apply(rows, [name for name in rows.columns if name not in self._kept_as_text])
         ids = self._take_ids(rows) if columns.id else self._hashed_ids.of(rows.records)
-        titles = _take_texts(rows.records, [columns.title]) if columns.title else None
-        texts = _take_texts(rows.records, columns.text)
+        titles = self._take_texts(rows, [columns.title]) if columns.title else None
+        texts = self._take_texts(rows, self._texts)
         missing: list[Any] = [None] * len(ids)
         kind = Batch if columns.id or self._within else HashedBatch
         batch = kind(self._source, ids, texts, missing.copy(), rows.records, missing.copy(), missing)
         if titles:
             batch.titles = [title or None for title in titles]
+        for name, members in self._repeated.items():
+            _gather_lists(batch.fields, name, members)
         batch = self._read_dates_and_check(batch, rows)
         self._textless += batch.texts.count("")
         apply_options(batch, self._options, columns.id, columns.title, self._within)
@@ -105,10 +141,12 @@ class _Mapping:
     def finish(self) -> None:
         if self._textless:
             self._log.note(f"{self._textless:,} {'record has' if self._textless == 1 else 'records have'} no text")
+        if html := [name for name, is_html in self._is_html.items() if is_html]:
+            self._log.note_once(f"the HTML in {listed(html)} was read without its markup")
 
     @property
     def _kept_as_text(self) -> set[str | None]:
-        return {self._columns.id, self._columns.title, *self._columns.text, *(date.name for date in self._dates)}
+        return {self._columns.id, self._columns.title, *self._texts, *(date.name for date in self._dates)}
 
     def _find_late_title(self, rows: Rows) -> None:
         """JSON has no header, and its first records may all lack a title."""
@@ -127,6 +165,22 @@ class _Mapping:
         if name != self._columns.title and name not in self._columns.text:
             _take(rows.records, name)
         return ids
+
+    def _take_texts(self, rows: Rows, names: list[str]) -> list[str]:
+        columns = [self._visible(_take(rows.records, name), name) for name in names]
+        return (
+            columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
+        )
+
+    def _visible(self, cells: list[Any], name: str) -> list[str]:
+        """What a reader sees in the cells of a column. The first that have any text settle whether it is HTML."""
+        texts = cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
+        if name not in self._is_html and any(texts):
+            self._is_html[name] = is_html_column(texts)
+        for row in cells_to_read(texts, self._is_html.get(name, False)):
+            with suppress(InputError):  # What is past the parser's limits stays as it is written.
+                texts[row] = visible_text(texts[row])
+        return texts
 
     def _read_dates_and_check(self, batch: Batch, rows: Rows) -> Batch:
         """Reads the dates, and leaves out records with a bad one or with too long a text."""
@@ -170,7 +224,7 @@ class _Mapping:
     def _note_decimal_ids(self, first: Rows) -> None:
         """pandas saves the id 7 as 7.0 if its column has a gap. That is not undone, because 7.0 may be a version."""
         ids = (record.get(self._columns.id or "") for record in first.records)
-        if all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
+        if first.records and all(isinstance(id_, str) and id_.endswith(".0") for id_ in ids):
             self._log.note_once('every id ends in ".0" and is kept so; id 7.0 does not replace id 7')
 
 
@@ -182,17 +236,18 @@ def apply_options(
         for fields in batch.fields:
             fields.update(options.fields)
     if options.link:
-        _fill_links(batch, options.link, id_column, title_column, path)
+        fill_links(batch, options.link, id_column, title_column, path)
 
 
 def _take(records: list[Record], name: str) -> list[Any]:
     return list(map(dict.pop, records, repeat(name), repeat("")))
 
 
-def _take_texts(records: list[Record], names: list[str]) -> list[str]:
-    columns = [_take(records, name) for name in names]
-    columns = [column if set(map(type, column)) <= {str} else list(map(as_text, column)) for column in columns]
-    return columns[0] if len(columns) == 1 else ["\n\n".join(filter(None, row)) for row in zip(*columns, strict=True)]
+def _gather_lists(records: list[Record], name: str, members: list[str]) -> None:
+    """Make one list of the columns that have the same name."""
+    for record in records:
+        if values := [record.pop(member) for member in members if member in record]:
+            record[name] = values
 
 
 class _HashedIds:
@@ -236,29 +291,3 @@ def _hash(record: Record) -> str:
     """A hash that is the same for any order and letter case of the columns, and for 4 and 4.0."""
     plain = {name.casefold(): int(v) if type(v) is float and v.is_integer() else v for name, v in record.items()}
     return xxhash.xxh3_128_hexdigest(_canonical(plain))[:20]
-
-
-def check_template(template: str, columns: list[str]) -> None:
-    names = list(dict.fromkeys([*_OWN_NAMES, *columns]))
-    for name in _PLACEHOLDER.findall(template):
-        if name.casefold() not in map(str.casefold, names):
-            raise InputError(f"--link has no value for {{{name}}}. It may use {listed(names)}")
-
-
-def _fill_links(batch: Batch, template: str, id_column: str | None, title_column: str | None, path: str) -> None:
-    """Fills a template such as `https://wiki.example/{id}`. A document that lacks one of its values gets no link."""
-    parts = _PLACEHOLDER.split(template)
-    for row, (id_, title, fields) in enumerate(zip(batch.ids, batch.titles, batch.fields, strict=True)):
-        values = {"path": path or id_, "source": batch.source, **fields, "id": id_, "title": title}
-        values |= {id_column or "id": id_, title_column or "title": title}
-        batch.links[row] = _fill(parts, {name.casefold(): value for name, value in values.items()})
-
-
-def _fill(parts: list[str], values: dict[str, object]) -> str | None:
-    """Even parts are literal, odd ones names. A value that starts the link is an address already, and is not quoted."""
-    link = parts[0]
-    for name, literal in zip(parts[1::2], parts[2::2], strict=True):
-        if (value := values.get(name.casefold())) is None:
-            return None
-        link += (quote(str(value)) if link else str(value)) + literal
-    return link

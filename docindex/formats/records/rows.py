@@ -28,6 +28,8 @@ class Rows:
     """Whether numbers and dates are written as text, as in CSV."""
     decimal_comma: bool = False
     """Whether a comma in a number may be the decimal mark, as in a CSV file that is separated by semicolons."""
+    repeated: dict[str, list[str]] = field(default_factory=dict)
+    """For a name that the header has several times, the names that its later columns were given."""
 
     def apply(self, change: Callable[[Record], Record], log: Log) -> None:
         """Replace each record with `change(record)`, leaving out and logging those that it refuses."""
@@ -45,6 +47,21 @@ def to_rows(records: Iterable[tuple[int, Record, int]], **attributes: Any) -> It
     """Groups records, each given with its number and its size, into `Rows` with those attributes."""
     for group in batched(records, itemgetter(2)):
         yield Rows([record for _, record, _ in group], [number for number, _, _ in group], **attributes)
+
+
+def name_columns(header: Iterable[object]) -> tuple[list[str], dict[str, list[str]]]:
+    """A distinct name for each column, and which of them stand for a repeated one, as in `Rows.repeated`."""
+    names: dict[str, None] = {}
+    firsts: dict[str, str] = {}
+    repeated: dict[str, list[str]] = {}
+    for place, cell in enumerate(header, 1):
+        name = given = str(cell) or f"column {place}"
+        while name in names:
+            name = f"{name} {place}"
+        names[name] = None
+        if firsts.setdefault(given, name) != name:
+            repeated.setdefault(firsts[given], []).append(name)
+    return list(names), repeated
 
 
 def text_size(values: Iterable[object]) -> int:

@@ -1,0 +1,73 @@
+"""The text that a reader sees in a cell of HTML. Prose that only mentions a tag stays as it is."""
+
+import html
+import re
+from html.entities import html5
+
+from docindex.formats.isolation import isolated
+
+_BLOCKS = "article|blockquote|body|dd|div|dl|dt|figcaption|figure|h[1-6]|html|li|ol|p|pre|section|table|td|th|tr|ul"
+_INLINE = "a|abbr|b|big|center|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|tbody|thead|tt|u"
+_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+\s*+/?"""
+
+_STARTS_WITH_TAG = re.compile(r"\s*+<[a-zA-Z!?]")
+_BLOCK_END = re.compile(rf"</(?:{_BLOCKS})>", re.IGNORECASE)
+_ENTITY = r"&(?P<entity>#\d{1,7}|#x[\da-f]{1,6}|[a-z]\w{1,30});"
+_CODE = r"```.*?(?:```|\Z)|`[^`\n]*+`"
+_MARKUP = re.compile(
+    rf"{_CODE}|<(?P<end>/)?(?:(?P<block>{_BLOCKS})|(?P<empty>br|hr|img)|{_INLINE}){_ATTRIBUTES}>|{_ENTITY}",
+    re.IGNORECASE | re.DOTALL | re.ASCII,
+)
+"""A tag or a character reference; or Markdown's code, in which those are text."""
+
+_FEW_CELLS, _SMALL_SHARE = 3, 0.05
+_ISOLATED_LENGTH = 100_000
+
+
+def is_html_column(cells: list[str]) -> bool:
+    """Whether half of the cells have markup, or several that are at least one in twenty."""
+    filled = len(cells) - cells.count("")
+    marked = sum([_has_markup(cell) for cell in cells if "<" in cell or "&" in cell])
+    return marked > 0 and (2 * marked >= filled or marked >= max(_FEW_CELLS, _SMALL_SHARE * filled))
+
+
+def cells_to_read(cells: list[str], is_html: bool) -> list[int]:
+    """The places of the cells that may differ from what a reader sees. Whole fragments count in any column."""
+    if is_html:
+        return [place for place, cell in enumerate(cells) if "<" in cell or "&" in cell]
+    if not any(map(_STARTS_WITH_TAG.match, cells)):
+        return []
+    return [place for place, cell in enumerate(cells) if _is_fragment(cell)]
+
+
+def visible_text(cell: str) -> str:
+    """A fragment is read as a browser reads it. Text with some tags keeps its lines and its other angle brackets."""
+    if not _is_fragment(cell):
+        return _MARKUP.sub(_shown, cell).strip()
+    return isolated(_parse, cell, size=len(cell)) if len(cell) > _ISOLATED_LENGTH else _parse(cell)
+
+
+def _is_fragment(cell: str) -> bool:
+    return bool(_STARTS_WITH_TAG.match(cell) and _BLOCK_END.search(cell))
+
+
+def _has_markup(cell: str) -> bool:
+    """A start tag alone is no sign of HTML, since that is how prose names an element."""
+    signs = (one["end"] or one["empty"] or _is_character(one["entity"]) for one in _MARKUP.finditer(cell))
+    return _is_fragment(cell) or any(signs)
+
+
+def _is_character(entity: str | None) -> bool:
+    return entity is not None and (entity[0] == "#" or f"{entity};" in html5)
+
+
+def _shown(markup: re.Match[str]) -> str:
+    if markup[0][0] != "<":
+        return html.unescape(markup[0]) if _is_character(markup["entity"]) else markup[0]
+    return "\n" if markup["block"] or markup["empty"] else ""
+
+
+def _parse(fragment: str) -> str:
+    from docindex.formats.files.html import from_html
+
+    return from_html(fragment).text
