@@ -7,12 +7,17 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+import numpy as np
+from msgspec.structs import replace
+
+from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.results import Hit, Progress
 from docindex.search.request import SearchRequest
 from docindex.search.search import search_many
 from docindex.store import documents
+from docindex.store.documents import DocumentRow
 
 if TYPE_CHECKING:
     from docindex.embeddings.embedders import Embedder
@@ -22,6 +27,9 @@ Qrels = Mapping[str, Mapping[str, int]]
 
 DEPTH = 1_000
 """How many hits of a query are judged, as at TREC."""
+
+_SAMPLE = 1_000
+"""So many queries are compared with the documents that have their ids."""
 
 MEASURES = ("ndcg@10", "map", "mrr", "recall@100")
 
@@ -37,10 +45,13 @@ def evaluate(
 ) -> dict[str, float]:
     judged, measured = _judged_queries(queries, qrels, on_note), list[dict[str, float]]()
     _check_documents(snapshot, {id_: qrels[id_] for id_ in judged}, on_note)
+    if are_documents := _are_documents(snapshot, judged, qrels):
+        on_note("The queries are documents of the index, so a hit with its query's own id is left out, as in BEIR.")
+        request = replace(request, n=request.n + 1)
     for id_, hits in zip(judged, search_many(snapshot, judged.values(), request, embedder), strict=True):
         if hits.note and not measured:
             on_note(hits.note)
-        measured.append(measure(hits, qrels[id_]))
+        measured.append(measure([hit for hit in hits if hit.id != id_][:DEPTH] if are_documents else hits, qrels[id_]))
         if progress:
             progress(len(measured), len(judged))
     return {name: fmean(one[name] for one in measured) for name in MEASURES} | {"queries": len(measured)}
@@ -57,6 +68,24 @@ def _judged_queries(queries: Mapping[str, str], qrels: Qrels, on_note: Callable[
     if len(judged) < len(qrels):
         on_note(f"{len(qrels) - len(judged):,} of the {len(qrels):,} judged queries have no text, and are left out.")
     return judged
+
+
+def _are_documents(snapshot: Snapshot, queries: Mapping[str, str], qrels: Qrels) -> bool:
+    """Whether queries and documents share their ids, as in ArguAna, where each query would find itself first.
+
+    Most collections number both from 1, so an equal id shows nothing unless the text is the query's too. And where
+    judgements call a query's own document relevant, finding it is the task.
+    """
+    if any(qrels[id_].get(id_, 0) > 0 for id_ in queries):
+        return False
+    rows = documents.in_sources(snapshot.session, list(snapshot.source_names()), list(queries)[:_SAMPLE])
+    slots = snapshot.slots_of(np.array([row.number for row in rows], np.int64))[0]
+    same = [_is_text_of(row, queries[row.id]) for some in snapshot.row_batches(slots, text=True) for row in some]
+    return 2 * sum(same) > len(same)
+
+
+def _is_text_of(row: DocumentRow, query: str) -> bool:
+    return query.split() in (row.text.split(), full_text(row.title, row.text).split())
 
 
 def _check_documents(snapshot: Snapshot, qrels: Qrels, on_note: Callable[[str], None]) -> None:

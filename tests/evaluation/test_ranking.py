@@ -98,3 +98,22 @@ def test_ranking_is_good_on_public_collections_and_expanding_helps(data):
     assert cosine > 0.37
     assert bm25 > 0.41
     assert expanded > bm25 + 0.015
+
+
+ARGUMENTS = {"1": "cars ruin old towns", "2": "towns need cars", "3": "tea is good", "4": "tea is dull and bitter"}
+
+
+@pytest.mark.parametrize(
+    ("queries", "qrels", "mrr", "is_left_out"),
+    [
+        ({"1": "cars ruin  old towns", "3": "tea is good", "9": "dull"}, {"1": "2", "3": "4", "9": "4"}, 1, True),
+        ({"1": "old cars", "3": "good tea"}, {"1": "2", "3": "4"}, 0.5, False),
+        ({"1": "cars ruin old towns", "3": "tea is good"}, {"1": "1", "3": "3"}, 1, False),
+    ],
+    ids=["queries are documents", "ids coincide", "known items"],
+)
+def test_a_query_that_is_a_document_does_not_find_itself(index, queries, qrels, mrr, is_left_out):
+    index.add(Document(id_, text, "A debate") for id_, text in ARGUMENTS.items())
+    notes = []
+    scores = index.evaluate_ranking(queries, {id_: {own: 1} for id_, own in qrels.items()}, on_note=notes.append)
+    assert (scores["mrr"], bool(notes)) == (mrr, is_left_out)
