@@ -83,6 +83,10 @@ class SearchRequest(Struct, kw_only=True):
     """Also search the corrections of misspelt words."""
     passages: bool = False
     """Give passages as hits, with their details, so that a document may come more than once."""
+    only_phrases: bool = False
+    """Of a document that has a quoted phrase, give only the passages that have one."""
+    document: str | tuple[str, str] | None = None
+    """Search only the document with this name."""
     details: bool = False
     """Add each hit's title, snippet, link, fields and passage."""
     full: bool = False
@@ -143,6 +147,8 @@ class SearchOptions(FilterOptions, total=False):
     plain: bool
     fuzzy: bool
     passages: bool
+    only_phrases: bool
+    document: str | tuple[str, str] | None
     details: bool
     full: bool
     explain: bool

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from docindex.arrays import NO_INTS, Ints, Mask
 from docindex.documents import full_text
+from docindex.engine.names import Name, find_slots
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import query_marks, term_lists
 from docindex.errors import InputError
@@ -20,7 +21,7 @@ from docindex.search import feedback
 from docindex.search.accumulate import Ranked
 from docindex.search.bundles import terms_of
 from docindex.search.conditions import Conditions
-from docindex.search.filters import count_facets, eligible, eligible_passages
+from docindex.search.filters import bounds_of, count_facets, eligible, eligible_passages
 from docindex.search.highlighting import MAX_NEEDLES, Matcher
 from docindex.search.hits import bare_hits, best_passages, detailed_hits
 from docindex.search.query import Query
@@ -65,6 +66,18 @@ class Search:
 
     def best(self, n: int) -> Ranked:
         return self.scorer.best(n, self.among)
+
+    def keep_phrase_passages(self) -> None:
+        """Of each document that has a wanted phrase in its text, let only the passages with one be hits."""
+        candidates, passages = self.among.candidates, self.snapshot.passages()
+        if candidates is not None and self.words.of_passages and len(having := self._phrase_passages()):
+            in_others = ~np.isin(passages.documents_of(candidates), passages.documents_of(having))
+            self.among = Eligible(None, candidates[in_others | np.isin(candidates, having)])
+
+    def _phrase_passages(self) -> Ints:
+        """The passages in which a wanted phrase of several words starts."""
+        several = [phrase for phrase in wanted_phrases(self.query.condition) if len(phrase.terms) > 1]
+        return np.concatenate([NO_INTS, *(self.conditions.passages_with(one) for one in several if self.conditions)])
 
     def hits(self, request: SearchRequest) -> Hits:
         expansion = feedback.expand(self.words, self.among) if request.expand else ()
@@ -123,15 +136,11 @@ class Search:
             len(weights) > MAX_NEEDLES and not self.query.prefixes
         ):  # The query is a whole document: mark its best words.
             weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_NEEDLES])
-        several = [phrase for phrase in phrases if len(phrase.terms) > 1 and self.conditions and not request.passages]
-        if several or not self.scorer.of_passages:
-            having = [self.conditions.passages_with(phrase) for phrase in several if self.conditions]
+        has_phrase = not request.passages and any(len(phrase.terms) > 1 for phrase in phrases)
+        if has_phrase or not self.scorer.of_passages:
             words = self.words if self.words.of_passages else None
             units = best_passages(
-                self.snapshot,
-                np.array(self._slots(units), np.intp),
-                words or weights,
-                np.concatenate([NO_INTS, *having]),
+                self.snapshot, np.array(self._slots(units), np.intp), words or weights, self._phrase_passages()
             )
         return detailed_hits(
             self.snapshot,
@@ -226,6 +235,8 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
     if request.passages and not weighting.has_passages:
         raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
+    if request.document is not None:
+        passing = _units_of_document(snapshot, request.document, filters, weighting.has_passages)
     is_right = None
     if has_meaning and request.fuzzy:
         from docindex.search.meaning import known_words
@@ -237,10 +248,12 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
     found = Search(snapshot, corrected.query if corrected else query, weighting, weighting.has_passages, passing)
     if corrected:
         corrected.favour_exact(found.words)
+    if request.only_phrases:
+        found.keep_phrase_passages()
     if has_meaning:
         from docindex.search.meaning import scorer_for
 
-        only_filters = None if query.condition else filters or Filters()
+        only_filters = None if query.condition or request.document is not None else filters or Filters()
         found.scorer = scorer_for(rank, text, request.plain, found.words, embedder, only_filters)
     hits = found.hits(request)
     if note:
@@ -251,6 +264,14 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
         hits.suggestion = suggest(snapshot, text, passing_slots(snapshot, request))
         hits.excluded = _count_excluded(found, passing)
     return hits
+
+
+def _units_of_document(snapshot: Snapshot, name: Name, filters: Filters | None, of_passages: bool) -> Mask:
+    """The named document's slot or passages, if it passes the filters."""
+    passing, only = eligible(snapshot, filters := filters or Filters()), np.zeros(snapshot.layout.slots, np.bool_)
+    slots = find_slots(snapshot, [name], passing, bounds_of(snapshot, filters.within))
+    only[slots] = passing[slots]
+    return snapshot.passages().spread(only) if of_passages else only
 
 
 def _count_excluded(found: Search, passing: Mask | None) -> int:

@@ -19,6 +19,7 @@ SLIPS = ["secret", "dc:secret", "month", "secret:month", "nothing"]
 CALLS = [
     *(("show", [name], {}) for name in ["1", "2", "secret", "secre", "bob", "bob/1", "shared/2", ("shared", "2")]),
     *(("similar", [name], {}) for name in ["1", "secret", ("bob", "1")]),
+    *(("query", ["tea"], {"document": name}) for name in ["1", "secret", "shared/2"]),
     *(("origins", [[name]], {}) for name in ["1", "secret"]),
     *(("query", ["tea"], {"sort": name}) for name in [*SLIPS, "day:desc"]),
     *(("count", [], {"facets": name}) for name in [*SLIPS, "source", "day:month", "owner"]),

@@ -173,3 +173,18 @@ def test_another_outline_for_the_same_text_is_an_update(index):
     assert index.query("chisel", details=True)[0].passage.page == 8
     with pytest.raises(InputError, match="outline"):
         index.add(replace(book, text="Cut short."))
+
+
+def test_passages_may_be_limited_to_those_with_a_phrase_or_of_one_document(index):
+    pages = ["fox, then red. ", "a red and a fox. ", "the quick red fox jumps. "]
+    outline = Outline(pages=[0, len(pages[0]), len(pages[0] + pages[1])])
+    index.add([Document("a", "".join(pages), outline=outline), Document("b", "owl fox", fields={"n": 1})])
+
+    def found(query, **options):
+        return sorted((hit.id, hit.passage.page) for hit in index.query(query, passages=True, **options))
+
+    assert found('"red fox"') == found("fox", document="a") == [("a", 1), ("a", 2), ("a", 3)]
+    assert found('"red fox"', only_phrases=True) == [("a", 3)]
+    assert found('"red fox" OR owl', only_phrases=True) == [("a", 3), ("b", None)]
+    assert found("fox", document="a", where="n=1") == []
+    assert [hit.id for hit in index.query("fox", document="default/b", rank="tfidf")] == ["b"]
