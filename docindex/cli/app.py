@@ -30,6 +30,7 @@ _MODULES = {
     "evaluate": ["evaluate"],
     "upkeep": ["init", "check", "optimize", "reindex", "upgrade", "copy", "export"],
     "serve": ["serve"],
+    "mcp": ["mcp"],
 }
 COMMANDS = {command: module for module, commands in _MODULES.items() for command in commands}
 """Each command, in the order of the help, and the module whose `app` has it. Only the one in use is imported."""

@@ -1,0 +1,1 @@
+"""`docindex mcp`: read-only tools for AI assistants, thin over the Python API."""
