@@ -15,6 +15,7 @@ from docindex.cli.app import PARTLY_DONE
 from docindex.cli.options import Commands, Db, DryRun, Yes, locate, open_index, option
 from docindex.cli.output import Output
 from docindex.cli.terminal import confirmation, notice, one_line, progress_bar
+from docindex.cli.windows import expand_paths
 from docindex.documents import Report
 from docindex.errors import InputError, NoIndexError
 from docindex.ingest.adding import check_paths
@@ -111,7 +112,7 @@ def add(
     db: Db = None,
 ) -> None:
     """Add and update documents from folders, files, tables and queries."""
-    query, paths = querying.given(paths, reading.source), paths or []
+    query, paths = querying.given(paths, reading.source), expand_paths(paths or [])
     if not (query or paths):
         raise InputError("Name a PATH to add, or give --sql. See: docindex add --help")
     with running.arguments("Adding") as arguments:
@@ -139,7 +140,7 @@ def sync(
     db: Db = None,
 ) -> None:
     """Add to known sources, then remove what has gone."""
-    query = querying.given(paths, reading.source)
+    query, paths = querying.given(paths, reading.source), expand_paths(paths or [])
     with open_index(db) as index, running.arguments("Syncing") as arguments:
         arguments |= reading.arguments
         report = index.sync_sql(*query, **arguments) if query else index.sync(paths or None, **arguments)

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 from typer.main import get_command, get_group
 
 from docindex import __version__
-from docindex.cli import discard_output
+from docindex.cli import discard_output, windows
 from docindex.cli.options import Db
 from docindex.cli.terminal import notice
 from docindex.errors import DocindexError, with_notes
@@ -54,7 +54,9 @@ class _Commands(TyperGroup):
             finally:
                 if not isinstance(sys.exception(), KeyboardInterrupt):  # It may have been waiting for the reader.
                     sys.stdout.flush()
-        except BrokenPipeError:  # A reader such as `head` closed the pipe, which Typer would call a failure.
+        except OSError as error:  # A reader such as `head` may have closed the pipe, which Typer would call a failure.
+            if not windows.is_closed_pipe(error):
+                raise
             discard_output()
             return 0
 
@@ -92,7 +94,7 @@ def run(arguments: Sequence[str]) -> int:
         if getattr(sys, name) is None:  # The process was started with it closed.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding=windows.pipe_encoding(), errors="backslashreplace")
     try:
         status = get_command(app).main(arguments or ["--help"], "docindex", standalone_mode=False)
     except SystemExit as ending:  # Shell completion ends so.

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from docindex.cli.windows import is_old_console
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -35,7 +37,8 @@ def styled(text: object, **style: Any) -> str:
 
 
 def wants_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return sys.stdout.isatty() and is_wanted and not is_old_console()
 
 
 def notice(message: str) -> None:

@@ -1,6 +1,7 @@
 """A document's origin as people are shown it."""
 
-import os
+import ntpath
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -52,7 +53,9 @@ def _within(place: dict[str, str], path: str) -> str:
     """The path from the source's folder, or from the folder of its record file. It stays absolute if there is none."""
     if not place:
         return path
+    paths = posixpath if path.startswith("/") else ntpath  # A teammate on another system may have added it.
     try:
-        return os.path.relpath(path, place["path"] if "paths" in place else os.path.dirname(place["path"]))
+        folder = place["path"] if "paths" in place else paths.dirname(place["path"])
+        return str(paths.relpath(path, folder)).replace(paths.sep, "/")
     except ValueError:  # Windows has no path from one drive to another.
         return path

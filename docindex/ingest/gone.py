@@ -15,7 +15,7 @@ from docindex.ingest.guards import FEW
 from docindex.ingest.holdings import Holdings
 from docindex.ingest.inputs import RecordInput
 from docindex.ingest.places import WHOLE, lineage
-from docindex.ingest.walk import EXCLUDED_HERE
+from docindex.ingest.walk import EXCLUDED_HERE, is_real_folder
 
 
 @dataclass
@@ -145,8 +145,7 @@ def _holds_nothing(folder: str) -> bool:
     try:
         visible = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
         return all(
-            _holds_nothing(entry.path) if entry.is_dir(follow_symlinks=False) else not entry.stat().st_size
-            for entry in visible
+            _holds_nothing(entry.path) if is_real_folder(entry) else not entry.stat().st_size for entry in visible
         )
     except OSError:
         return False

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,7 +33,7 @@ class Folder:
     """A folder and its rules. Links are not followed, so a walk ends, meets each file once and stays in the folder."""
 
     def __init__(self, root: str, options: Options, index_files: Collection[str] = ()) -> None:
-        self._root, self._index_files = os.path.join(root, ""), index_files
+        self._root, self._index_files = os.path.join(root, ""), set(map(os.path.normcase, index_files))
         self._include = self._patterns(options.include, "--include") if options.include else None
         self._exclude = self._patterns(options.exclude, "--exclude") if options.exclude else None
         self._names = [pattern for pattern in options.include or () if not _WILDCARD.search(pattern)]
@@ -71,7 +72,7 @@ class Folder:
         try:
             entries = sorted(os.scandir(self._root + folder), key=attrgetter("name"))
             ignores = outer.inside(self._root + folder)
-            paths = [folder + entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries]
+            paths = [folder + entry.name + "/" * is_real_folder(entry) for entry in entries]
             reasons = [self._why_left_out(one.name, path, ignores) for one, path in zip(entries, paths, strict=True)]
         except (OSError, InputError) as error:
             listing.unreadable[folder.rstrip("/")] = cannot_read(error) if isinstance(error, OSError) else str(error)
@@ -84,7 +85,7 @@ class Folder:
                 yield relative, ignores
             elif entry.is_file(follow_symlinks=False):
                 listing.files.append(relative)
-            elif not entry.is_symlink():
+            elif not (entry.is_symlink() or _is_junction(entry)):
                 listing.skipped[relative] = "not a regular file"
             elif not os.path.join(os.path.realpath(entry.path), "").startswith(self._root):
                 listing.skipped[relative] = "a link that leads out of the folder; add its target to index it"
@@ -93,7 +94,7 @@ class Folder:
         """A folder's relative path ends with `/`."""
         if name.startswith(_HIDDEN):
             return "hidden"
-        if self._root + relative in self._index_files:
+        if os.path.normcase(self._root + relative) in self._index_files:
             return "the index itself"
         if not (self._exclude or self._include or ignores.nearest_first):
             return None
@@ -120,6 +121,17 @@ class Folder:
             if line and not Patterns.parse(option, "", [os.fsencode(line)]).last_first:
                 raise InputError(f'{option} takes patterns as .gitignore has them, and "{line}" is none.')
         return Patterns.parse(option, self._root, map(os.fsencode, lines))
+
+
+def is_real_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and not _is_junction(entry)
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """A junction is a link to a folder on Windows, which Python takes for the folder itself."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
 
 
 def _is_included(patterns: Patterns, path: bytes, is_folder: bool = False) -> bool:

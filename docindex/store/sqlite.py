@@ -32,6 +32,7 @@ from docindex.store.sqlite_files import (
     refuse_network_file_system,
     size_of,
     stray_log,
+    uri_of,
 )
 from docindex.store.sqlite_locks import NoLocks, locks_for
 from docindex.store.sqlite_session import BUSY_SECONDS, DraftSession, FileConnection, ReadOnlySession, SqliteSession
@@ -135,7 +136,7 @@ class Sqlite(Database):
         return connection
 
     def _open(self, options: str) -> FileConnection:
-        address = f"{Path(self.path).as_uri()}?{options}"
+        address = uri_of(Path(self.path), options)
         try:
             connection = FileConnection(
                 address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True

@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing, suppress
 from functools import reduce
 from operator import and_
-from pathlib import Path, PurePath
+from pathlib import PurePath
+from urllib.parse import quote
 
 from docindex.errors import StorageError
 
@@ -36,12 +37,18 @@ def size_of(path: str) -> int:
         return 0
 
 
+def uri_of(path: PurePath, options: str) -> str:
+    """SQLite refuses a URI with a host, which `as_uri` would make of the server in a Windows UNC path."""
+    name = quote(os.fsencode(path.as_posix()), "/:")
+    return f"file://{'' if name.startswith('/') else '/'}{name}?{options}"
+
+
 def is_database(path: str) -> bool:
     """SQLite is asked, because a file that this process opened and closed by itself would lose SQLite's locks on it."""
     if not os.path.isfile(path) or size_of(path) < _HEADER_BYTES:
         return False
     try:
-        with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        with closing(sqlite3.connect(uri_of(PurePath(path), "mode=ro&immutable=1"), uri=True)) as connection:
             connection.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
@@ -89,6 +96,11 @@ def publish(draft: str, path: str) -> None:
             os.close(folder)
 
 
+def is_on_share(path: PurePath) -> bool:
+    """Whether it is a Windows UNC path. The long form of a local path starts alike, and its drive ends in a colon."""
+    return path.drive.startswith("\\\\") and not path.drive.endswith(":")
+
+
 def refuse_network_file_system(path: str) -> None:
     """SQLite's write-ahead log is coordinated through shared memory, which two machines do not have."""
     import psutil
@@ -96,8 +108,9 @@ def refuse_network_file_system(path: str) -> None:
     file = PurePath(path)
     above = [mount for mount in psutil.disk_partitions(all=True) if file.is_relative_to(mount.mountpoint)]
     nearest = max(reversed(above), key=lambda mount: len(mount.mountpoint), default=None)
-    is_share = file.drive.startswith("\\\\")
-    if is_share or (nearest and (nearest.fstype in _NETWORK_FILE_SYSTEMS or "remote" in nearest.opts.split(","))):
+    if is_on_share(file) or (
+        nearest and (nearest.fstype in _NETWORK_FILE_SYSTEMS or "remote" in nearest.opts.split(","))
+    ):
         raise StorageError(
             f"{path} is on a network file system, where writing could corrupt it. "
             "Keep the index on a local disk, or share it through Postgres: `docindex copy postgresql://host/database`."

@@ -1,5 +1,6 @@
 """The ASGI application: which function answers at which path."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from pathlib import Path
@@ -35,6 +36,7 @@ _API: dict[str, _Endpoint] = {f"/api/{endpoint.__name__}": endpoint for endpoint
 
 
 def create_app(index: Index, policy: Policy) -> ASGIApp:
+    mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say text/plain, which no browser runs.
     threads, openapi = Threads(), cache(partial(reference.describe, policy.token is not None))
     routes = [
         *(Route(path, _handler(endpoint, index, threads)) for path, endpoint in (_API | _PAGES).items()),

@@ -34,7 +34,7 @@ def serve(
     with Index(location) as index, _bind(host, port) as listener:
         address, port = listener.getsockname()[:2]
         policy = Policy.of(host, address, token, allowed_hosts)
-        server = _server(index, policy)
+        server = _server(index, policy, is_shared=workers > 1)
         listener.listen(server.config.backlog)
         with _workers(workers - 1, location, policy, listener):
             ready(index.name, f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/")
@@ -69,7 +69,7 @@ def _work(location: str, policy: Policy, listener: socket.socket) -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: received.append(number))
     with Index(location) as index:
-        _run(_server(index, policy), listener, until=lambda: bool(received) or not parent.is_alive())
+        _run(_server(index, policy, is_shared=True), listener, until=lambda: bool(received) or not parent.is_alive())
 
 
 def _run(server: uvicorn.Server, listener: socket.socket, until: Callable[[], bool]) -> None:
@@ -87,10 +87,11 @@ def _run(server: uvicorn.Server, listener: socket.socket, until: Callable[[], bo
     running.result()
 
 
-def _server(index: Index, policy: Policy) -> uvicorn.Server:
+def _server(index: Index, policy: Policy, is_shared: bool) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(index, policy),
         http=_BoundedProtocol,
+        workers=2 if is_shared else 1,  # On Windows, uvicorn then chooses a loop that can share a socket.
         ws="none",
         lifespan="off",
         log_level="warning",
@@ -106,7 +107,8 @@ def _bind(host: str, port: int) -> socket.socket:
     """Bound but not yet listening, so that the address is known before anyone can connect."""
     listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # On Windows, SO_REUSEADDR would let a second server take a port that is in use.
+        listener.setsockopt(socket.SOL_SOCKET, getattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_REUSEADDR), 1)
         listener.bind((host.strip("[]"), port))
     except (OSError, TypeError) as error:
         listener.close()
