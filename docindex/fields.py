@@ -60,8 +60,10 @@ def field_terms(documents: list[Fields]) -> tuple[list[str], list[int]]:
         values = [value for pairs in flat for _, value in pairs]
         counts = list(map(len, flat))
     prefixes = {name: field_prefix(name) for name in set(names)}
-    values = [shorten(value) if type(value) is str else value for value in values]
-    return list(map(add, map(prefixes.__getitem__, names), _encode_lines(values).decode().split("\n"))), counts
+    lines = _encode_lines(values).decode().split("\n")
+    for at in [at for at, line in enumerate(lines) if len(line) > MAX_LENGTH or not line.isascii()]:
+        lines[at] = _encode(shorten(values[at])).decode() if type(values[at]) is str else lines[at]
+    return list(map(add, map(prefixes.__getitem__, names), lines)), counts
 
 
 def name_of(term: str) -> str:

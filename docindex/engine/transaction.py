@@ -1,6 +1,6 @@
 """Changes made under the write lock, which are committed together or not at all."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -58,23 +58,26 @@ class Transaction:
         self._writes_in_view = self.session.writes
         return Snapshot(self.session, self._view)
 
-    def add(self, load: Load, new: NewSegment, analyzer: Analyzer, expect_new: bool) -> tuple[NumberedSegment, int]:
-        """Add a load, given its segment. Returns that with its documents' numbers, and how many others they replaced.
+    def add(
+        self, load: Load, segment: Callable[[], NewSegment], analyzer: Analyzer, expect_new: bool
+    ) -> tuple[NumberedSegment, int]:
+        """Add a load. Returns its segment with its documents' numbers, and how many others they replaced.
 
-        `expect_new` is a guess that they replace none, which saves looking their ids up if it is right.
+        The rows are stored first, so that the segment can be finished meanwhile. `expect_new` is a guess that they
+        replace none, which saves looking their ids up if it is right.
         """
         if analyzer != self.analysis.analyzer:
             raise ConflictError("The index was rebuilt with other settings during this work. Run it again.")
-        numbers = self.state.next_number + np.arange(len(new.fields))
-        added, replaced = NumberedSegment(new, numbers, np.empty_like(numbers)), []
+        numbers = self.state.next_number + np.arange(sum(map(len, load)))
+        source_ids, replaced = np.empty_like(numbers), []
         for ordinals, batch in by_source(load):
             own = np.fromiter(ordinals, np.intp)
-            added.source_ids[own] = source = sources.ensure_source(self.session, batch.source)
-            fields = [new.fields[ordinal] for ordinal in ordinals]
-            insert = partial(documents.insert_documents, self.session, numbers[own].tolist(), source, batch, fields)
+            source_ids[own] = source = sources.ensure_source(self.session, batch.source)
+            insert = partial(documents.insert_documents, self.session, numbers[own].tolist(), source, batch)
             if not (expect_new and self.session.attempt(insert)):
                 replaced += self._delete_rows(source, batch.ids)
                 insert()
+        added = NumberedSegment(segment(), numbers, source_ids)
         self._mark_dead(replaced)
         self.append_segment(added)
         return added, len(replaced)

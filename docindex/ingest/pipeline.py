@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, groupby
@@ -18,7 +18,7 @@ from docindex.engine.transaction import Transaction
 from docindex.formats.objects import batches_of
 from docindex.ingest.changes import Change, change_of, stored_rows, stored_version
 from docindex.search.request import check_jobs
-from docindex.segments.invert import invert
+from docindex.segments.invert import Inverter, invert
 from docindex.segments.segment import NewSegment
 from docindex.store import documents, sources
 from docindex.store.database import Session
@@ -26,8 +26,8 @@ from docindex.store.documents import DocumentRow
 from docindex.store.origins import OriginChanges
 from docindex.workers import ordered_map
 
-Inverted = tuple[Load, NewSegment, Analyzer]
-"""A load, its postings, and the analyser that made them."""
+Inverted = tuple[Load, Callable[[], NewSegment], Analyzer]
+"""A load, a function that waits for its segment, and the analyser that makes it."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Pipeline:
     access: Access
     report: Report = field(default_factory=Report)
     executor: Executor | None = None
-    """Where to invert. By default in one thread: a second would mostly wait for the interpreter's lock."""
+    """Where to invert. By default in two threads of this process."""
     jobs: int | None = None
     """How many loads `executor` may invert at once."""
     changes: OriginChanges = field(default_factory=OriginChanges)
@@ -53,11 +53,14 @@ class Pipeline:
         loads = ((load, is_last) for whole, is_last in loads_of(batches) if (load := self._changed(whole)))
         first, is_only = next(loads, ([], True))
         if first and is_only and self.executor is None:
-            yield first, invert(as_one(first), analyzer), analyzer
+            yield first, _ready(invert(as_one(first), analyzer)), analyzer
         elif first:
             in_order = chain(iter([first]), (load for load, _ in loads))
             del first  # It is large, and must not outlive its commit.
-            yield from self._inverted_ahead(in_order, analyzer)
+            if self.executor:
+                yield from self._inverted_by(self.executor, in_order, analyzer)
+            else:
+                yield from self._inverted_here(in_order, analyzer)
 
     def store(self, transaction: Transaction, inverted: Inverted) -> None:
         load = inverted[0]
@@ -71,17 +74,31 @@ class Pipeline:
         self.report.updated += replaced
         self.report.added += sum(map(len, load)) - replaced
 
-    def _inverted_ahead(self, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
-        executor = self.executor or ThreadPoolExecutor(1)
-        ahead = self.jobs or os.cpu_count() or 1 if self.executor else 1
-        work, verify = partial(invert, analyzer=analyzer), partial(verify_analyzer, analyzer, analyzer.fingerprint)
+    def _inverted_here(self, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
+        """One thread drafts segments and another finishes them. A load is given out once the next has been read."""
+        inverter, drafting, finishing = Inverter(analyzer), ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        segments: deque[Future[NewSegment]] = deque()
+
+        def start(batch: Batch) -> None:
+            draft = drafting.submit(inverter.draft, batch)
+            segments.append(finishing.submit(lambda: draft.result().finish()))
+
         try:
-            for _, segment in ordered_map(executor, work, map(self._task, loads), ahead, verify=verify):
-                yield self._pending.popleft(), segment, analyzer
-                del _, segment
+            for _ in map(start, map(self._task, loads)):
+                if len(segments) > 1:
+                    yield self._pending.popleft(), segments.popleft().result, analyzer
+            yield self._pending.popleft(), segments.popleft().result, analyzer
         finally:
-            if self.executor is None:
-                executor.shutdown(wait=False)
+            for executor in drafting, finishing:
+                executor.shutdown(wait=False, cancel_futures=True)
+
+    def _inverted_by(self, executor: Executor, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
+        """A worker may be slow or lost, so a load is given out only when its segment is here."""
+        work, verify = partial(invert, analyzer=analyzer), partial(verify_analyzer, analyzer, analyzer.fingerprint)
+        ahead = self.jobs or os.cpu_count() or 1
+        for _, segment in ordered_map(executor, work, map(self._task, loads), ahead, verify=verify):
+            yield self._pending.popleft(), _ready(segment), analyzer
+            del _, segment
 
     def _task(self, load: Load) -> Batch:
         self._pending.append(load)
@@ -139,6 +156,10 @@ def add_documents(access: Access, documents: Iterable[Document], jobs: int | Non
         with access.writing() as transaction:
             pipeline.changes.write(transaction.session)
     return pipeline.report
+
+
+def _ready(segment: NewSegment) -> Callable[[], NewSegment]:
+    return lambda: segment
 
 
 def _from_program(batch: Batch) -> Batch:

@@ -1,17 +1,14 @@
 """Postings as stored: a block for each run of sorted terms."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from docindex.arrays import Ints, from_gaps, lengths_of, run_starts, starts_of, to_gaps
-from docindex.fields import LAST_TERM
 from docindex.segments.packing import pack_runs, unpack
-from docindex.segments.postings import Postings, merge
+from docindex.segments.postings import Postings
 
 BLOCK_BYTES = 3_000
 """About the size of a block. A term with more than this has a block to itself, so a rare word never drags it in."""
@@ -78,16 +75,6 @@ def window_ends(sizes: Iterable[tuple[str, int]], after: str, through: str) -> I
             yield last_term
             filled, after = 0, last_term
     yield through
-
-
-def merge_blocks(parts: Sequence[Sequence[Block]]) -> Iterator[Postings]:
-    """The postings of several runs of blocks, a window at a time. Each run's passages come before the next one's."""
-    after, key = "", attrgetter("last_term")
-    for end in window_ends(sorted(block[:2] for part in parts for block in part), after, LAST_TERM):
-        held = (part[bisect_right(part, after, key=key) : bisect_left(part, end, key=key) + 1] for part in parts)
-        if (window := merge([from_blocks(blocks).between(after, end) for blocks in held if blocks])).terms:
-            yield window
-        after = end
 
 
 def find(term: str, terms: str, ends: bytes) -> tuple[int, int] | None:

@@ -57,7 +57,7 @@ def decode(column: Column, data: bytes) -> NDArray[Any]:
 
 
 def id_columns(ids: list[str]) -> Columns:
-    encoded = [id_.encode() for id_ in ids]
+    encoded = list(map(str.encode, ids))
     lengths = np.fromiter(map(len, encoded), np.int64, len(ids))
     return {Column.ID_BYTES: np.frombuffer(b"".join(encoded), np.uint8), Column.ID_LENGTHS: lengths}
 

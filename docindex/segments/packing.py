@@ -22,14 +22,17 @@ def pack(values: Ints) -> bytes:
 
 def pack_runs(values: Ints, starts: Ints) -> list[bytes]:
     """Pack each run on its own, at the width that makes it smaller."""
-    counts = lengths_of(starts)
     large = (values >= _LIMITS[0]).nonzero()[0]
+    if not len(large):
+        data = values.astype(_WIDTHS[0]).tobytes()
+        return [_header(end - start, 0) + data[start:end] for start, end in pairwise(starts.tolist())]
+    counts = lengths_of(starts)
     is_wide = lengths_of(large.searchsorted(starts)) * _FULL.itemsize > counts
     layouts = [_lay_out(values, starts, 0, large)]
     if is_wide.any():
         layouts.append(_lay_out(values, starts, 1, (values >= _LIMITS[1]).nonzero()[0]))
     return [
-        b"".join(((2 * count + wide).to_bytes(4, "little"), *layouts[wide][run]))
+        b"".join((_header(count, wide), *layouts[wide][run]))
         for run, (count, wide) in enumerate(zip(counts.tolist(), is_wide.tolist(), strict=True))
     ]
 
@@ -46,6 +49,10 @@ def unpack(data: bytes, start: int = 0, stop: int | None = None) -> Ints:
     [large], patched = (values == _LIMITS[wide]).nonzero(), values.astype(_FULL)
     patched[large] = np.frombuffer(data, _FULL, len(large), end)
     return patched[start:]
+
+
+def _header(count: int, wide: int) -> bytes:
+    return (2 * count + wide).to_bytes(4, "little")
 
 
 def _lay_out(values: Ints, starts: Ints, wide: int, large: Ints) -> list[tuple[memoryview, memoryview]]:

@@ -20,8 +20,6 @@ class NewSegment(NamedTuple):
     terms: list[str]
     words: list[str]
     """A readable word for each term."""
-    fields: list[str]
-    """Each document's fields as JSON."""
 
     def by_document(self) -> Postings:
         """All its postings, as those of whole documents."""

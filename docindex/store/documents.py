@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 from sqlalchemy import BigInteger, ClauseElement, ColumnElement, Select, Text, bindparam, cast, delete, select
 
 from docindex.documents import Batch
@@ -14,6 +15,7 @@ from docindex.store.statements import Prepared, listed
 from docindex.store.tables import documents, outlines, sources
 
 _column = documents.c
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class DocumentRow(NamedTuple):
@@ -128,7 +130,8 @@ def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> l
     return [number for (number,) in session.run(_select_numbers, source=source, ids=ids)]
 
 
-def insert_documents(session: Session, numbers: Sequence[int], source: int, batch: Batch, fields: list[str]) -> None:
+def insert_documents(session: Session, numbers: Sequence[int], source: int, batch: Batch) -> None:
+    fields = _encode_lines(batch.fields).decode().split("\n")[:-1]
     names = [origin and origin.name for origin in batch.origins]
     columns: dict[str, Sequence[Any]] = {"number": numbers, "source_id": [source] * len(batch), "id": batch.ids}
     columns |= {"origin": names, "title": batch.titles, "link": batch.links}

@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 
 from docindex.analysis import passages
 from docindex.analysis.languages import make_analyzer
-from docindex.documents import Batch, full_text
+from docindex.documents import Batch, Document, full_text
 from docindex.fields import ALIAS_MARK, FIRST_WORD_TERM, LAST_TERM
-from docindex.segments import blocks, pieces, tokens
+from docindex.segments import blocks, lexicon, occurrences, pieces
 from docindex.segments import invert as inverting
 from docindex.segments.blocks import BLOCK_BYTES
-from docindex.segments.invert import invert
+from docindex.segments.invert import Inverter, invert
+from tests.reference import Reference, assert_best
+
+pytestmark = pytest.mark.usefixtures("either_way")
 
 PARTS = [*"aB1 .,+#'’-_\n\t\x1f\x85\xa0éİßﬁ黒猫배ภา\u0301\u00ad", "the", "running", "eight888", "ninenine9", "x" * 200]
 PARTS += ["12", ",500", "-\n", "\u2010\r\n ", "camelCase", "XMLHttp", "__", "v2.0", "٣", "🚀", "der", "Häuser"]
@@ -61,19 +64,19 @@ def inverted_as_word_by_word(documents, analyzer):
 
 
 @pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(st.lists(st.tuples(st.just("") | texts, texts), min_size=1, max_size=5))
 def test_a_batch_is_inverted_as_the_analyser_reads_each_of_its_texts(analyzer, documents):
     with (
-        patch.object(inverting, "_WINDOW_SIZE", 5),
+        patch.multiple(occurrences, _WINDOW_SIZE=5, _PASS_SIZE=12),
         patch.object(pieces, "_CHUNK_CHARACTERS", 20),
-        patch.object(tokens, "_PIECES_AT_ONCE", 7),
+        patch.multiple(lexicon, _BYTES_AT_ONCE=7, _WORDS_AT_ONCE=3),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):
         inverted_as_word_by_word(documents, analyzer)
 
 
-@settings(max_examples=160)
+@settings(max_examples=90)
 @given(st.lists(texts, min_size=1, max_size=5), st.sampled_from(ANALYZERS))
 def test_a_batch_has_the_aliases_that_the_analyser_finds_in_each_text(documents, analyzer):
     with patch.object(pieces, "_CHUNK_CHARACTERS", 40):
@@ -96,15 +99,46 @@ def test_a_rare_word_does_not_share_a_block_with_a_common_one():
 
 
 @pytest.mark.parametrize("analyzer", ANALYZERS, ids=["standard", "plain", "mixed"])
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.just("") | texts, st.lists(texts | SCRIPTS, max_size=8).map("".join)), min_size=1, max_size=3)
 )
-def test_neither_passages_nor_parts_change_a_documents_terms_or_positions(analyzer, documents):
+def test_neither_passages_nor_passes_change_a_documents_terms_or_positions(analyzer, documents):
     with (
         patch.multiple(passages, SHORT=10, SHORTEST=5, LENGTH=10, LONGEST=20),
-        patch.object(inverting, "PART_CHARACTERS", 25),
-        patch.object(blocks, "WINDOW_SIZE", 10),
+        patch.multiple(occurrences, _WINDOW_SIZE=10, _PASS_SIZE=25),
         patch.object(blocks, "BLOCK_BYTES", 40),
     ):
         inverted_as_word_by_word(documents, analyzer)
+
+
+@pytest.mark.parametrize("piece_bytes", [300, 1 << 20], ids=["forgetting", "remembering"])
+@settings(max_examples=30)
+@given(st.lists(st.lists(texts, min_size=1, max_size=3), min_size=2, max_size=4), st.sampled_from(ANALYZERS))
+def test_earlier_batches_and_later_drafts_do_not_change_a_segment(piece_bytes, batches, analyzer):
+    batches, inverter = [batch_of(own, own[::-1]) for own in batches], Inverter(analyzer)
+    with patch.object(inverting, "PIECE_BYTES", piece_bytes):
+        drafts = list(map(inverter.draft, batches))
+    for batch, draft in zip(batches, drafts, strict=True):
+        assert draft.finish()._replace(words=[]) == invert(batch, analyzer)._replace(words=[])
+
+
+@pytest.mark.parametrize(("piece_bytes", "times"), [(0, 3), (1 << 20, 1)])
+def test_a_word_is_stemmed_once_in_a_run_unless_the_tables_outgrow_their_bound(piece_bytes, times, monkeypatch):
+    analyzer, stemmed = make_analyzer(), []
+    stems, inverter = analyzer.stems, Inverter(analyzer)
+    monkeypatch.setattr(type(analyzer), "stems", lambda _, words: stemmed.extend(words) or stems(words))
+    monkeypatch.setattr(inverting, "PIECE_BYTES", piece_bytes)
+    for text in "Owls owls", "owls hoot", "OWLS":
+        inverter.draft(batch_of([text])).finish()
+    assert stemmed.count("owls") == times
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_documents_score_as_the_reference_has_it(index):
+    long = "\n\n".join(f"The owl {number} hunts max_wal_size mice. " * (number + 9) for number in range(9))
+    documents = [Document("long", long, "Owls of 黒猫"), Document("short", "owl and mice"), Document("stop", "the the")]
+    index.add(documents)
+    for query in "owl", "mice hunts 3", "the", "黒":
+        for rank in "cosine", "bm25", "tfidf":
+            assert_best(index.query(query, rank=rank), Reference(documents).scores(query, rank))

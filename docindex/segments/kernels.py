@@ -1,0 +1,153 @@
+"""Kernels: loops over arrays that run as machine code, without the interpreter's lock.
+
+A kernel is a plain function of integers and flat arrays, which it only indexes. It allocates nothing, and its integers
+fit in 63 bits. It runs as it is written until the process has had enough work to repay loading machine code.
+
+numba compiles a kernel once for each installation. The code is cached here and not by numba, whose own cache takes
+0.7 s and 130 MB to load, where llvmlite alone takes a twentieth of that time.
+"""
+
+import ctypes
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_args
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Bytes = Annotated[NDArray[Any], np.dtype(np.uint8)]
+Int32s = Annotated[NDArray[Any], np.dtype(np.int32)]
+Int64s = Annotated[NDArray[Any], np.dtype(np.int64)]
+Float64s = Annotated[NDArray[Any], np.dtype(np.float64)]
+
+Function = TypeVar("Function", bound=Callable[..., int])
+
+UNCOMPILED_STEPS = 50_000
+"""So many steps of uncompiled kernels take about as long as loading the compiled ones."""
+
+_DIGEST_BYTES = 16
+_ALWAYS_THERE = "llvm.", "mem", "str"
+"""How the names of LLVM's own functions start, and of those of the C library that it puts in the place of loops."""
+
+_steps = 0
+_loading = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """The function's first argument is about how many steps it takes, and its result is an integer.
+
+    The constants and functions that it uses must be in its own file, since only a change there renews the cache.
+    """
+
+    item_types = _item_types(function)
+
+    @wraps(function)
+    def run(*arguments: Any) -> int:
+        global _steps
+        _steps += arguments[0]
+        if _steps <= UNCOMPILED_STEPS:  # The items of a memoryview are Python's integers, which are quicker.
+            return function(*[one.data if isinstance(one, np.ndarray) else one for one in arguments])
+        with _loading:
+            compiled = _load(function)
+        return compiled(*map(_for_machine_code, arguments, item_types))
+
+    return cast(Function, run)
+
+
+def _for_machine_code(argument: Any, item_type: np.dtype[Any] | None) -> Any:
+    if item_type is None:
+        return argument
+    if argument.dtype != item_type or not argument.flags.c_contiguous:
+        raise TypeError(f"A kernel needs a contiguous array of {item_type}.")
+    return argument.ctypes.data
+
+
+@cache
+def _load(function: Callable[..., int]) -> Callable[..., int]:
+    import llvmlite.binding as llvm
+
+    name = _unique_name(function)
+    code = _read_cache(name) or _compile(function, name)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    types = [ctypes.c_int64 if item is None else ctypes.c_void_p for item in _item_types(function)]
+    compiled: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(engine.get_function_address(name))
+    compiled.engine = engine  # It owns the code's memory.
+    return cast(Callable[..., int], compiled)
+
+
+def _compile(function: Callable[..., int], name: str) -> bytes:
+    """An object file with the kernel as a C function of this name. It is cached unless it calls into numba."""
+    import llvmlite.binding as llvm
+    import numba
+    from numba.extending import register_jitable
+
+    for helper in filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()):
+        register_jitable(forceinline=True)(helper)
+    items = _item_types(function)
+    types = [numba.int64 if item is None else numba.types.CPointer(numba.from_dtype(item)) for item in items]
+    compiled = numba.cfunc(numba.int64(*types), error_model="numpy")(function)
+    module = llvm.parse_assembly(compiled.inspect_llvm())
+    module.get_function(compiled.native_name).name = name
+    code: bytes = _target_machine().emit_object(module)
+    if all(one.name.startswith(_ALWAYS_THERE) for one in module.functions if one.is_declaration):
+        _write_cache(name, code)
+    return code
+
+
+def _item_types(function: Callable[..., int]) -> list[np.dtype[Any] | None]:
+    """For each parameter, the type of its array's items, or None for an integer."""
+    annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    return [None if annotation is int else get_args(annotation)[1] for annotation in annotations]
+
+
+def _target_machine() -> Any:
+    """Any processor of this architecture, so that machines can share a cache."""
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=3, jit=True)
+
+
+def _unique_name(function: Callable[..., int]) -> str:
+    import llvmlite
+    import llvmlite.binding as llvm
+
+    sources = Path(inspect.getfile(function)).read_bytes() + Path(__file__).read_bytes()
+    digest = xxhash.xxh3_64_hexdigest(sources + f"{llvmlite.__version__} {llvm.get_process_triple()}".encode())
+    return f"{function.__name__.strip('_')}_{digest}"
+
+
+def _cache_files(name: str) -> Iterator[Path]:
+    """Beside Python's bytecode, or for an installation that cannot be written to, in the user's own cache."""
+    yield Path(__file__).with_name("__pycache__") / f"{name}.o"
+    import platformdirs
+
+    with suppress(RuntimeError):  # The user has no home.
+        if (folder := platformdirs.user_cache_path("docindex")).is_absolute():
+            yield folder / f"{name}.o"
+
+
+def _read_cache(name: str) -> bytes | None:
+    """A file starts with a digest of its code, so one that is damaged or still being written is passed over."""
+    for file in _cache_files(name):
+        with suppress(OSError):
+            data = file.read_bytes()
+            if data[:_DIGEST_BYTES] == xxhash.xxh3_128_digest(data[_DIGEST_BYTES:]):
+                return data[_DIGEST_BYTES:]
+    return None
+
+
+def _write_cache(name: str, code: bytes) -> None:
+    for file in _cache_files(name):
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(xxhash.xxh3_128_digest(code) + code)
+            return
