@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.corpora import Corpus
 from benchmarks.results import heading, line
-from benchmarks.rows import commands, manuals, meaning, quality, querying, serving, themes, writing
+from benchmarks.rows import commands, manuals, meaning, quality, querying, reading, serving, themes, writing
 from benchmarks.timing import run
 
 # Rows that time a build come first, so that the others can use what they built.
@@ -21,6 +21,7 @@ ROWS = {
         [writing.add, writing.add_others, writing.add_postgres, writing.add_one, writing.sync],
         [querying.query, querying.query_fts5, querying.first_pass, querying.query_many, querying.operators],
         [querying.fuzzy, quality.fuzzy_ranking],
+        [reading.snippets, reading.typing, reading.after_commit],
         [querying.filters, querying.churn, querying.query_postgres, querying.small, querying.long],
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
         [themes.cluster, themes.neighbours, serving.http, serving.http_soak],

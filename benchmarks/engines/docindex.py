@@ -48,6 +48,9 @@ class Docindex(UpdatableEngine):
     def search(self, query: str) -> list[str]:
         return [hit.id for hit in self.index.query(query, n=TOP)]
 
+    def snippets(self, query: str) -> list[str]:
+        return [hit.snippet for hit in self.index.query(query, n=TOP, details=True)]
+
     def search_many(self, queries: list[str]) -> list[list[str]]:
         return [[hit.id for hit in hits] for hits in self.index.query_many(queries, n=TOP)]
 

@@ -29,7 +29,7 @@ def cold_query(bench: Bench) -> Iterator[Result]:
     ours, peer, work = bench.built(Docindex), bench.built(PickledTfidf), "`docindex query`, whole process"
     require(len(ours.json("query", QUERY)) == TOP, "the command finds hits")
     times, imports = _processes([ours.cli("query", QUERY), IMPORTS], rounds=9)
-    yield compared(work, times, "its three imports", imports, Bar(1.5, 1.15, at_most=True))
+    yield compared(work, times, "its three imports", imports, Bar(1.15, 0.7, at_most=True))
     times, theirs = _processes([ours.cli("query", QUERY), peer.command("open_and_search", QUERY)], rounds=2)
     yield compared(work, times, peer.name, theirs)
 

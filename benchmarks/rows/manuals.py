@@ -17,8 +17,8 @@ TOP = 3
 
 def bookmarks(bench: Bench) -> Iterator[Result]:
     """How often a bookmark's title finds its file and page in the top three, among the PDFs under --manuals."""
-    files = sorted(path for path in bench.manuals.rglob("*.pdf") if not path.is_symlink())
-    marks = [(title, path, page) for path in files for title, page in _bookmarks(path)]
+    files = pdfs_in(bench.manuals)
+    marks = [(title, path, page) for path in files for title, page in bookmarks_of(path)]
     require(len(marks) >= SAMPLE, f"the PDFs under {bench.manuals} have {SAMPLE:,} bookmarks; give --manuals")
     marks = random.Random(0).sample(marks, SAMPLE)
     with Index(bench.scratch() / "docindex.db", create=True) as index:
@@ -33,7 +33,11 @@ def bookmarks(bench: Bench) -> Iterator[Result]:
             yield alone(work, mean(found), Bar(0.6, 0.9), score)
 
 
-def _bookmarks(path: Path) -> list[tuple[str, int]]:
+def pdfs_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*.pdf") if not path.is_symlink())
+
+
+def bookmarks_of(path: Path) -> list[tuple[str, int]]:
     """Each title, and its page from 1."""
     with pypdfium2.PdfDocument(path) as pdf:
         targets = [(mark.get_title(), mark.get_dest()) for mark in pdf.get_toc()]

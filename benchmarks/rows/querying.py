@@ -14,7 +14,7 @@ from benchmarks.engines.fts5 import Fts5
 from benchmarks.engines.postgres import PostgresSearch
 from benchmarks.engines.tantivy import Tantivy
 from benchmarks.query_logs import evenly, misspelt, operator_logs, plain_logs
-from benchmarks.results import Bar, Result, compared, require
+from benchmarks.results import NO_BAR, Bar, Result, compared, require
 from benchmarks.rows.writing import builds
 from benchmarks.timing import alternate, seconds, seconds_each
 
@@ -50,7 +50,7 @@ def check(ours: Docindex, peer: Engine, queries: list[str], share: float = 0.5) 
 
 def query(bench: Bench) -> Iterator[Result]:
     """`Index.query`, warm, on SQLite, beside tantivy."""
-    bar = Bar(1, 2) if bench.scale > 1 else Bar(1.5, 3)
+    bar = Bar(1.5, 3) if bench.scale > 1 else Bar(2, 3)
     with bench.built(Docindex) as ours, bench.built(Tantivy) as peer:
         for log, queries in plain_logs(bench.data).items():
             rounds = 3 if bench.scale > 1 else None
@@ -90,7 +90,7 @@ def first_pass(bench: Bench) -> Iterator[Result]:
     for log, queries in plain_logs(bench.data).items():
         rivals = {kind: partial(opened, bench.built(kind), queries) for kind in (Docindex, Tantivy)}
         ours, theirs = alternate(rivals, rounds_for(queries)).values()
-        yield compared(f"`Index.query`, first pass, {log}", ours, "tantivy", theirs, Bar(0.5, 1))
+        yield compared(f"`Index.query`, first pass, {log}", ours, "tantivy", theirs, Bar(0.8, 1.5))
 
 
 def query_many(bench: Bench) -> Iterator[Result]:
@@ -110,7 +110,7 @@ def query_many(bench: Bench) -> Iterator[Result]:
             check(ours, bm25s, queries)
             best_pisa = min((name for name in times if name.startswith("PISA")), key=lambda name: median(times[name]))
             for peer in best_pisa, "bm25s":
-                yield compared(f"`Index.query_many`, {log}", times["docindex"], peer, times[peer], Bar(1, 2))
+                yield compared(f"`Index.query_many`, {log}", times["docindex"], peer, times[peer], Bar(1.5, 2))
 
 
 def operators(bench: Bench) -> Iterator[Result]:
@@ -119,7 +119,7 @@ def operators(bench: Bench) -> Iterator[Result]:
         for log, queries in operator_logs(bench.data).items():
             times, theirs = warm([ours.search, peer.search], queries)
             check(ours, peer, queries)
-            yield compared(f"`Index.query`, warm, {log}", times, "tantivy", theirs, Bar(0.7, 2))
+            yield compared(f"`Index.query`, warm, {log}", times, "tantivy", theirs, Bar(1, 2))
 
 
 def fuzzy(bench: Bench) -> Iterator[Result]:
@@ -171,12 +171,12 @@ def small(bench: Bench) -> Iterator[Result]:
 def long(bench: Bench) -> Iterator[Result]:
     """Adding and querying the corpus as long documents, each made of 1,000 short ones."""
     # tantivy scores these whole and docindex by passage, so fewer hits agree. Chance would give 3%.
-    return _add_and_query(bench, bench.base.joined(1000), "long documents", share=0.25)
+    return _add_and_query(bench, bench.base.joined(1000), "long documents", 0.25, Bar(1, 2))
 
 
-def _add_and_query(bench: Bench, corpus: Corpus, label: str, share: float = 0.5) -> Iterator[Result]:
+def _add_and_query(bench: Bench, corpus: Corpus, label: str, share: float = 0.5, bar: Bar = NO_BAR) -> Iterator[Result]:
     times, _ = builds(bench, corpus, [Docindex, Tantivy], rounds=2)
-    yield compared(f"`docindex add`, {label}", times[Docindex], "tantivy", times[Tantivy])
+    yield compared(f"`docindex add`, {label}", times[Docindex], "tantivy", times[Tantivy], bar)
     queries = evenly(plain_logs(bench.data)["MS MARCO"], 500)
     with bench.built(Docindex, corpus) as ours, bench.built(Tantivy, corpus) as peer:
         searches, with_ids, without = warm([ours.search, peer.search, peer.search_without_ids], queries, rounds=3)

@@ -13,7 +13,6 @@ from operator import itemgetter
 
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, STOP_MARK, Analyzer
 from docindex.analysis.identifiers import is_name
-from docindex.analysis.numbers import GROUP_SPACES
 from docindex.analysis.scripts import is_unspaced
 from docindex.results import Parts
 from docindex.search.bundles import Bundle
@@ -26,17 +25,20 @@ MAX_NEEDLES = 32
 Match = tuple[int, int, str | Phrase]
 """A start, an end, and what was found there."""
 
+_Span = tuple[int, int]
+
 _Token = tuple[int, int, str, int]
 """A start, an end, a term and its position."""
 
-_PIECE = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
+_FIRST_WORDS = re.compile(r"[^\s,;:(){}\[\]\"/]{1,200}")
 _CJK_STOPS = "、。〈-】！（），：；？"
-_UNUSUAL = re.compile(f"[^\0-\x7f\xa0¶§©®«·»‐-•…←-⇿─-╿{_CJK_STOPS}ぁ-ゖァ-ヺー一-鿿가-힣]")
+_UNUSUAL = f"[^\0-\x7f\xa0¶§©®«·»‐-•…←-⇿─-╿{_CJK_STOPS}ぁ-ゖァ-ヺー一-鿿가-힣]"
 """What folding may change, or what may be part of a spaced word beyond ASCII."""
-_BETWEEN_STOPS = re.compile(rf"[^\s{_CJK_STOPS}]+")
-_LONGEST_REMEMBERED = 60
-_NUMBER_MARK = re.compile(rf"[,.'’{GROUP_SPACES}](?<=\d.)\d|[^\x00-\x7f](?<=\d)|{_UNUSUAL.pattern}\d")
+_NUMBER_MARK = r"[,.'’\xa0](?<=\d.)\d"
 """What may make a number's term differ from its letters."""
+_PIECE = re.compile(rf"[^\t-\r {_CJK_STOPS}]*")
+"""No word runs from one piece of a text into the next."""
+_LONGEST_REMEMBERED = 60
 _ALIAS_SIGN = re.compile(r"[-A-Z_.\u2010\u00ad](?<=\S.)(?:(?<=[A-Z_])|(?<=\.)\w|(?<!\.)\r?\n)")
 _STRETCH = re.compile(r"(?:[-\u2010\u00ad]\r?\n[ \t]*|\S)++")
 """Runs to the next space that breaks no word. Only a stretch with a sign in it can have aliases."""
@@ -104,27 +106,27 @@ class Matcher:
 
     def _words_in(self, text: str) -> list[Match]:
         phrases: Iterable[Match] = ()
-        if self._phrases or (self._has_numbers and _NUMBER_MARK.search(text)):
+        if self._phrases:
             tokens = _all_tokens(self._analyzer, text)
             found, phrases = self._among(tokens, 0), self._phrases_in(tokens)
         elif not self._needles_suffice:
-            found = self._in_pieces(_BETWEEN_STOPS.finditer(text))
-        elif text.isascii() or not _UNUSUAL.search(text):
+            found = self._in_pieces(text, [piece.span() for piece in _PIECE.finditer(text) if piece[0]])
+        elif text.isascii() and not self._has_numbers:
             found = self._by_needles(text)
         else:
-            found = self._in_pieces(filter(lambda piece: _UNUSUAL.search(piece[0]), _BETWEEN_STOPS.finditer(text)))
-            found += self._by_needles(_BETWEEN_STOPS.sub(_blank_if_unusual, text))
+            unusual = _pieces_with(f"{_UNUSUAL}|{_NUMBER_MARK}" if self._has_numbers else _UNUSUAL, text)
+            found = self._in_pieces(text, unusual) + self._by_needles(_blanked(text, unusual))
         if self._in_pairs:  # A lone character of a longer word is noise, unless there is nothing better to show.
             found = [match for match in found if match[2] not in self._in_pairs] or found
         found += phrases
         found.sort(key=_span)
         return found
 
-    def _in_pieces(self, pieces: Iterable[re.Match[str]]) -> list[Match]:
+    def _in_pieces(self, text: str, pieces: list[_Span]) -> list[Match]:
         found: list[Match] = []
-        for piece in pieces:
-            analyse = _remembered_tokens if len(piece[0]) <= _LONGEST_REMEMBERED else _all_tokens
-            found += self._among(analyse(self._analyzer, piece[0]), piece.start())
+        for start, end in pieces:
+            analyse = _remembered_tokens if end - start <= _LONGEST_REMEMBERED else _all_tokens
+            found += self._among(analyse(self._analyzer, text[start:end]), start)
         return found
 
     def _among(self, tokens: list[_Token], at: int) -> list[Match]:
@@ -144,14 +146,16 @@ class Matcher:
     def _by_needles(self, text: str) -> list[Match]:
         """The matches that needles find, which in English and in usual characters are all."""
         folded, found = text.lower().replace("’", "'"), dict[Match, None]()
-        for term in self._unspaced:
+        for term in [
+            term for term in self._unspaced if term not in self._in_pairs and term in folded
+        ] or self._unspaced:
             start = -1
             while (start := folded.find(term, start + 1)) >= 0:
                 found[start, start + len(term), term] = None
         for needle in self._needles:
             start = -1
             while (start := folded.find(needle, start + 1)) >= 0:
-                if self._starts_word(folded, start) and (piece := _PIECE.match(folded, start)):
+                if self._starts_word(folded, start) and (piece := _FIRST_WORDS.match(folded, start)):
                     length, term = _first_word(self._analyzer, piece[0])
                     if key := self._key(term):
                         found[start, start + length, key] = None
@@ -174,8 +178,26 @@ class Matcher:
                     yield start, ends[phrase.terms[-1], position + phrase.offsets[-1]], phrase
 
 
-def _blank_if_unusual(piece: re.Match[str]) -> str:
-    return " " * len(piece[0]) if _UNUSUAL.search(piece[0]) else piece[0]
+def _pieces_with(sign: str, text: str) -> list[_Span]:
+    """The pieces in which this pattern occurs."""
+    search, pieces, end = re.compile(sign).search, [], 0
+    while found := search(text, end):
+        at = found.start()
+        start = at - _piece_end(text[end:at][::-1], 0)
+        pieces.append((start, end := _piece_end(text, at)))
+    return pieces
+
+
+def _piece_end(text: str, at: int) -> int:
+    return piece.end() if (piece := _PIECE.match(text, at)) else at
+
+
+def _blanked(text: str, pieces: list[_Span]) -> str:
+    parts, done = [], 0
+    for start, end in pieces:
+        parts += text[done:start], " " * (end - start)
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _all_tokens(analyzer: Analyzer, text: str) -> list[_Token]:
