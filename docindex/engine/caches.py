@@ -10,6 +10,9 @@ from collections.abc import Callable, Hashable, Set
 from functools import wraps
 from typing import Any, Generic, Protocol, Self, TypeVar, TypeVarTuple
 
+from numpy.typing import NDArray
+
+from docindex.engine.joined import Joined, Parts
 from docindex.segments.layout import Layout
 from docindex.segments.segment import Segment
 
@@ -62,10 +65,16 @@ class Caches:
         self.of_commit_bounded: Cache[Any] = Cache(lasting.limit // 4)
         self.of_segments: dict[tuple[int, Hashable], Any] = {}
         """Each key starts with a segment's token."""
+        self._joined: dict[Hashable, Joined] = {}
+
+    def joined(self, name: Hashable, layout: Layout, parts: Parts) -> NDArray[Any]:
+        """The segments' parts end to end. Only those of segments that are new since the last call are asked for."""
+        return self._joined.setdefault(name, Joined()).of(layout, parts)
 
     def next(self, continuing: Set[int]) -> Self:
         """The caches of a later commit, in which the segments with these tokens still stand."""
         caches = type(self)(self.lasting)
+        caches._joined = self._joined
         caches.of_segments = {key: value for key, value in self.of_segments.copy().items() if key[0] in continuing}
         return caches
 

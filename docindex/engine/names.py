@@ -29,7 +29,7 @@ Name = str | tuple[str, str]
 class _Keys(NamedTuple):
     """Views of arrays, which give Python a few items several times faster than numpy does."""
 
-    id_bytes: bytes
+    id_bytes: memoryview
     id_starts: memoryview
     source_ids: memoryview
     source_names: dict[int, str]
@@ -40,7 +40,8 @@ def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], li
     if not slots:
         return [], []
     data, starts, sources, names = _keys(snapshot)
-    return [data[starts[slot] : starts[slot + 1]].decode() for slot in slots], [names[sources[slot]] for slot in slots]
+    ids = [data[starts[slot] : starts[slot + 1]].tobytes().decode() for slot in slots]
+    return ids, [names[sources[slot]] for slot in slots]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
@@ -51,12 +52,9 @@ def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:
 
 @per_commit
 def _keys(snapshot: Snapshot) -> _Keys:
-    data = b"".join([part.data for part in snapshot.segment_columns(Column.ID_BYTES)])
-    bounds = np.zeros(snapshot.layout.slots + 1, np.min_scalar_type(len(data)))
-    np.cumsum(snapshot.column(Column.ID_LENGTHS), dtype=bounds.dtype, out=bounds[1:])
-    return _Keys(
-        data, bounds.data, snapshot.source_ids().astype(np.uint32).data, defaultdict(str, snapshot.source_names())
-    )
+    arrays = snapshot.column(Column.ID_BYTES), snapshot.starts(Column.ID_LENGTHS), snapshot.source_ids()
+    data, starts, sources = (array.data for array in arrays)
+    return _Keys(data, starts, sources, defaultdict(str, snapshot.source_names()))
 
 
 def find_slots(

@@ -1,14 +1,15 @@
 """The index as of one commit, as arrays with an item for each slot."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from docindex.analysis.analyzer import STOP_MARK, Analyzer
-from docindex.arrays import NO_INTS, Ints, Mask, locate, parts_of, starts_of
-from docindex.engine.caches import Cache, Caches, per_commit
+from docindex.arrays import Ints, Mask, locate, parts_of, starts_of
+from docindex.engine.caches import Cache, Caches, per_commit, per_segment
 from docindex.engine.scan import scan
 from docindex.engine.settings import Analysis
 from docindex.errors import DamagedIndexError
@@ -17,6 +18,7 @@ from docindex.segments.columns import Column, decode, expand_sources
 from docindex.segments.layout import Layout
 from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings
+from docindex.segments.segment import Segment
 from docindex.store import documents, segments, sources
 from docindex.store.database import Session
 from docindex.store.documents import DocumentRow
@@ -102,25 +104,62 @@ class Snapshot:
     @per_commit
     def column(self, column: Column) -> NDArray[Any]:
         """The column of all segments, end to end."""
-        return np.concatenate(self.segment_columns(column) or [NO_INTS])
+        return self._joined(column, column, lambda _, values: values)
+
+    @per_commit
+    def starts(self, column: Column) -> Ints:
+        """Where each run starts, given this column of their lengths, and at last where they end."""
+        totals = self.totals(column)
+
+        def starts(at: int, lengths: Ints) -> Ints:
+            own = starts_of(lengths)[bool(at) :]
+            own += totals[at]
+            return own
+
+        return self._joined((column, "starts"), column, starts) if self.layout.slots else starts_of([])
+
+    @per_commit
+    def totals(self, column: Column) -> list[int]:
+        """The sum of the column over the segments before each one, and at last over all."""
+        self.segment_columns(column)
+        return list(accumulate([self._total(segment, column) for segment in self.layout.segments], initial=0))
+
+    @per_segment()
+    def _total(self, segment: Segment, column: Column) -> int:
+        return int(self.caches.of_segments[segment.token, column].sum())
+
+    def _joined(
+        self, name: Hashable, column: Column, part: Callable[[int, NDArray[Any]], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """What `part` makes of each segment's place and its column, end to end."""
+        own = self.segment_columns(column)
+        return self.caches.joined(name, self.layout, lambda first: [part(at, own[at]) for at in range(first, len(own))])
 
     @per_commit
     def numbers(self) -> Ints:
         """Each slot's document number, ascending."""
-        return self.layout.numbers(self.segment_columns(Column.NUMBER_GAPS))
+        firsts = [segment.first_number for segment in self.layout.segments]
+        return self._joined("numbers", Column.NUMBER_GAPS, lambda at, gaps: gaps.cumsum(dtype=np.int64) + firsts[at])
 
     @per_commit
     def passages(self) -> PassageMap:
-        return PassageMap(self.column(Column.PASSAGE_COUNTS))
+        column, slots = Column.PASSAGE_COUNTS, self.layout.starts
+        owners = self._joined("owners", column, lambda at, counts: np.arange(*slots[at : at + 2]).repeat(counts))
+        return PassageMap.with_known(self.column(column), self.starts(column), owners)
 
     @per_commit
     def first_passages(self) -> list[int]:
         """Each segment's first passage, and at last the number of passages."""
-        return self.passages().firsts_of(self.layout.starts)
+        return self.totals(Column.PASSAGE_COUNTS)
 
     @per_commit
     def live_passages(self) -> Mask:
-        return self.passages().spread(self.live())
+        passages = self.passages()
+        if not passages.any_cut:
+            return self.live()
+        live = np.ones(passages.total, np.bool_)
+        live[passages.of(np.flatnonzero(~self.live()))] = False
+        return live
 
     @per_commit
     def has_context(self) -> bool:
@@ -134,7 +173,7 @@ class Snapshot:
     @per_commit
     def source_ids(self) -> Ints:
         """Each slot's source."""
-        return expand_sources(self.column(Column.SOURCES))
+        return self._joined("source ids", Column.SOURCES, lambda _, runs: expand_sources(runs))
 
     @per_commit
     def source_names(self) -> dict[int, str]:

@@ -146,9 +146,8 @@ class Matcher:
     def _by_needles(self, text: str) -> list[Match]:
         """The matches that needles find, which in English and in usual characters are all."""
         folded, found = text.lower().replace("’", "'"), dict[Match, None]()
-        for term in [
-            term for term in self._unspaced if term not in self._in_pairs and term in folded
-        ] or self._unspaced:
+        telling = [term for term in self._unspaced if term not in self._in_pairs and term in folded]
+        for term in telling or self._unspaced:
             start = -1
             while (start := folded.find(term, start + 1)) >= 0:
                 found[start, start + len(term), term] = None
@@ -193,7 +192,7 @@ def _piece_end(text: str, at: int) -> int:
 
 
 def _blanked(text: str, pieces: list[_Span]) -> str:
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for start, end in pieces:
         parts += text[done:start], " " * (end - start)
         done = end

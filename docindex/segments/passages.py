@@ -84,6 +84,12 @@ class PassageMap:
     counts: Ints
     """For each document."""
 
+    @classmethod
+    def with_known(cls, counts: Ints, firsts: Ints, owners: Ints) -> "PassageMap":
+        passages = cls(counts)
+        vars(passages).update(firsts=firsts, owners=owners, total=len(owners))
+        return passages
+
     @cached_property
     def firsts(self) -> Ints:
         """Each document's first passage, and at last the number of passages."""
