@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 from benchmarks.bench import Bench
 from benchmarks.corpora import Corpus
@@ -16,6 +17,7 @@ from benchmarks.records import Record, read_records
 from benchmarks.results import Bar, Result, alone, score
 from benchmarks.timing import run
 from docindex import Document, Index
+from docindex.clusters.algorithm import fit
 
 ENGLISH = ["cranfield", "cisi", "npl", "scifact"]
 OTHER_LANGUAGES = {"xquad-de": "german", "xquad-zh": None, "xquad-th": None}
@@ -122,19 +124,23 @@ def clustering(bench: Bench) -> Iterator[Result]:
     """NMI against the labels of five collections, mean of three seeds, beside scikit-learn."""
     collections = {"opinosis": _opinosis(bench.data)}
     collections |= {name: list(read_records(bench.data / f"topics/{name}.jsonl")) for name in TOPICS}
-    given, automatic, peers = [], [], []
+    given, automatic, losses, peers = [], [], [], []
     for name, records in collections.items():
         with Index(":memory:", create=True) as index:
             index.add(Document(id=str(row), text=record["text"]) for row, record in enumerate(records))
             labels = [record["label"] for record in records]
             given.append(mean(_nmi(labels, _our_clusters(index, len(set(labels)), seed)) for seed in SEEDS))
-            chosen = _our_clusters(index, "auto", seed=0)
-        automatic.append(_nmi(labels, chosen))
+            losses.append(given[-1] - mean(_nmi(labels, _sampled(index, len(set(labels)), seed)) for seed in SEEDS))
+            chosen = [_our_clusters(index, "auto", seed) for seed in SEEDS]
+        automatic.append(mean(_nmi(labels, clusters) for clusters in chosen))
+        counts = "/".join(str(max(clusters) + 1) for clusters in chosen)
         peers.append(_peers_nmi([record["text"] for record in records], labels))
         yield alone(f"NMI, k given, {name}", given[-1], Bar(), score, _means(peers[-1:]))
-        yield alone(f"NMI, `-k auto` chose {max(chosen) + 1}, {name}", automatic[-1], Bar(), score)
-    yield alone("NMI, k given, mean", mean(given), Bar(0.62, 0.7), score, _means(peers))
-    yield alone("NMI, `-k auto`, mean", mean(automatic), Bar(0.85 * mean(given)), score)
+        yield alone(f"NMI, `-k auto` chose {counts}, {name}", automatic[-1], Bar(), score)
+        yield alone(f"NMI lost by a sampled fit, {name}", losses[-1], Bar(), score)
+    yield alone("NMI, k given, mean", mean(given), Bar(0.7, 0.75), score, _means(peers))
+    yield alone("NMI, `-k auto`, mean", mean(automatic), Bar(0.67, 0.72), score)
+    yield alone("NMI lost by a sampled fit, mean", mean(losses), Bar(0.02, 0, at_most=True), score)
 
 
 def _opinosis(data: Path) -> list[Record]:
@@ -147,6 +153,15 @@ def _our_clusters(index: Index, k: int | str, seed: int) -> list[int]:
     index.cluster_fit(k=k, seed=seed)
     cluster_of = {int(member.id): member.cluster for member in index.cluster_members() if member.cluster is not None}
     return [cluster_of.get(row, -1) for row in range(index.stats().documents)]
+
+
+def _sampled(index: Index, k: int, seed: int) -> list[int]:
+    """The fit of a large collection, with the shares of sample and batch that the smallest such collection gets."""
+    scale = len(index) / fit._WHOLE_DOCUMENTS
+    names = "_SAMPLE_DOCUMENTS", "_BATCH_DOCUMENTS"
+    sizes = {name: int(scale * getattr(fit, name)) for name in names}
+    with patch.multiple(fit, _WHOLE_DOCUMENTS=0, **sizes):
+        return _our_clusters(index, k, seed)
 
 
 def _peers_nmi(texts: list[str], labels: list[str]) -> dict[str, float]:

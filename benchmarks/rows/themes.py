@@ -35,7 +35,7 @@ def cluster(bench: Bench) -> Iterator[Result]:
     with ours:
         cluster_of = {member.id: member.cluster for member in ours.index.cluster_members()}
     cosine = _mean_cosine(matrix, [cluster_of.get(record["id"]) for record in records])
-    for kind, bar in (KMeans, Bar(5, 12)), (MiniBatchKMeans, Bar()):
+    for kind, bar in (KMeans, Bar(12, 30)), (MiniBatchKMeans, Bar()):
         model = kind(CLUSTERS, random_state=0)
         yield compared(work, times, kind.__name__, [vectorising + seconds(model.fit, matrix)], bar)
         theirs = _mean_cosine(matrix, model.labels_)

@@ -14,16 +14,21 @@ from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_cl
 from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.passes import nearest_centroids, sum_members
-from docindex.clusters.algorithm.refinement import cohesion
+from docindex.clusters.algorithm.refinement import attractors, cohesion, refine
 from docindex.clusters.algorithm.shards import Spool
 from docindex.errors import InputError
 from docindex.results import Progress
 from docindex.segments.postings import Postings
-from docindex.similarity.sparse import Matrix, sum_by_label
+from docindex.similarity.sparse import Matrix, sum_by_label, unit_rows
 
 _WHOLE_DOCUMENTS = 50_000
 _SAMPLE_DOCUMENTS = 12_000
 _BATCH_DOCUMENTS = 40_000
+_BATCH_ROUNDS = 8
+_DAMPING = 0.6
+"""Centroids are raised to this power. It damps common terms as refinement does, so that its labels mostly stand."""
+_NARROW_CLUSTERS = 40
+"""Refinement finds broad subjects. So many clusters of a large collection are tighter and quicker without it."""
 _SAMPLE_WORDS = 5_000_000
 _LOWEST_GOOD_SCORE = 0.01
 
@@ -63,8 +68,7 @@ def fit(
         sample, k = _choose_sample(documents, shuffled, lengths, options)
         matrix = documents.take(sample)
         if len(sample) == len(shuffled):
-            # The power damps common terms as refinement did, so that its labels mostly stand.
-            weights = to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, options.seed), k), power=0.6)
+            weights = to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, options.seed), k), _DAMPING)
         else:
             weights = _fit_in_batches(documents, matrix, _batches(shuffled, lengths, k), k, options.seed, executor)
         report(2, 3)
@@ -99,20 +103,36 @@ def _poor_score(matrix: Matrix, labels: Ints, k: int) -> float:
 def _fit_in_batches(
     documents: DocumentMatrix, sample: Matrix, fresh: Iterator[Ints], k: int, seed: int, executor: Executor
 ) -> Floats:
-    """Each step takes documents that the centroids have not seen, so none is held in its cluster by its own words."""
-    # Roots let a broad cluster's many rarer words outvote its few common ones. Narrow clusters are tighter without.
-    power = float(np.interp(k, [20, 40], [0.5, 1]))
+    """Centroids that start in the sample, improve on larger batches, and are at last drawn from all documents."""
+    labels, found = rough_clusters(sample, k, seed)
+    batches = map(documents.take, fresh)
+    if k >= _NARROW_CLUSTERS:
+        centroids = _tightened(sum_by_label(sample, labels, found), batches, k, executor)
+        return to_centroids(sum_members(documents, centroids, executor))
+    centroids = _refined(attractors(unit_rows(sample), labels, found), unit_rows(next(batches)), k)
+    return to_centroids(sum_members(documents, centroids, executor), _DAMPING)
+
+
+def _refined(rough: Floats, batch: Matrix, k: int) -> Floats:
+    """What the fit of a whole collection does, in one batch, starting from k or more rough clusters."""
+    labels = (batch @ rough).argmax(axis=1)
+    labels = agglomerate(sum_by_label(batch, labels, rough.shape[1]), k)[labels]
+    return attractors(batch, refine(batch, labels, k, _BATCH_ROUNDS), k)
+
+
+def _tightened(sums: Floats, batches: Iterator[Matrix], k: int, executor: Executor) -> Floats:
+    """Spherical KMeans. Each step takes unseen documents, so none is held in its cluster by its own words."""
 
     def improve(sums: Floats) -> Floats:
-        for batch in islice(fresh, 2):
-            matrix, half = documents.take(batch), len(batch) // 2
-            sums = sum_members([matrix[:half], matrix[half:]], to_centroids(sums, power), executor)
+        for batch in islice(batches, 2):
+            half = batch.shape[0] // 2
+            sums = sum_members([batch[:half], batch[half:]], to_centroids(sums), executor)
         return sums
 
-    sums = improve(sum_by_label(sample, *rough_clusters(sample, k, seed)))
+    sums = improve(sums)
     if sums.shape[1] > k:
         sums = sums @ np.eye(k, dtype=np.float32)[agglomerate(sums, k)]
-    return to_centroids(sum_members(documents, to_centroids(improve(sums), power), executor), power)
+    return to_centroids(improve(sums))
 
 
 def _number_by_size(labels: Ints) -> tuple[Ints, Ints]:

@@ -9,15 +9,20 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.refinement import cohesion, refine
+from docindex.clusters.algorithm.refinement import refine
 from docindex.similarity.sparse import Matrix, sum_by_label, with_values
 
 _EXTRA_DIMENSIONS = 4
 _MAX_DIMENSIONS = 200
-_POWER_ITERATIONS = 4
+_FEW_DIMENSIONS = 14
 _MANY = range(10, 200)
 _KMEANS_ROWS = 6_000
 _CANDIDATES = (*range(2, 21), 22, 25, 28, 32, 36, 40)
+_CHOICE_ROWS, _LINKED_ROWS = 6_000, 800
+_NEAREST_SHARE, _FEWEST_NEAREST = 0.2, 25
+"""How many rows are near each. Among only a few, chance would make clusters."""
+_FINER = 0.07
+"""Modularity is known to favour few clusters, and levels off with many. It is multiplied by this power of k."""
 
 
 def rough_clusters(matrix: Matrix, k: int, seed: int) -> tuple[Ints, int]:
@@ -37,18 +42,40 @@ def refined_clusters(matrix: Matrix, k: int, seed: int) -> Ints:
 
 
 def choose_k(matrix: Matrix, distinct: int, seed: int) -> int:
-    """The k after which more clusters stop paying for themselves, given that so many of the rows differ."""
-    matrix = _compact(matrix[:_KMEANS_ROWS])
+    """The k whose clusters have the highest modularity, given that so many of the rows differ.
+
+    Modularity is the share of the links between like documents that stay within a cluster, less the share that would
+    by chance. It falls when a subject is split, although the parts are tighter than the whole.
+    """
+    matrix = _compact(matrix[:_CHOICE_ROWS])
     candidates = [k for k in _CANDIDATES if k <= max(2, distinct // 2)]
-    points = _reduce(matrix, candidates[-1] + _EXTRA_DIMENSIONS, seed)
-    baseline = cohesion(matrix, np.zeros(len(points), np.intp), 1).mean()
+    points, links = _reduce(matrix, candidates[-1] + _EXTRA_DIMENSIONS, seed), _links(matrix)
 
     def worth(k: int) -> float:
-        # While each new cluster is a subject of its own, cohesion gains faster than this power of k.
         labels = _reassign(matrix, _kmeans(points, k, seed, starts=2), k)
-        return float((cohesion(matrix, labels, k).mean() - baseline) / k**0.6)
+        return float(_modularity(links, labels, k) * k**_FINER)
 
     return max(candidates, key=worth)
+
+
+def _links(matrix: Matrix) -> Floats:
+    """How strongly each of the first rows is linked to every row.
+
+    Half of a row's weight goes by cosine. The rest goes evenly to its nearest, or a few texts that are much alike
+    would outweigh whole subjects.
+    """
+    cosines = (matrix[:_LINKED_ROWS] @ matrix.T).toarray()
+    np.fill_diagonal(cosines, 0)
+    count = max(int(_NEAREST_SHARE * matrix.shape[0]), min(_FEWEST_NEAREST, matrix.shape[0] // 2))
+    is_near = (cosines >= np.partition(cosines, -count, axis=1)[:, [-count]]) & (cosines > 0)
+    return np.asarray(normalize(cosines, "l1") + normalize(is_near.astype(np.float32), "l1"))
+
+
+def _modularity(links: Floats, labels: Ints, k: int) -> float:
+    members = np.eye(k, dtype=np.float32)[labels]
+    shares = members[: len(links)].T @ links @ members
+    shares /= max(shares.sum(), 1)
+    return float(shares.trace() - shares.sum(axis=0) @ shares.sum(axis=1))
 
 
 def to_centroids(sums: Floats, power: float = 1) -> Floats:
@@ -63,7 +90,8 @@ def _reduce(matrix: Matrix, dimensions: int, seed: int) -> Floats:
     totals = matrix.sum(axis=0)
     damping = (totals + totals.mean()) ** np.float32(-0.35)  # Or one common word would take a dimension for itself.
     damped = with_values(matrix, matrix.data * damping[matrix.indices])
-    left, strengths, _ = randomized_svd(damped, dimensions, n_iter=_POWER_ITERATIONS, random_state=seed)
+    iterations = 10 if dimensions < _FEW_DIMENSIONS else 4  # With few, each must be right, and iterations are cheap.
+    left, strengths, _ = randomized_svd(damped, dimensions, n_iter=iterations, random_state=seed)
     return np.asarray(left * strengths)
 
 

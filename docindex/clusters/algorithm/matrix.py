@@ -18,6 +18,8 @@ from docindex.similarity.sparse import Hashes, Matrix, fingerprints, row_sums, s
 
 _MAX_CANDIDATES = 4_000_000
 """Phrases are counted exactly until there are so many. Then the rarest so far are forgotten."""
+_SYLLABLE_SHARE = 0.5
+"""Korean is indexed by syllables and by their pairs. A syllable says less, and keeps so much of its idf."""
 
 Screen = Callable[[Ints], Set[str]]
 """Gives the terms to ignore. It is given the rows in a random order, so that it can read a sample of them."""
@@ -84,7 +86,8 @@ class DocumentMatrix:
         self._column_of = np.full(len(shards.words), -1, np.int32)
         self._column_of[words] = np.arange(len(words))
         self.terms = [shards.words[word] for word in words.tolist()] + spell(self._keys, shards.words)
-        self.idf = (smooth_idf(counts[chosen], self.count) * ~is_ignored[chosen]).astype(np.float32)
+        shares = np.where(is_ignored[chosen], 0, [_SYLLABLE_SHARE if _is_syllable(term) else 1 for term in self.terms])
+        self.idf = (smooth_idf(counts[chosen], self.count) * shares).astype(np.float32)
 
     def _phrases(self, shard: Shard) -> Phrases:
         digits = self._digits.take(shard.words)
@@ -127,6 +130,10 @@ def _shuffled(prints: Hashes, seed: int) -> Ints:
     prints, indices = prints[rows], np.arange(len(rows))
     earlier_copies = indices - np.maximum.accumulate(indices * run_starts(prints))
     return rows[np.argsort(scramble(scramble(prints + np.uint64(seed)) + earlier_copies.astype(np.uint64)))]
+
+
+def _is_syllable(term: str) -> bool:
+    return len(term) == 1 and "가" <= term <= "힣"
 
 
 def _commonest(document_frequencies: Ints, count: int) -> Ints:

@@ -14,30 +14,57 @@ _SETTLED = 0.002
 """Rounds end once no more than this share of the documents move."""
 
 
-def refine(matrix: Matrix, labels: Ints, k: int) -> Ints:
+def refine(matrix: Matrix, labels: Ints, k: int, rounds: int = _ROUNDS) -> Ints:
     """Better labels for unit rows. Every label is in use afterwards."""
-    # Each cluster starts with a little of every term, so that one missing word does not rule it out.
-    prior = (0.5 * matrix.sum(axis=0) / k + 0.3 * matrix.data.mean()).astype(np.float32)
     labels = _fill_empty(matrix, labels, k)
-    for _ in range(_ROUNDS):
-        wanted = _affinities(matrix, labels, sum_by_label(matrix, labels, k) + prior[:, None]).argmax(axis=1)
+    sums = _with_prior(sum_by_label(matrix, labels, k), matrix)
+    roots = np.cbrt(sums)
+    for _ in range(rounds):
+        wanted = _affinities(matrix, labels, sums, roots).argmax(axis=1)
         # The last of a cluster's own members stay, or small clusters would dissolve or swap members for ever.
         deserted = np.bincount(labels[wanted == labels], minlength=k) == 0
         moving = (wanted != labels) & ~deserted[labels]
+        _move(matrix[moving], labels[moving], wanted[moving], sums, roots)
         labels = np.where(moving, wanted, labels)
         if moving.mean() <= _SETTLED:
             break
     return labels
 
 
-def _affinities(matrix: Matrix, labels: Ints, sums: Floats) -> Floats:
+def attractors(matrix: Matrix, labels: Ints, k: int) -> Floats:
+    """A column for each cluster of these unit rows. `refine` would move another row to its highest product."""
+    sums = _with_prior(sum_by_label(matrix, labels, k), matrix)
+    roots: Floats = np.cbrt(sums)
+    roots /= np.einsum("tk,tk->k", sums, roots) ** 0.25
+    return roots
+
+
+def _with_prior(sums: Floats, matrix: Matrix) -> Floats:
+    """Each cluster starts with a little of every term, so that one missing word does not rule it out."""
+    sums += (0.5 * matrix.sum(axis=0) / sums.shape[1] + 0.3 * matrix.data.mean()).astype(np.float32)[:, None]
+    return sums
+
+
+def _move(rows: Matrix, old: Ints, new: Ints, sums: Floats, roots: Floats) -> None:
+    """Bring the clusters' sums and their cube roots up to date, in place."""
+    cells = np.append(_cells(rows, old, sums.shape[1]), _cells(rows, new, sums.shape[1]))
+    np.add.at(sums.reshape(-1), cells, np.append(-rows.data, rows.data))
+    roots.put(cells, np.cbrt(sums.take(cells)))
+
+
+def _cells(matrix: Matrix, labels: Ints, k: int) -> Ints:
+    """For each stored value, where its term and its row's label are in a flattened array of terms by clusters."""
+    cells: Ints = matrix.indices * np.intp(k) + labels.repeat(np.diff(matrix.indptr))
+    return cells
+
+
+def _affinities(matrix: Matrix, labels: Ints, sums: Floats, roots: Floats) -> Floats:
     """Each row times each cluster's cube roots, scaled to a 4-norm of 1. A row's own cluster is without it."""
-    roots = np.cbrt(sums)
-    masses = np.einsum("tk,tk->k", sums, roots, dtype=np.float64)
+    masses = np.einsum("tk,tk->k", sums, roots).astype(np.float64)
     affinities: Floats = matrix @ roots
     affinities /= (masses**0.25).astype(np.float32)
 
-    cells = matrix.indices * np.intp(sums.shape[1]) + labels[row_numbers(matrix)]
+    cells = _cells(matrix, labels, sums.shape[1])
     own = sums.take(cells)
     rest = own - matrix.data
     rest_roots = np.cbrt(rest)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from docindex.arrays import Ints, Mask, ranges, run_starts
 from docindex.segments.weights import smooth_idf
-from docindex.similarity.sparse import Hashes, Matrix, fingerprints, scramble, with_values
+from docindex.similarity.sparse import Hashes, Matrix, fingerprints, row_sums, scramble, with_values
 
 _SHORT, _LONG = 5, 8
 """The lengths of shingles. Breaks count toward a short one, and only words toward a long one."""
@@ -138,8 +138,10 @@ def _as_blocks(runs: _Runs, texts: Ints, text_count: int) -> _Runs:
 def _mostly_have_more(holders: Matrix, stems: Matrix, excluded: Matrix) -> Mask:
     """For each block, whether three in four of its texts have enough stems besides its excluded ones."""
     blocks, texts = holders.nonzero()
-    sizes = np.diff(stems.indptr)[texts]
-    has_more = _is_enough(sizes - (excluded @ stems.T).tocsr().sorted_indices()[blocks, texts], sizes)
+    held = stems[texts]
+    sizes = np.diff(held.indptr)
+    is_excluded = excluded.astype(np.bool_).toarray()[blocks.repeat(sizes), held.indices]
+    has_more = _is_enough(sizes - row_sums(held, is_excluded, np.int64), sizes)
     return np.bincount(blocks, has_more - 0.75) >= 0
 
 

@@ -1,25 +1,34 @@
 """Links, addresses, tags and entities: the parts of a text that say nothing of its subject."""
 
+import re
 from collections.abc import Iterable
 
-import regex
+from docindex.analysis.scripts import is_unspaced
 
-from docindex.analysis.scripts import UNSPACED, is_unspaced
-
-_MARKUP = r"""
-    <!--.{0,5000}?--> | <(?P<code>style|script)\b.{0,20000}?</(?P=code)>
-  | (?:<|&lt;) [/!?]? [a-z][a-z0-9:-]*+ (?: \s++ [\w:-]++ \s*+ = [^<>]{0,2000}? | \s++ html )? \s*+ [/?]? (?:>|&gt;)
-  | \[ /? (?: [biu] | url | img | quote | code | color | size | font | list ) (?: =[^\[\]]*+ )? \]
-  | & (?: amp; )? (?: [a-z][a-z0-9]{1,9} | \#x?[0-9a-f]{1,6} ) ;
-  | (?<![&\w]) \#\d{2,4}; | (?: quot | nbsp ) ;     # entities that have lost their ampersand
-  | (?<![a-z0-9.+-]) (?:
-        (?: [a-z][a-z0-9+.-]*+:// | www\. | (?: mailto | cid ): | data:[a-z]++/ ) LINK++
-      | [a-z0-9][a-z0-9_.+-]*+ @ [a-z0-9-]++ (?: \.[a-z0-9-]++ )++
-      | (?: [a-z0-9-]++ \. )++ [a-z]{2,}+ / LINK*+
-    )
-""".replace("LINK", rf"""[^\s<>"{UNSPACED}]""")
-_FLAGS = regex.V1 | regex.VERBOSE | regex.IGNORECASE | regex.DOTALL
-_MAY_HAVE_MARKUP = regex.compile(r"[<\[;@/]|www\.|cid:", regex.IGNORECASE)
+_FLAGS = re.VERBOSE | re.IGNORECASE | re.DOTALL
+_TAG = re.compile(
+    r"""(?=[<&\[]) (?:
+        <!--.{0,5000}?--> | <(?P<code>style|script)\b.{0,20000}?</(?P=code)>
+      | (?:<|&lt;) [/!?]? [a-z][a-z0-9:-]*+ (?: \s++ [\w:-]++ \s*+ = [^<>]{0,2000}? | \s++ html )?
+        \s*+ [/?]? (?:>|&gt;)
+      | \[ /? (?: [biu] | url | img | quote | code | color | size | font | list ) (?: =[^\[\]]*+ )? \]
+    )""",
+    _FLAGS,
+)
+_ENTITY = re.compile(r"&(?:amp;)?[a-zA-Z][a-zA-Z0-9]{1,9};|&?#(?:\d{2,6}|x[0-9a-fA-F]{2,6});|quot;|nbsp;")
+"""Feeds often lose an entity's ampersand."""
+_IN_LINK = r"""[^\s<>"\u0e00-\u0eff\u3000-\ud7ff\uff00-\uffef]"""
+"""Thai, Chinese, Japanese and Korean text may follow a link with no space."""
+_LINK = re.compile(
+    rf"""(?<![a-z0-9_+-]) (?<![a-z0-9_+-]\.) (?= [a-z0-9_+-]++ [.:@] \S ) (?:
+        (?: [a-z][a-z0-9+.-]*+:// | www\. | (?: mailto | cid ): | data:[a-z]++/ ) {_IN_LINK}++
+      | [a-z0-9_.+-]++ @ [a-z0-9-]++ (?: \.[a-z0-9-]++ )++
+      | (?: [a-z0-9-]++ \. )++ [a-z]{{2,}}+ / {_IN_LINK}*+
+    )""",
+    _FLAGS,
+)
+_SIGNS = {_TAG: (">", "&gt;", "[/"), _LINK: ("/", "@", "www.", "cid:"), _ENTITY: (";",)}
+"""Each pattern, in the order of use, with the strings of which a text must have one for it to be worth trying."""
 _CUT = " | "
 """Stands where something was taken out, so that no phrase runs across the place."""
 
@@ -31,16 +40,16 @@ class MarkupRemover:
     """
 
     def __init__(self, ignored: Iterable[str] = ()) -> None:
-        self._markup = regex.compile(_MARKUP, _FLAGS)
-        unspaced = "|".join(regex.escape(word) for word in sorted(ignored, key=len, reverse=True) if is_unspaced(word))
-        self._unspaced = regex.compile(rf"(?:{unspaced})\p{{Hangul}}*") if unspaced else None
+        unspaced = "|".join(re.escape(word) for word in sorted(ignored, key=len, reverse=True) if is_unspaced(word))
+        self._unspaced = re.compile(f"(?:{unspaced})[가-힣]*") if unspaced else None
         self.removed: list[str] = []
 
     def clean(self, text: str) -> str:
-        if _MAY_HAVE_MARKUP.search(text):
-            text = self._markup.sub(self._take, text)
+        for pattern, signs in _SIGNS.items():
+            if any(map(text.__contains__, signs)):
+                text = pattern.sub(self._take, text)
         return self._unspaced.sub(self._take, text) if self._unspaced else text
 
-    def _take(self, match: regex.Match[str]) -> str:
+    def _take(self, match: re.Match[str]) -> str:
         self.removed.append(match[0])
         return _CUT

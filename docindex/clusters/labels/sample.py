@@ -25,6 +25,8 @@ _SCREENED_DOCUMENTS, _SCREENED_WORDS, _SCREENED_CHARACTERS = 5_000, 80_000, 600_
 _WORDS_OF_A_CUT_TEXT = 200
 _NOISE_SHARE = 0.5
 """A term is left out of a fit if so many of its occurrences are in markup or boilerplate."""
+_DOUBT = 3
+"""Unless all documents are read, each term is taken to have so many more occurrences in plain text."""
 
 
 def choose_sample(shuffled: Ints, clusters: Ints, lengths: Ints, words: int = 250_000, at_least: int = 20) -> Ints:
@@ -97,7 +99,8 @@ def ignored_terms(snapshot: Snapshot, slots: Ints, ignore: Sequence[str], shuffl
     sample = Sample.read(snapshot, slots[starts_of(costs)[:-1] < _SCREENED_WORDS], _SCREENED_CHARACTERS, ignore)
     noise = _count_terms(sample.left_out, analyzer)
     clean = _count_terms(_count_words(sample.words, sample.stream), analyzer) if noise else noise
-    mostly_noise = {term for term, count in noise.items() if count >= _NOISE_SHARE * (count + clean[term])}
+    doubt = _DOUBT * (len(sample.texts) < len(shuffled))
+    mostly_noise = {term for term, count in noise.items() if count >= _NOISE_SHARE * (count + clean[term] + doubt)}
     return mostly_noise | _terms_of(ignore, analyzer)
 
 
