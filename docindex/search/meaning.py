@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,8 @@ from docindex.errors import ModelError, Step
 from docindex.results import Contribution
 from docindex.search.accumulate import Ranked, best_among, scores_of
 from docindex.search.filters import eligible_passages
-from docindex.search.request import Filters, QueryRank
-from docindex.search.scoring import Eligible, WordScorer
+from docindex.search.request import Filters, SearchRequest
+from docindex.search.scoring import Eligible, Scorer, WordScorer
 from docindex.search.wording import is_identifiers, is_quotation, without_operators
 from docindex.segments.columns import Column
 from docindex.segments.vectors import Vectors
@@ -161,37 +162,40 @@ class HybridScorer:
         return Vectors.quantise(self._meaning.query.floats() + _FEEDBACK_WEIGHT * centre)
 
 
-def default_rank(snapshot: Snapshot, given: Embedder | None) -> tuple[QueryRank, str | None]:
-    """For an index that has vectors: the ranking of a query that names none, and a note if a model is missing."""
-    model = snapshot.models()[0]
-    if not (model.is_finished and model.knows_language):
-        return "cosine", None
+class Meaning(NamedTuple):
+    """The model that a request goes by."""
+
+    request: SearchRequest
+    model: Model
+    embedder: Embedder
+
+    def scorer(self, text: str, words: WordScorer, filters: Filters | None) -> Scorer:
+        """`hybrid` leaves to the words what the model has no sense of: identifiers, and a language that it lacks."""
+        model, is_hybrid = self.model, self.request.rank != "meaning"
+        wanted = text if self.request.plain else without_operators(text)
+        if is_hybrid and (is_identifiers(wanted) or not model.knows_language):
+            return words
+        query = self.embedder.embed([wanted], model.dimensions, are_queries=True)
+        meaning = MeaningScorer(words.snapshot, model, query, model.min_similarity, filters)
+        return HybridScorer(words, meaning, wanted) if is_hybrid else meaning
+
+    def known_words(self) -> Callable[[str], bool] | None:
+        """Tells the model's own words, which are no slips though no document has them: "oven" is not for "open"."""
+        return self.embedder.encoder().has_word if self.model.knows_language and not self.embedder.function else None
+
+
+def meaning_for(
+    snapshot: Snapshot, request: SearchRequest, given: Embedder | None
+) -> tuple[Meaning | None, str | None]:
+    """None if the request names no ranking and the vectors cannot serve; then also a note if their model is missing."""
+    if request.rank is None and not (snapshot.models()[0].is_finished and snapshot.models()[0].knows_language):
+        return None, None
     try:
-        embedders.of_model(model, given)
+        return Meaning(request, model := _model_of(snapshot), embedders.of_model(model, given)), None
     except ModelError as error:
-        return "cosine", f"Searched by words alone. {error}"
-    return "hybrid", None
-
-
-def scorer_for(
-    rank: str, text: str, plain: bool, words: WordScorer, given: Embedder | None, filters: Filters | None
-) -> MeaningScorer | HybridScorer | WordScorer:
-    """`hybrid` leaves to the words what the model has no sense of: identifiers, and a language that it lacks."""
-    snapshot = words.snapshot
-    model = _model_of(snapshot)
-    embedder, wanted = embedders.of_model(model, given), text if plain else without_operators(text)
-    if rank == "hybrid" and (is_identifiers(wanted) or not model.knows_language):
-        return words
-    query = embedder.embed([wanted], model.dimensions, are_queries=True)
-    meaning = MeaningScorer(snapshot, model, query, model.min_similarity, filters)
-    return HybridScorer(words, meaning, wanted) if rank == "hybrid" else meaning
-
-
-def known_words(snapshot: Snapshot, given: Embedder | None) -> Callable[[str], bool] | None:
-    """Tells the model's own words, which are no slips though no document has them: "oven" is not meant for "open"."""
-    model = _model_of(snapshot)
-    embedder = embedders.of_model(model, given)
-    return embedder.encoder().has_word if model.knows_language and not embedder.function else None
+        if request.rank is not None:
+            raise
+        return None, f"Searched by words alone. {error}"
 
 
 def like_document(snapshot: Snapshot, slot: int) -> MeaningScorer:

@@ -107,7 +107,6 @@ class Search:
     def _sorted(self, sort: str, request: SearchRequest) -> Ranked:
         from docindex.search.sorting import first_hits, places_by
 
-        self.scorer = self.words
         places = places_by(self.snapshot, sort, request.filters or Filters())
         return first_hits(self.words, self.among, places, request.offset + request.n, not request.passages)
 
@@ -225,23 +224,18 @@ def _parse(snapshot: Snapshot, text: str, request: SearchRequest) -> Query:
 
 
 def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest, embedder: Embedder | None) -> Hits:
-    rank, note = request.rank or "cosine", None
-    if request.rank is None and snapshot.models():
-        from docindex.search.meaning import default_rank
+    meaning, note = None, None
+    if request.rank in ("meaning", "hybrid") or (request.rank is None and snapshot.models()):
+        from docindex.search.meaning import meaning_for
 
-        rank, note = default_rank(snapshot, embedder)
-    has_meaning = rank in ("meaning", "hybrid")
-    weighting, filters = weighting_of("bm25" if has_meaning else rank), request.filters
+        meaning, note = meaning_for(snapshot, request, embedder)
+    weighting, filters = weighting_of("bm25" if meaning else request.rank or "cosine"), request.filters
     if request.passages and not weighting.has_passages:
         raise InputError(f"{request.rank} scores whole documents. For passages, rank by cosine or bm25.")
     passing = filters and (eligible_passages if weighting.has_passages else eligible)(snapshot, filters)
     if request.document is not None:
         passing = _units_of_document(snapshot, request.document, filters, weighting.has_passages)
-    is_right = None
-    if has_meaning and request.fuzzy:
-        from docindex.search.meaning import known_words
-
-        is_right = known_words(snapshot, embedder)
+    is_right = meaning.known_words() if meaning and request.fuzzy else None
     corrected = request.fuzzy and with_corrections(
         snapshot, text, query, request.plain, passing_slots(snapshot, request), is_right
     )
@@ -250,11 +244,9 @@ def _answer(snapshot: Snapshot, text: str, query: Query, request: SearchRequest,
         corrected.favour_exact(found.words)
     if request.only_phrases:
         found.keep_phrase_passages()
-    if has_meaning:
-        from docindex.search.meaning import scorer_for
-
+    if meaning and request.sort is None:
         only_filters = None if query.condition or request.document is not None else filters or Filters()
-        found.scorer = scorer_for(rank, text, request.plain, found.words, embedder, only_filters)
+        found.scorer = meaning.scorer(text, found.words, only_filters)
     hits = found.hits(request)
     if note:
         hits.note = note

@@ -61,6 +61,21 @@ def test_only_changed_passages_are_embedded_again(index):
     assert [hit.passage.number for hit in index.query("birch", rank="meaning", passages=True)] == [3]
 
 
+def test_sync_embeds_what_it_adds_or_changes_and_forgets_what_it_removes(index, tmp_path):
+    for name in "ash", "birch", "cedar":
+        (tmp_path / f"{name}.txt").write_text(name)
+    index.add_paths(tmp_path)
+    index.embed(embedder=(model := Counting()))
+    model.texts.clear()
+    (tmp_path / "ash.txt").unlink()
+    (tmp_path / "birch.txt").write_text("hazel")
+    (tmp_path / "elm.txt").write_text("elm")
+    index.sync()
+    assert {"hazel", "elm"} == {text.split()[-1] for text in model.texts} & {"ash", "cedar", "hazel", "elm"}
+    assert (nearest(index, "hazel")[0], index.stats().unembedded) == ("birch.txt", 0)
+    assert "ash.txt" not in nearest(index, "ash")
+
+
 def test_a_removed_document_leaves_no_vector_in_a_copy_or_after_optimize(index, location, new_location):
     index.add([*notes(5), Document("secret", "nightingale")])
     index.embed(embedder=bag_of_words)
