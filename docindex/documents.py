@@ -26,25 +26,37 @@ class Document:
     """Its pages and headings, at which it is cut into passages, and the name of its file."""
 
 
-OriginKind = Literal["file", "parts", "records", "pipe", "program", "query", "unknown"]
-"""`file` is a folder's file that is one document, and `parts` one that gives several. `records` is a record file that
-was named by itself. `unknown` stands for the record files of one name whose documents were stored in format 1."""
+OriginKind = Literal["file", "parts", "container", "records", "pipe", "program", "query", "unknown"]
+"""`file` is a folder's file that is one document, or a member of a `container`, which is an archive or a mailbox and
+has no document of its own. `parts` is a folder's file of records, and `records` one that was named by itself.
+`unknown` stands for the record files of one name whose documents were stored in format 1."""
 
 
 class Origin(NamedTuple):
     """What gave a document. Only its origin's `sync` removes a document."""
 
     name: str
-    """Unique in its source: the path of a folder's file, or else a short key that starts with `/`, unlike any path."""
+    """Unique in its source: the id of a folder's file or member, or else a short key that starts with `/`."""
     kind: OriginKind
     digest: str | None = None
     """A hash of the file as it was last read; for a `file`, of the way it was read too. For `unknown`, of its name."""
     options_digest: str | None = None
     path: str | None = None
     machine: str | None = None
-    """For `records`: how and where the file was last read."""
+    """For `records`: how and where the file was last read. See also `file`, and `ingest/containers.py`."""
     from_elsewhere: int = 0
     """1 for a file that came from another copy of the source's folder, and that the source's own has never had."""
+    reason: str | None = None
+    """Why the file was skipped, if it was."""
+
+    @property
+    def file(self) -> str:
+        """The path in its folder. A member has that of its container, and a Maildir's message that of its file."""
+        return self.path or self.name
+
+    @property
+    def is_member(self) -> bool:
+        return self.path is not None and self.name.startswith(f"{self.path}#")
 
     @property
     def is_in_folder(self) -> bool:

@@ -27,6 +27,9 @@ LAST_TERM = "\U0010ffff"
 MAX_LENGTH = 256
 """A longer name or value is indexed as its start and a hash, which fits any database key."""
 
+FILE_FIELDS = "file.type", "file.folder", "mail.from", "mail.date", "mail.id"
+"""The fields with one value that a file gets by itself. A mail has lists too, and front matter gives `meta.*`."""
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 SPELT_DATE = re.compile(
     r"(?:\d\d?([/-])\d\d?\1(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}([/.])\d\d?\2\d\d?"

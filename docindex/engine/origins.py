@@ -17,7 +17,7 @@ def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]
     """For each row, its file within the source with `#` and its record; or "pipe", "query" or "program"; or None."""
     names = defaultdict[int, set[str]](set)
     for row in rows:
-        if row.origin not in (None, row.id, *BUILT_IN):
+        if row.origin not in (None, *BUILT_IN) and (row.origin != row.id or "#" in row.id):
             names[row.source_id].add(str(row.origin))
     found = {source: read_origins(session, source, own) for source, own in names.items()}
     places = {source.id: source.place or {} for source in read_sources(session).values()} if found else {}
@@ -25,7 +25,7 @@ def shown_origins(session: Session, rows: list[DocumentRow]) -> list[str | None]
         (source, name): _within(places[source], origin.path)
         for source, own in found.items()
         for name, origin in own.items()
-        if origin.path
+        if origin.path and origin.kind != "file"
     }
     return [_shown(row, found.get(row.source_id, {}), paths.get((row.source_id, row.origin or ""))) for row in rows]
 
@@ -45,6 +45,8 @@ def _shown(row: DocumentRow, origins: dict[str, Origin], record_file: str | None
         return QUERY.kind
     if row.origin in BUILT_IN:
         return BUILT_IN[row.origin].kind
+    if (own := origins.get(row.id)) and row.origin == row.id and not own.is_member:
+        return own.file  # A Maildir's message has an id that outlasts its file's names.
     is_unknown = row.origin is None or (row.origin in origins and origins[row.origin].kind == "unknown")
     return None if is_unknown else row.id
 

@@ -1,23 +1,31 @@
 """Compressed files, which may hold far more than their size shows."""
 
+import bz2
+import errno
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import IO, cast
 
 from docindex.errors import InputError
 from docindex.formats.limits import MEGABYTE, too_large_expanded
 from docindex.formats.problems import NoTextError, TooLargeError
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_XZ = b"\xfd7zXZ\0"
+COMPRESSED = (GZIP, _XZ, *(b"BZh%d1AY&SY" % level for level in range(1, 10)))
+"""How a stream of gzip, xz or bzip2 starts."""
 COMPOUND = b"\xd0\xcf\x11\xe0"
 """Starts the Office formats of before 2007, and later ones when they are encrypted."""
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+_DAMAGE = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, UnicodeError
 _LARGEST_MANIFEST = 16 * MEGABYTE
 _SHARED_STRINGS = "xl/sharedStrings.xml"
 _SHORTEST_CELL = 20
@@ -27,11 +35,20 @@ _SHARED_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{
 
 @contextmanager
 def reporting_damage() -> Iterator[None]:
-    """Turns the errors of a broken gzip or ZIP file into `InputError`."""
+    """Turns the errors of a broken compressed file or archive into `InputError`."""
     try:
         yield
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # The disk has failed. gzip and bzip2 give no number, and a wrong offset in a zip file gives EINVAL.
         raise InputError(f"it is damaged ({error})") from None
+
+
+def decompressing(stream: IO[bytes], start: bytes) -> IO[bytes]:
+    """The content of a stream that has this start, which is one of `COMPRESSED`."""
+    if start.startswith(GZIP):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=stream))
+    return lzma.LZMAFile(stream) if start.startswith(_XZ) else bz2.BZ2File(stream)
 
 
 def gunzip(data: bytes, max_size: int) -> bytes:

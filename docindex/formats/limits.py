@@ -20,6 +20,13 @@ MAX_EXPANSION = 200
 SMALL_CONTENT = 32 * MEGABYTE
 """Any file may hold this much, however well it is compressed."""
 
+MAX_MEMBERS = 100_000
+"""Of one archive, with those of the archives in it. A mailbox's messages do not count."""
+
+MAX_DEPTH = 8
+"""Of archives and forwarded mails inside one another."""
+TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep; unpack it to add it"
+
 MAX_ID_BYTES = 2048
 """Leaves room for the source in a Postgres index key, which holds 2,692 bytes."""
 

@@ -7,6 +7,8 @@ from docindex.errors import InputError
 from docindex.formats.limits import MAX_FAILURES
 from docindex.formats.values import escape
 
+NO_TEXT = "no text"
+
 
 class NoTextError(InputError):
     """The file is sound, but there is nothing in it to index. It is reported as skipped, not as failed."""

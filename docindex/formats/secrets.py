@@ -93,15 +93,16 @@ def remove_keys(batch: Batch) -> bool:
     before = [batch.texts, batch.titles, batch.fields]
     if not any(map(msgspec.json.encode(before).decode().__contains__, _KEY_HINTS)):
         return False
-    batch.texts, batch.titles, batch.fields = after = _without_keys(before)
+    batch.texts, batch.titles, batch.fields = after = blanked(before)
     return bool(after != before)
 
 
-def _without_keys(value: Any) -> Any:
+def blanked(value: Any) -> Any:
+    """The JSON value with spaces in place of any private keys."""
     if isinstance(value, dict):
-        return {name: _without_keys(one) for name, one in value.items()}
+        return {name: blanked(one) for name, one in value.items()}
     if isinstance(value, list):
-        return list(map(_without_keys, value))
+        return list(map(blanked, value))
     return without(value, key_spans(value)) if isinstance(value, str) else value
 
 

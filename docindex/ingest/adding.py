@@ -1,6 +1,7 @@
 """The entry points for adding paths, and records in Python."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -8,6 +9,8 @@ from typing import Any, TypedDict, Unpack
 
 from docindex.documents import Report
 from docindex.engine.access import Access
+from docindex.fields import FILE_FIELDS
+from docindex.formats.archives import CONTAINER_ENDINGS
 from docindex.formats.objects import clean_source
 from docindex.formats.records.links import check_template
 from docindex.formats.values import clean_fields, escape
@@ -104,9 +107,10 @@ def add_paths(
         language = snapshot.analysis.settings.language
     folders = [FolderInput(job, planner.owners, files_in_use(), removes, language) for job in jobs if job.starts]
     for folder in folders:
-        folder.holdings = holdings.get(folder.job.source) or _holdings_for(folder, access, known)
+        folder.ledger.holdings = holdings.get(folder.job.source) or _holdings_for(folder, access, known)
         if "link" in given and not folder.record_files:
-            check_template(given["link"], [*folder.job.options.get("fields", ()), *given.get("fields", ())])
+            own = [*folder.job.options.get("fields", ()), *given.get("fields", ())]
+            check_template(given["link"], [*own, *FILE_FIELDS, *re.findall(r"\{(meta\.[^{}]+)\}", given["link"])])
     records = [_record_input(job, identity, known.get(job.source)) for job, identity in identities]
     holdings |= {name: held for query in queries for name, held in query.holdings.items()}
     report = Run(access, settings, folders, [*records, *queries], holdings, SourceSaver(known)).perform()
@@ -157,11 +161,14 @@ def check_paths(paths: Sequence[str], source: str | None = None, **options: Unpa
 
 def _holdings_for(folder: FolderInput, access: Access, known: Mapping[str, StoredSource]) -> Holdings:
     if folder.job.source not in known:
-        return folder.holdings
-    files = folder.listing.files
+        return folder.ledger.holdings
+    source, files = known[folder.job.source].id, folder.listing.files
     with access.reading() as snapshot:
-        ids = list(map(escape, files)) if len(files) <= _FEW_FILES else None
-        return Holdings.read(snapshot.session, known[folder.job.source].id, ids)
+        if len(files) <= _FEW_FILES and not any(path.lower().endswith(CONTAINER_ENDINGS) for path in files):
+            own = Holdings.read(snapshot.session, source, [*folder.ids, *map(escape, folder.record_files)])
+            if all(origin.kind != "container" for origin in own.origins.values()):
+                return own
+        return Holdings.read(snapshot.session, source)
 
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:

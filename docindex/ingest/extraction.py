@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
 from typing import NamedTuple
 
 from docindex.documents import Origin
@@ -14,6 +17,12 @@ from docindex.workers import ordered_map
 EXTRACTOR_VERSION = 3
 """Part of each file's digest. Raise it when files give other documents than before, and `sync` reads them again."""
 
+_PARSERS = "chardet", "pypdfium2", "pyromark", "python-calamine", "selectolax", "xberg"
+
+FILE_WEIGHT = 10_000
+"""What a file counts for in progress, beside a byte of a record file."""
+
+_MESSAGE = "message.eml"
 _TASK_BYTES, _TASK_FILES = MEGABYTE // 2, 200
 _WAITING_BYTES = 128 * MEGABYTE
 
@@ -23,13 +32,29 @@ Outcome = Content | InputError
 class File(NamedTuple):
     """A file to extract. It carries its bytes, so that a worker needs no access to the folder."""
 
-    path: str
+    name: str | None
+    """None for a message in a mailbox."""
+    folder: str
     data: bytes
     options: Options
     origin: Origin
     allow_secrets: bool
     size: int
     """What it claims to hold when expanded, which is about the most that its content can take."""
+    weight: int
+    """What it counts for in progress."""
+
+
+def extractor_version() -> list[object]:
+    """It changes with a new release of a parser too, since that may read what the old one could not."""
+    return [EXTRACTOR_VERSION, *map(_version, _PARSERS)]
+
+
+@cache
+def _version(package: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(package)
+    return None
 
 
 def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterator[tuple[File, Outcome]]:
@@ -49,7 +74,7 @@ def extract(files: list[File]) -> list[Outcome]:
 
 def _outcome(file: File) -> Outcome:
     try:
-        return read_content(file.path.rpartition("/")[2], file.data, file.options, allow_secrets=file.allow_secrets)
+        return read_content(file.name or _MESSAGE, file.data, file.options, allow_secrets=file.allow_secrets)
     except InputError as error:
         return type(error)(str(error))  # Without its traceback, which holds the file.
 

@@ -35,12 +35,20 @@ def find_gone(
     """For the inputs of one source. `seen` has the ids of the records that they gave."""
     present, gone = set(seen), Gone()
     for folder in folders:
-        present.update(map(escape, folder.whole_files))
-    missing = {id_: holdings.origin_names[id_] for id_ in sorted(holdings.origin_names.keys() - present)}
+        present.update(folder.ids)
+    absent = ((id_, holdings.origin_names[id_]) for id_ in holdings.origin_names.keys() - present)
+    missing = dict(sorted(one for one in absent if not _is_in_listed_container(*one, holdings, folders)))
     if folders and missing:
         _from_folders(folders, holdings, missing, gone, report)
     _from_records([one for one in records if one.job.is_named], holdings, missing, gone, report)
     return gone
+
+
+def _is_in_listed_container(id_: str, name: str | None, holdings: Holdings, folders: Sequence[FolderInput]) -> bool:
+    """Whether such a member has gone shows only when its container is read."""
+    origin = holdings.origins.get(id_) if name == id_ else None
+    container = origin.path if origin else id_.partition("#")[0] if name is None else None
+    return container is not None and any(container in folder.ids for folder in folders)
 
 
 def _from_records(
@@ -72,26 +80,25 @@ def _from_folders(
         if {verdict.get(id_) for verdict in verdicts} - {None} == {True}:
             (gone.unknown if missing[id_] is None else gone.ids).add(id_)
     for folder in folders:
-        gone.doubts += _doubts(folder, [in_folder[id_].name for id_ in gone.ids], holdings)
+        gone.doubts += _doubts(folder, [in_folder[id_].file for id_ in gone.ids], holdings)
 
 
 def _verdicts(folder: FolderInput, missing: dict[str, Origin], report: Report) -> dict[str, bool]:
     """For each of these documents whose file is under a walked path, whether it is to go."""
-    log, starts = Log(folder.job.label, report), folder.job.starts
+    log = Log(folder.job.label, report)
     unread = folder.unread | set(map(escape, folder.listing.unreadable))
     if missing and WHOLE not in unread and _gives_nothing(folder):
         way_out = f'to do so, run: docindex remove --source "{folder.job.source}"'
         log.note(f"nothing was removed, because it is empty; {way_out}")
         unread.add(WHOLE)
     verdicts, kept = {}, 0
-    for id_, file in missing.items():
-        # For each walked path above the file, whether the user named it in this call.
-        walks = [starts[path] for path in lineage(unescape(file.name)) if path in starts]
-        if walks and not unread.isdisjoint(lineage(file.name)):
+    for id_, origin in missing.items():
+        walks = folder.walks(origin.file)
+        if walks and not unread.isdisjoint(lineage(origin.file)):
             verdicts[id_] = False
         elif walks:
-            was_here = file.is_in_folder and not file.from_elsewhere
-            verdicts[id_] = any(walks) or (was_here and _has_left(folder, unescape(file.name)))
+            was_here = origin.is_in_folder and not origin.from_elsewhere
+            verdicts[id_] = any(walks) or (was_here and _has_left(folder, unescape(origin.file)))
             kept += not verdicts[id_]
     if kept:
         log.note(f"kept {kept:,} that it does not give now; to remove them, run: docindex sync {folder.job.label}")
@@ -120,6 +127,17 @@ def empty_folders(folder: FolderInput, files: list[str]) -> list[str]:
     emptied = (path for path, count in under.items() if count >= FEW and _holds_nothing(folder.place.join(path)))
     paths = [escape(os.path.normpath(os.path.join(folder.job.label, path))) for path in islice(emptied, FEW)]
     return [f"{path} is there but empty, as it would be if a drive were not mounted." for path in paths]
+
+
+def emptied_containers(folder: FolderInput) -> list[str]:
+    """A sentence for each of the first containers that have lost all of several members."""
+    ledger = folder.ledger
+    emptied = (
+        path
+        for path, lost in folder.lost_members.items()
+        if FEW <= len(lost) == sum(map(ledger.is_stored, ledger.members_of(path)))
+    )
+    return [f"{ledger.log(path).path} has none of the members that it had." for path in islice(emptied, FEW)]
 
 
 def _looks_wrong(losing: int, total: int) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from docindex.documents import Report
+from docindex.documents import Origin, Report
 from docindex.engine.access import Access
 from docindex.engine.names import Name, documents_named, find_document
 from docindex.engine.snapshot import Snapshot
@@ -124,7 +124,7 @@ def _how_they_return(snapshot: Snapshot, rows: list[DocumentRow]) -> Iterator[st
     session, source = snapshot.session, rows[0].source
     names = {row.origin for row in rows if row.origin} - origins.BUILT_IN.keys()
     found = origins.read_origins(session, rows[0].source_id, names).values() if names else []
-    if files := sorted(origin.name for origin in found if origin.kind == "file"):
+    if files := sorted(_path_of(origin) for origin in found if origin.kind == "file"):
         stored = sources.read_sources(session)[source]
         patterns = [*stored.options.get("exclude", ()), *map(_as_pattern, files[:_MOST_EXAMPLES])]
         options = " ".join(f"--exclude {shlex.quote(pattern)}" for pattern in patterns)
@@ -137,6 +137,11 @@ def _how_they_return(snapshot: Snapshot, rows: list[DocumentRow]) -> Iterator[st
         yield f"A record will return when its file is read again. To exclude it, delete it from {named}"
     if any(origin.kind == "query" for origin in found):
         yield "A row will return at the next sync. To keep it out, delete it from its table, or change the query"
+
+
+def _path_of(origin: Origin) -> str:
+    """The path by which a pattern knows a file, or a member."""
+    return origin.name.replace("#", "/") if origin.is_member else origin.file
 
 
 def _as_pattern(path: str) -> str:

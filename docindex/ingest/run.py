@@ -19,8 +19,9 @@ from docindex.errors import InputError
 from docindex.formats.isolation import stop_idle_workers
 from docindex.formats.limits import BATCH_BYTES
 from docindex.ingest.changes import Change
-from docindex.ingest.folders import FILE_WEIGHT, FolderInput
-from docindex.ingest.gone import Gone, empty_folders, find_gone
+from docindex.ingest.extraction import FILE_WEIGHT
+from docindex.ingest.folders import FolderInput
+from docindex.ingest.gone import Gone, emptied_containers, empty_folders, find_gone
 from docindex.ingest.guards import FEW, Confirm, is_most, loss, require
 from docindex.ingest.holdings import Holdings
 from docindex.ingest.inputs import RecordInput
@@ -30,7 +31,7 @@ from docindex.ingest.removing import remove_if_still_held
 from docindex.ingest.review import History, Review
 from docindex.phrasing import plural
 from docindex.results import Progress
-from docindex.store.origins import OriginChanges
+from docindex.store.origins import OriginChanges, update_files
 
 _IN_FOLDER = History(has_new_options=True)
 """A folder's files are reviewed as if their options were new, since the earlier ones are not recorded."""
@@ -176,15 +177,20 @@ class Run:
                 yield " ".join([loss("remove", len(gone.ids), self._sizes[source], source), *gone.doubts])
 
     def _about_lost_text(self) -> Iterator[str]:
-        """Which files have lost their text is known only once all are extracted, so this question comes last."""
-        for source in dict.fromkeys(one.job.source for one in self.folders if one.losing_text):
+        """Which files have lost their text or members is known only once all are read, so this question comes last."""
+        for source in dict.fromkeys(
+            one.job.source for one in self.folders if one.ledger.losing_text or one.lost_members
+        ):
             folders = [one for one in self.folders if one.job.source == source]
-            textless = {id_ for one in folders for id_ in one.losing_text}
-            losing = len(textless | self._gone.get(source, Gone()).ids)
-            doubts = [doubt for one in folders for doubt in empty_folders(one, one.losing_text)]
+            textless = {id_ for one in folders for id_ in one.ledger.losing_text}
+            members = {id_ for one in folders for ids in one.lost_members.values() for id_ in ids}
+            losing = len(textless | members | self._gone.get(source, Gone()).ids)
+            doubts = [doubt for one in folders for doubt in empty_folders(one, one.ledger.losing_text)]
+            doubts += [doubt for one in folders for doubt in emptied_containers(one)]
             if doubts or is_most(losing, self._sizes[source]):
                 question = loss("remove" if self.settings.removes else "empty", losing, self._sizes[source], source)
-                yield " ".join([question, f"No text is left in {plural(len(textless), 'file')}.", *doubts])
+                causes = [f"No text is left in {plural(len(textless), 'file')}."] if textless else []
+                yield " ".join([question, *causes, *doubts])
 
     def _label(self, origin: Origin) -> str:
         return next((one.job.label for one in self.records if one.origin == origin), origin.name)
@@ -241,13 +247,19 @@ class Run:
             if origin := one.finish():
                 self._changes.save(one.job.source, origin)
         jobs = [one.job for one in self.folders] + [one.job for one in self.records if one.count and not one.is_export]
-        if not ((unsaved := self.saver.unsaved(jobs)) or leaving or self._changes):
+        files = [(one.job.source, one.origins_to_save(), one.origins_to_forget()) for one in self.folders]
+        if not (
+            (unsaved := self.saver.unsaved(jobs)) or leaving or self._changes or any(any(one[1:]) for one in files)
+        ):
             return 0
-        before = {one.job.source: one.holdings for one in self.folders} | dict(self.holdings)
+        before = {one.job.source: one.ledger.holdings for one in self.folders} | dict(self.holdings)
         with self.access.writing() as transaction:
             self.saver.save(transaction.session, unsaved)
             self._changes.write(transaction.session)
-            return sum(remove_if_still_held(transaction, name, ids, before[name]) for name, ids in leaving.items())
+            removed = sum(remove_if_still_held(transaction, name, ids, before[name]) for name, ids in leaving.items())
+            for source, kept, forgotten in files:  # Last, since removing a document deletes the origin of its name.
+                update_files(transaction.session, source, kept, forgotten)
+        return removed
 
     # Reporting
 

@@ -10,12 +10,15 @@ from functools import cached_property
 from operator import attrgetter
 
 from docindex.errors import InputError
+from docindex.formats.archives import CONTAINER_ENDINGS
 from docindex.formats.options import Options
 from docindex.ingest.git import LOCAL_EXCLUDES, Ignores, Patterns, as_bytes
+from docindex.ingest.maildir import is_bookkeeping, is_mail_folder
 
 _HIDDEN = (".", "~$")
 """Office keeps a lock file named ~$… beside each open document."""
 _WILDCARD = re.compile(r"[*?[]")
+_NOT_INCLUDED = "matches no --include"
 EXCLUDED_HERE = f"named by {LOCAL_EXCLUDES}"
 
 
@@ -47,7 +50,9 @@ class Folder:
         for name in start.split("/") if start else ():
             ignores = ignores if by_hand else ignores.inside(self._root + relative)
             relative += f"{name}/" if os.path.isdir(self._root + relative + name) else name
-            if reason := self._why_left_out("" if by_hand else name, relative, ignores):
+            reason = self._why_left_out("" if by_hand else name, relative, ignores)
+            # In an archive that is named, --include chooses among the members.
+            if reason and not (reason == _NOT_INCLUDED and name.lower().endswith(CONTAINER_ENDINGS)):
                 listing.skipped[start] = reason
                 return
         if start and not relative.endswith("/"):
@@ -56,6 +61,14 @@ class Folder:
         pending = [] if by_hand else [(relative, ignores)]
         while pending:
             pending += reversed(list(self._scan(*pending.pop(), listing)))
+
+    def leaves_out(self, member: str) -> bool:
+        """Whether the patterns leave out the member of a container that has this path, as if that were a folder."""
+        if not (self._exclude or self._include):
+            return False
+        path = as_bytes(self._root + member)
+        is_excluded = self._exclude is not None and _matches(self._exclude, path)
+        return is_excluded or (self._include is not None and not _matches(self._include, path))
 
     def _list_file(self, relative: str, listing: Listing) -> None:
         try:
@@ -92,8 +105,10 @@ class Folder:
 
     def _why_left_out(self, name: str, relative: str, ignores: Ignores) -> str | None:
         """A folder's relative path ends with `/`."""
-        if name.startswith(_HIDDEN):
+        if name.startswith(_HIDDEN) and not (relative.endswith("/") and is_mail_folder(self._root + relative)):
             return "hidden"
+        if is_bookkeeping(self._root, relative, name):
+            return "a mail program's own file"
         if os.path.normcase(self._root + relative) in self._index_files:
             return "the index itself"
         if not (self._exclude or self._include or ignores.nearest_first):
@@ -101,10 +116,10 @@ class Folder:
         path, is_folder = as_bytes(self._root + relative.rstrip("/")), relative.endswith("/")
         if self._exclude and self._exclude.verdict(path, is_folder):
             return "matches --exclude"
-        if self._include and not is_folder and not _is_included(self._include, path):
-            return "matches no --include"
+        if self._include and not is_folder and not _matches(self._include, path):
+            return _NOT_INCLUDED
         ignored_by = ignores.ignored_by(path, is_folder)
-        if ignored_by == LOCAL_EXCLUDES and _is_included(self._included_by_name, path, is_folder):
+        if ignored_by == LOCAL_EXCLUDES and _matches(self._included_by_name, path, is_folder):
             return None
         return ignored_by and f"named by {ignored_by}"
 
@@ -134,7 +149,7 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
     return False
 
 
-def _is_included(patterns: Patterns, path: bytes, is_folder: bool = False) -> bool:
+def _matches(patterns: Patterns, path: bytes, is_folder: bool = False) -> bool:
     """The path itself decides, or else the nearest folder above it that a pattern matches."""
     while len(path) > patterns.start:
         if (included := patterns.verdict(path, is_folder)) is not None:

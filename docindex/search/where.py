@@ -178,7 +178,10 @@ def spelt_dates(values: Sequence[Value]) -> Iterator[str]:
 
 
 def refuse_spelt_dates(field: str, values: Sequence[Value]) -> None:
-    if odd := next(spelt_dates(values), None):
+    """Front matter has many authors, and one's odd date must not stop all comparisons, as long as others are dates."""
+    if (odd := next(spelt_dates(values), None)) and not (
+        field.casefold().startswith("meta.") and any(_DATE.match(str(value)) for value in values)
+    ):
         raise not_a_date(field, odd)
 
 

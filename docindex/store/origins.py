@@ -85,6 +85,17 @@ def delete_origins(session: Session, source: int, names: Sequence[str]) -> None:
     session.run(delete(origins).where(origins.c.source_id == source, _is_named()), names=list(names))
 
 
+def update_files(session: Session, source: str, kept: Collection[Origin], forgotten: Sequence[str]) -> None:
+    """Store and delete origins of containers and skipped files. One that has gained text meanwhile is not deleted."""
+    if (source_id := find_source(session, source)) is None:
+        return
+    if forgotten:
+        has_no_text = (origins.c.kind == "container") | origins.c.reason.is_not(None)
+        session.run(delete(origins).where(_of(origins, source_id), _is_named(), has_no_text), names=list(forgotten))
+    if kept:
+        _save_origins(session, source_id, {origin.name: origin for origin in kept}.values())
+
+
 def origins_in_use(session: Session, source: int) -> set[str | None]:
     """The names of the origins that the source's documents belong to."""
     return {name for (name,) in session.run(select(documents.c.origin).where(_of(documents, source)).distinct())}

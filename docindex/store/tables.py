@@ -83,6 +83,7 @@ origins = Table(
     Column("path", Text),
     Column("machine", Text),
     _required("from_elsewhere", Integer),
+    Column("reason", Text),
     sqlite_with_rowid=False,
 )
 

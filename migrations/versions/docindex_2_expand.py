@@ -102,6 +102,7 @@ def _record_origins() -> None:
         sa.Column("path", sa.Text),
         sa.Column("machine", sa.Text),
         sa.Column("from_elsewhere", sa.Integer, nullable=False),
+        sa.Column("reason", sa.Text),
         sqlite_with_rowid=False,
     )
     op.create_table(

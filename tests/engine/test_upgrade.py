@@ -58,9 +58,9 @@ def test_a_saved_clustering_keeps_its_labels_and_places_new_documents(saved):
     assert clusters["new tea"] == clusters["0"] == 0 and clusters["new owl"] == clusters["owl.md"] == 1
 
 
-def test_a_sync_changes_only_the_files_that_have_headings_to_gain(saved, tmp_path):
+def test_a_sync_gives_files_their_headings_and_fields(saved, tmp_path):
     report = saved.sync(folder := write_files(tmp_path), source="birds")
-    assert (report.added, report.updated, report.unchanged, report.removed) == (0, 1, 1, 0)
+    assert (report.added, report.updated, report.unchanged, report.removed) == (0, 2, 0, 0)
     assert saved.query("mice", details=True)[0].passage.heading == "Barn owl"
     assert saved.sync(folder, source="birds").unchanged == 2
 

@@ -109,7 +109,8 @@ def test_a_path_inside_a_source_follows_its_rules(index):
     report = index.add_paths(["d/b c.md", "d/c.tmp"])
     assert [(problem.path, problem.reason) for problem in report.skipped] == [("d/c.tmp", "matches --exclude")]
     document = index.show("b c.md")
-    assert (document.source, document.fields, document.link) == ("d", {"team": "x"}, "https://wiki.example/b%20c.md")
+    fields = {"team": "x", "file.type": "md", "file.folder": "."}
+    assert (document.source, document.fields, document.link) == ("d", fields, "https://wiki.example/b%20c.md")
 
 
 def test_a_link_may_use_a_column_only_where_there_are_records(index):
@@ -126,7 +127,8 @@ def test_options_given_with_one_file_stay_with_that_file(index):
     index.add_paths("d")
     index.add_paths("d/b.txt", fields={"draft": True})
     assert counts(index.sync()) == (0, 0, 2, 0)
-    assert {one.id: one.fields for one in index.list()} == {"a.txt": {}, "b.txt": {"draft": True}}
+    own = {"file.type": "txt", "file.folder": "."}
+    assert {one.id: one.fields for one in index.list()} == {"a.txt": own, "b.txt": own | {"draft": True}}
 
 
 def test_tables_in_a_folder(index):

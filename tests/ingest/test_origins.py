@@ -8,7 +8,7 @@ import pytest
 
 from docindex import ConfirmationError, Document, InputError, NotFoundError
 from docindex.engine import loads
-from docindex.ingest import folders
+from docindex.ingest import extraction
 from tests.ingest.files import counts, found, jsonl, numbered, piped, rows, texts, write
 from tests.sql import execute
 
@@ -185,7 +185,7 @@ def test_a_secret_is_indexed_only_while_a_pattern_names_it(index, include, secre
 def test_a_new_extractor_reads_each_file_once_more(index, monkeypatch):
     write({"d/a.txt": "café très fort, s’il vous plaît".encode("cp1252")})
     index.add_paths("d")
-    monkeypatch.setattr(folders, "EXTRACTOR_VERSION", -1)
+    monkeypatch.setattr(extraction, "EXTRACTOR_VERSION", -1)
     reports = index.sync(), index.sync()
     assert [(counts(one), len(one.guessed_encodings)) for one in reports] == [((0, 0, 1, 0), 1), ((0, 0, 1, 0), 0)]
 

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from docindex import upgrade
+from tests.formats.mailing import mbox, message
 from tests.ingest.files import counts, found, jsonl, numbered, texts, write
 from tests.ingest.test_origins import KEY
 from tests.store.saved.releases import FIRST_RELEASE, Release, check_out
@@ -72,3 +73,13 @@ def test_unknown_records_keep_their_ids_and_go_only_on_confirmation(upgraded):
     assert upgraded.sync(["jan/export.jsonl", "t.jsonl"]).removed == 0
     assert upgraded.sync("w2.jsonl", source="r", confirm=True).removed == 0
     assert (upgraded.sync("t.jsonl", confirm=True).removed, found(upgraded, "larch")) == (1, [])
+
+
+def test_raw_mailboxes_are_replaced_by_their_messages(release, location, open_index):
+    messages = {f"d/m/cur/{number}:2,S": message(f"w{number}") for number in range(25)}
+    write({"d/box": mbox("oak", "elm"), **messages})
+    assert release(f"index = Index({location!r}, create=True)\nindex.add_paths({os.path.abspath('d')!r})\nindex.close()") is None
+    upgrade(location)
+    index = open_index(location)
+    assert counts(index.sync()) == (27, 0, 0, 26)
+    assert found(index, "oak") == ["d/box#oak@example.org"]

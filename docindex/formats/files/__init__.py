@@ -1,6 +1,7 @@
 """A file that is one document: its bytes to its title and text, by the extractor for its format."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,18 +11,18 @@ from docindex.formats.containers import COMPOUND, GZIP, gunzip
 from docindex.formats.decoding import decode, encoding_of
 from docindex.formats.files.content import Content, clean_title
 from docindex.formats.files.kinds import IMAGE, NEEDS_OCR, binary_format, from_binary, from_text
-from docindex.formats.files.mail import from_mail
+from docindex.formats.files.mail import from_mail, from_saved_page
 from docindex.formats.files.ocr import GIVE_OCR
+from docindex.formats.files.outlook import from_outlook
 from docindex.formats.isolation import isolated
 from docindex.formats.limits import MEGABYTE, expansion_limit, too_large
 from docindex.formats.options import Options
-from docindex.formats.problems import NoTextError, TooLargeError
-from docindex.formats.values import clean_text
+from docindex.formats.problems import NO_TEXT, NoTextError, TooLargeError
+from docindex.formats.values import clean_fields, clean_text
 
-__all__ = ["NO_TEXT", "Content", "read_content", "read_file", "split_name"]
+__all__ = ["NO_TEXT", "Content", "read_content", "read_file", "read_start", "split_name"]
 
-NO_TEXT = "no text"
-
+_MAILS = ".eml", ".mhtml", ".mht"
 _START_BYTES = 1 << 16
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -46,7 +47,7 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
     suffix = _suffix(name)
     kind = binary_format(suffix, data)
     if data and not kind and _is_mail(suffix, data):
-        content = isolated(from_mail, data, suffix, max_size, allow_secrets, size=len(data))
+        content = _from_mail(data, suffix, options, allow_secrets)
     elif kind:
         content = from_binary(data, kind, options, max_size)
     else:
@@ -57,18 +58,25 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
         hints = [GIVE_OCR] if kind == ".pdf" and not options.ocr else content.notes
         raise NoTextError("; ".join([NO_TEXT, *hints]))
     content = content if allow_secrets else _without_keys(content)
+    if fields := content.fields:
+        content = content._replace(fields=clean_fields(fields if allow_secrets else secrets.blanked(fields)))
     return content._replace(title=clean_title(content.title or "") or None, text=clean_text(content.text))
+
+
+def read_start(path: str) -> tuple[bytes, bool]:
+    """The file's first bytes, and whether they are all of it."""
+    descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
+    try:
+        return os.read(descriptor, _START_BYTES), not os.read(descriptor, 1)
+    finally:
+        os.close(descriptor)
 
 
 def read_file(path: str, max_size: int, ocr: bool = False) -> bytes:
     """The file's bytes. One that is too large, or large and binary, is refused after reading only its start."""
-    descriptor = os.open(path, _READ_BYTES)  # For a small file, `open` takes twice as long.
-    try:
-        start = os.read(descriptor, _START_BYTES)
-        if len(start) <= max_size and not os.read(descriptor, 1):
-            return start
-    finally:
-        os.close(descriptor)
+    start, is_whole = read_start(path)
+    if is_whole and len(start) <= max_size:
+        return start
     size = os.path.getsize(path)
     kind = binary_format(suffix := _suffix(path), start)
     if kind == IMAGE and not ocr:
@@ -87,7 +95,15 @@ def _suffix(name: str) -> str:
 
 
 def _is_mail(suffix: str, data: bytes) -> bool:
-    return suffix == ".eml" or (suffix == ".msg" and data.startswith(COMPOUND))
+    return suffix in _MAILS or (suffix == ".msg" and data.startswith(COMPOUND))
+
+
+def _from_mail(data: bytes, suffix: str, options: Options, allow_secrets: bool) -> Content:
+    if suffix == ".eml":
+        return from_mail(data, options, partial(read_content, options=options, allow_secrets=allow_secrets))
+    if suffix == ".msg":
+        return isolated(from_outlook, data, options.max_size, allow_secrets, size=len(data))
+    return from_saved_page(data)
 
 
 def _without_keys(content: Content) -> Content:

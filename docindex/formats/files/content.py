@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from docindex.documents import Fields
 from docindex.formats.values import clean_text
 from docindex.outline import Heading, Outline
 
@@ -24,6 +25,8 @@ class Content(NamedTuple):
     """What was left out of the text and why, in words for the user."""
     outline: Outline = Outline()
     """The default is shared, so change a copy, as `msgspec.structs.replace` makes."""
+    fields: Fields | None = None
+    """What the file says of itself. Each name starts with `meta.` or `mail.`, so that none is a user's."""
 
     @property
     def top_heading(self) -> str | None:

@@ -7,6 +7,7 @@ from docindex.errors import InputError
 from docindex.formats.containers import COMPOUND, ZIP, expanded_size
 from docindex.formats.files import epub, open_document, slides, word, workbook
 from docindex.formats.files.content import Content
+from docindex.formats.files.front_matter import with_front_matter
 from docindex.formats.files.html import from_html
 from docindex.formats.files.markdown import from_markdown, from_mdx
 from docindex.formats.files.notebook import from_notebook
@@ -132,8 +133,10 @@ def from_text(text: str, suffix: str) -> Content:
     if not (extract := _extractor(text, suffix)) or not text or text.isspace():
         return Content(None, text)
     if extract in _LINEAR or (extract is from_markdown and len(text) <= _SMALL_MARKDOWN):
-        return extract(text)
-    return isolated(extract, text, size=len(text) * (5 if extract in (from_markdown, from_mdx) else 1))
+        content = extract(text)
+    else:
+        content = isolated(extract, text, size=len(text) * (5 if extract in (from_markdown, from_mdx) else 1))
+    return with_front_matter(content, text) if extract in (from_markdown, from_mdx) else content
 
 
 def _extractor(text: str, suffix: str) -> Extractor | None:

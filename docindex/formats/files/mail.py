@@ -1,69 +1,108 @@
-"""The subject and text of a mail with its attachments, which xberg parses. Secret attachments are left out."""
+"""A mail as one document: its body, the mails that it forwards, and the text of its attachments."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+import io
+from collections.abc import Callable
+from functools import partial
 
-from docindex.formats.files.content import Content
-from docindex.formats.files.html import from_html
-from docindex.formats.files.office import parse, without_marks
-from docindex.formats.secrets import is_environment_file, is_key_file, left_out
+from docindex.errors import InputError
+from docindex.formats.allowance import Allowance, AllowanceError
+from docindex.formats.archives import Member, Unpacker
+from docindex.formats.files.content import Content, ContentBuilder
+from docindex.formats.files.mail_parts import Attachment, Mail, Subject, Unread
+from docindex.formats.isolation import isolated
+from docindex.formats.limits import MAX_DEPTH, TOO_DEEP, too_large_expanded
+from docindex.formats.options import Options
+from docindex.formats.problems import NO_TEXT, NoTextError, TooLargeError
+from docindex.formats.secrets import SecretError, left_out
 
-_FAILED_ATTACHMENT = re.compile(r"Failed to extract '(.*?)': (.*)")
-
-
-def from_mail(data: bytes, suffix: str, max_size: int, allow_secrets: bool) -> Content:
-    document = parse(_prepared_mail(data) if suffix == ".eml" else data, suffix, max_size)
-    secrets = [] if allow_secrets else list(_secret_attachments(document))
-    text = without_marks(_without_lines(document.content, [secret for _, secret in secrets]))
-    notes = [left_out(f'the secret attachment "{name}"') for name, _ in secrets] + _unread_attachments(document)
-    return Content(document.metadata.subject, text, notes=tuple(notes))
+ReadFile = Callable[[str, bytes], Content]
+"""Gives the content of a file from its name and bytes."""
 
 
-def _unread_attachments(document: Any) -> list[str]:
-    failures = (_FAILED_ATTACHMENT.match(warning.message) for warning in document.processing_warnings)
-    return [f'the attachment "{failure[1]}" could not be read ({failure[2]:.200})' for failure in failures if failure]
+def from_mail(data: bytes, options: Options, read_file: ReadFile) -> Content:
+    mail, reader = _parsed(data, 0), _MailReader(options, read_file, Allowance(len(data), options.max_size))
+    reader.add_parts(mail, 0)
+    content = reader.builder.build(mail.subject, tuple(dict.fromkeys(reader.notes)))
+    return content._replace(text=content.text or mail.subject, fields=mail.fields)
 
 
-def _secret_attachments(document: Any) -> Iterator[tuple[str, str]]:
-    """The name and text of each secret among the attachments, and among the files that those hold."""
-    for child in document.children or []:
-        if is_environment_file(child.path) or is_key_file(child.result.content):
-            yield child.path, child.result.content
-        else:
-            yield from ((f"{child.path}/{name}", text) for name, text in _secret_attachments(child.result))
+def from_saved_page(data: bytes) -> Content:
+    from docindex.formats.files.mime import from_mhtml
+
+    return isolated(from_mhtml, data, size=len(data))
 
 
-def _without_lines(text: str, unwanted: list[str]) -> str:
-    """The text without the lines of the unwanted texts. xberg joins attachments to a mail, and may indent them."""
-    lines = {line.strip() for other in unwanted for line in other.splitlines()} - {""}
-    return "\n".join(line for line in text.splitlines() if line.strip() not in lines) if lines else text
+def _parsed(data: bytes, depth: int) -> Mail:
+    from docindex.formats.files.mime import parse_mail  # With `email`, which a folder without mail can spare.
+
+    return isolated(parse_mail, data, depth, size=len(data))
 
 
-def _prepared_mail(mail: bytes) -> bytes:
-    """The mail in a form that xberg reads well. It would take the style sheet of an HTML body for text."""
-    from email import message_from_bytes, policy
+class _MailReader:
+    """Each attachment is read as a file would be, under its name as a heading. One that cannot be read is named."""
 
-    message: Any = message_from_bytes(mail, policy=policy.default)
-    is_changed = any([_mark_as_attachment(part) for part in message.walk() if part.get_filename()])  # noqa: C419
-    body = message.get_body(("plain", "html"))
-    if body is not None and body.get_content_subtype() == "html":
-        with suppress(LookupError):  # A charset that Python does not know.
-            body.set_content(from_html(body.get_content()).text, cte="base64")
-            is_changed = True
-    return bytes(message) if is_changed else mail
+    def __init__(self, options: Options, read_file: ReadFile, allowance: Allowance) -> None:
+        self.builder, self.notes = ContentBuilder(), list[str]()
+        self._options, self._read_file, self._allowance = options, read_file, allowance
+        self._length = 0
 
+    def add_parts(self, mail: Mail, depth: int) -> None:
+        for part in mail.parts:
+            if isinstance(part, Attachment):
+                self._add_attachment(part, depth)
+            elif isinstance(part, Unread):
+                self._note_unread(*part)
+            elif isinstance(part, Subject):
+                self.builder.add_heading(part.text, 1)
+            else:
+                self._add_text(part)
 
-def _mark_as_attachment(part: Any) -> bool:
-    """Whether the part needed it. xberg would take an inline file for the body, and a saved mail for plain text."""
-    from email import message_from_bytes
+    def _add_attachment(self, attachment: Attachment, depth: int) -> None:
+        name, media_type, data, is_listed = attachment
+        is_picture = media_type.startswith("image/") and name.lower().rpartition(".")[2] not in ("pdf", "svg")
+        if is_listed or not is_picture:
+            self.builder.add_heading(name, 1)
+        if is_picture and not self._options.ocr:
+            return
+        name = name or f"unnamed.{media_type.partition('/')[2]}"
+        file, unpacker = Member(name, "", name), Unpacker(self._options.max_size, self._allowance)
+        try:
+            for member in unpacker.members(file, partial(io.BytesIO, data), depth):
+                self._try_member(member, member.id != name, depth)
+        except AllowanceError as error:
+            self._note_unread(name, str(error))
 
-    name = " ".join(part.get_filename().split())
-    if name.lower().endswith(".eml") and not part.is_multipart():
-        part.set_content(message_from_bytes(part.get_payload(decode=True), policy=part.policy), filename=name)
-    elif part.is_attachment():
-        return False
-    del part["Content-Disposition"]
-    part.add_header("Content-Disposition", "attachment", filename=name)
-    return True
+    def _try_member(self, member: Member, is_in_archive: bool, depth: int) -> None:
+        try:
+            if isinstance(member.content, InputError):
+                raise member.content
+            if is_in_archive and not member.is_message:
+                self.builder.add_heading(member.id, 1)
+            self._add_member(member, member.content, depth + is_in_archive)
+        except SecretError:
+            self.notes.append(left_out(f'the secret attachment "{member.id}"'))
+        except InputError as error:
+            if not (isinstance(error, NoTextError) and (str(error) == NO_TEXT or str(error).startswith("binary"))):
+                self._note_unread(member.id, str(error))
+
+    def _add_member(self, member: Member, data: bytes, depth: int) -> None:
+        if member.is_message or member.name.lower().endswith((".eml", ".eml.gz")):
+            if depth >= MAX_DEPTH:
+                raise TooLargeError(TOO_DEEP)
+            mail = _parsed(data, depth + 1)
+            self.builder.add_heading(mail.subject, 1)
+            return self.add_parts(mail, depth + 1)
+        content = self._read_file(member.name, data)
+        self._add_text(content.text)
+        self.notes += [f'in the attachment "{member.id}", {note}' for note in content.notes]
+        return None
+
+    def _add_text(self, text: str) -> None:
+        if self._length + len(text) > self._options.max_size:
+            raise TooLargeError(too_large_expanded(self._options.max_size))
+        self._length += len(text)
+        self.builder.add(text)
+
+    def _note_unread(self, name: str, reason: str) -> None:
+        what = f'the attachment "{name}"' if name else "a part of it"
+        self.notes.append(f"{what} could not be read ({reason:.200})")
