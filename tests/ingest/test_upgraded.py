@@ -78,7 +78,10 @@ def test_unknown_records_keep_their_ids_and_go_only_on_confirmation(upgraded):
 def test_raw_mailboxes_are_replaced_by_their_messages(release, location, open_index):
     messages = {f"d/m/cur/{number}:2,S": message(f"w{number}") for number in range(25)}
     write({"d/box": mbox("oak", "elm"), **messages})
-    assert release(f"index = Index({location!r}, create=True)\nindex.add_paths({os.path.abspath('d')!r})\nindex.close()") is None
+    assert (
+        release(f"index = Index({location!r}, create=True)\nindex.add_paths({os.path.abspath('d')!r})\nindex.close()")
+        is None
+    )
     upgrade(location)
     index = open_index(location)
     assert counts(index.sync()) == (27, 0, 0, 26)
