@@ -142,3 +142,9 @@ def test_a_code_fence_is_no_record():
 def test_a_title_that_only_late_records_have_is_a_title():
     content = f'{{"text": "{"x" * 2**20}"}}\n' * 2 + '{"text": "y", "title": "Late"}\n'.replace("y", "y" * 2**20)
     assert read("a.jsonl", content)[0][-1][1] == "Late"
+
+
+@pytest.mark.parametrize("pattern", ["%d/%d/%Y", "%d/%M/%Y", "%d/%m"])
+def test_a_format_that_would_give_wrong_dates_is_refused(pattern):
+    with pytest.raises(InputError, match="lacks the year or the month, or has a part twice"):
+        column(["13/02/2026"], dates={"v": pattern})

@@ -37,20 +37,20 @@ def _fuzz(name: str, target: Target, seconds: int) -> None:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(target.seeds):
         (corpus / f"seed-{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
-    _instrument("docindex.formats")
+    _instrument(("docindex.formats", "docindex.search"))
     limits = [f"-max_total_time={seconds}", "-timeout=5", "-max_len=8192", "-verbosity=0", "-print_final_stats=1"]
     print(f"Fuzzing {name}", flush=True)
     atheris.Setup([name, str(corpus), f"-artifact_prefix={corpus}-", *limits], target.check)
     atheris.Fuzz()
 
 
-def _instrument(package: str) -> None:
-    """Makes the package's functions report their coverage. `atheris.instrument_all` would take minutes."""
+def _instrument(packages: tuple[str, ...]) -> None:
+    """Makes the functions of these packages report their coverage. `atheris.instrument_all` would take minutes."""
     import gc
     from types import FunctionType
 
     import atheris
 
     for function in [one for one in gc.get_objects() if type(one) is FunctionType]:
-        if function.__globals__.get("__name__", "").startswith(package) and "<locals>" not in function.__qualname__:
+        if function.__globals__.get("__name__", "").startswith(packages) and "<locals>" not in function.__qualname__:
             atheris.instrument_func(function)

@@ -32,6 +32,8 @@ class DateColumn:
     """Turns a `--date` column into ISO 8601, with no guess between day and month."""
 
     def __init__(self, name: str, pattern: str | None) -> None:
+        if pattern and not _gives_dates(pattern):
+            raise InputError(f'the format "{pattern}" lacks the year or the month, or has a part twice; %m is the month')
         self.name, self._pattern = name, pattern
         self._day_first: bool | None = None
 
@@ -64,10 +66,20 @@ class DateColumn:
             raise InputError(f'"{value!s:.60}" in column "{self.name}" is not {expected}') from None
 
 
+def _gives_dates(pattern: str) -> bool:
+    """`strptime` would fill in 1900 for a year that the format lacks, and January for a month."""
+    probe = datetime(2026, 11, 23, 4, 5, 6, tzinfo=UTC)
+    try:
+        read = datetime.strptime(probe.strftime(pattern), pattern)
+    except (re.error, ValueError) as error:  # A directive that Python lacks is reported with each value it fails on.
+        return not isinstance(error, re.error)
+    return read.year == probe.year and (read.month == probe.month or read.day != probe.day)
+
+
 @lru_cache(maxsize=10_000)
 def _read_date(text: str, pattern: str | None, day_first: bool) -> str:
     if pattern:
-        with suppress(ValueError):
+        with suppress(ValueError, re.error):
             return iso_format(datetime.strptime(text, pattern))
         # A spreadsheet's true dates are ISO already, and the time that follows a date needs no format.
         if text[:4].isdigit() or not _DAY_AND_MONTH.match(text) or pattern[:2] not in ("%d", "%m"):
