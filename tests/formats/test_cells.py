@@ -37,6 +37,8 @@ def texts_of(cells):
         ("Great<br /><br />film, <I>really</I>", "Great\n\nfilm, really"),
         ("AT&amp;T&#39;s &lt;b&gt; ?a=1&copy=2 &nothing;", "AT&T's <b> ?a=1&copy=2 &nothing;"),
         ('Ask <a href="http://x/?a>b">Ann</a> <ann@x.example>\nof List<Set>', "Ask Ann <ann@x.example>\nof List<Set>"),
+        ("\x1b[1;31mfailed\x1b[0m twice", "failed twice"),
+        (f"See ![plot](data:image/png;base64,{'iVBOR' * 50})", "See ![plot](data:image/png;base64,)"),
         ("Write `<br>`, <b>not</b> `</br>`", "Write `<br>`, not `</br>`"),
     ],
 )
@@ -52,9 +54,9 @@ def test_text_that_only_looks_like_html_stays(cell):
     assert texts_of([cell]) == [cell]
 
 
-def test_a_column_of_prose_keeps_the_tags_it_mentions_but_not_a_whole_fragment():
-    cells = ["plain"] * 8 + ["Why is <b>this</b> not bold?"]
-    assert texts_of([*cells, "<p>pasted</p>"]) == [*cells, "pasted"]
+def test_a_column_of_prose_keeps_the_tags_it_mentions_but_not_a_cell_of_html():
+    cells = ["plain"] * 80 + ["Why is <b>this</b> not bold?"]
+    assert texts_of([*cells, "<p>pasted</p>", "<i>too</i>&nbsp;"]) == [*cells, "pasted", "too"]
 
 
 def test_a_title_of_html_gives_its_text_and_ids_stay():
@@ -222,3 +224,8 @@ def test_a_header_of_merged_cells_is_one_row():
 def test_rows_that_share_a_merged_id_are_one_record():
     rows = [["id", "text", "n"], [1, "first", 4], [None, "second"], [2, "third"]]
     assert merged(rows, "A2:A3") == [("first\nsecond", {"n": 4}), ("third", {})]
+
+
+def test_a_label_down_the_side_is_no_part_of_the_header():
+    rows = [["2026", "text"], *([None, text] for text in "abcd")]
+    assert merged(rows, "A1:A5") == [(text, {}) for text in "abcd"]

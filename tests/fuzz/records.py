@@ -9,7 +9,7 @@ import msgspec
 from docindex.errors import InputError
 from docindex.fields import field_terms
 from docindex.formats.records.dates import DateColumn
-from docindex.formats.records.markup import is_html_column, visible_text
+from docindex.formats.records.markup import TextColumn
 from tests.formats.reading import read
 from tests.fuzz.driver import Target, main
 
@@ -40,8 +40,7 @@ def dates(data):
 
 def markup(data):
     cell = data.decode(errors="replace").replace("\0", "")
-    is_html_column([cell])
-    assert b"\0" not in visible_text(cell).encode()
+    assert b"\0" not in TextColumn([cell]).read([cell])[0].encode()
 
 
 NESTED = '{"id": {"$oid": 1}, "a": [{"b": {"type": "doc", "content": [{"text": "x", "attrs": {}}]}}], "n": 1e5}'

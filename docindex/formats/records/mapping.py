@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, repeat
 from operator import contains
 from typing import Any
@@ -23,7 +22,7 @@ from docindex.formats.records.cells import CellTypes, typed
 from docindex.formats.records.columns import choose_columns, could_be_header, find_column, listed
 from docindex.formats.records.dates import DateColumn, looks_like_date
 from docindex.formats.records.links import PLACEHOLDER, check_template, fill_links
-from docindex.formats.records.markup import cells_to_read, is_html_column, visible_text
+from docindex.formats.records.markup import TextColumn
 from docindex.formats.records.nested import lift, nested_names
 from docindex.formats.records.rows import Record, Rows
 from docindex.formats.values import as_text, clean_fields, clean_id
@@ -72,7 +71,7 @@ class _Mapping:
         self._cells = CellTypes(log)
         self._hashed_ids = _HashedIds([date.name for date in self._dates if first.untyped])
         self._textless = 0
-        self._is_html: dict[str, bool] = {}
+        self._text_columns: dict[str, TextColumn] = {}
         self._prepare(first)
         self._drop_repeating_id(first)
         log.note_once(self._columns.describe(names))
@@ -141,7 +140,7 @@ class _Mapping:
     def finish(self) -> None:
         if self._textless:
             self._log.note(f"{self._textless:,} {'record has' if self._textless == 1 else 'records have'} no text")
-        if html := [name for name, is_html in self._is_html.items() if is_html]:
+        if html := [name for name, column in self._text_columns.items() if column.is_html]:
             self._log.note_once(f"the HTML in {listed(html)} was read without its markup")
 
     @property
@@ -173,14 +172,11 @@ class _Mapping:
         )
 
     def _visible(self, cells: list[Any], name: str) -> list[str]:
-        """What a reader sees in the cells of a column. The first that have any text settle whether it is HTML."""
+        """What a reader sees in these cells of a column."""
         texts = cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
-        if name not in self._is_html and any(texts):
-            self._is_html[name] = is_html_column(texts)
-        for row in cells_to_read(texts, self._is_html.get(name, False)):
-            with suppress(InputError):  # What is past the parser's limits stays as it is written.
-                texts[row] = visible_text(texts[row])
-        return texts
+        if name not in self._text_columns and any(texts):
+            self._text_columns[name] = TextColumn(texts)
+        return self._text_columns[name].read(texts) if name in self._text_columns else texts
 
     def _read_dates_and_check(self, batch: Batch, rows: Rows) -> Batch:
         """Reads the dates, and leaves out records with a bad one or with too long a text."""

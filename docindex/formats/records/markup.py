@@ -1,15 +1,20 @@
-"""The text that a reader sees in a cell of HTML. Prose that only mentions a tag stays as it is."""
+"""The text that a reader sees in a cell of HTML or a terminal's output. Prose that only mentions a tag stays as it is."""
 
 import html
 import re
+from contextlib import suppress
 from html.entities import html5
+from operator import itemgetter
 
+from docindex.errors import InputError
+from docindex.formats.files.plain import plain_text
 from docindex.formats.isolation import isolated
 
 _BLOCKS = "article|blockquote|body|dd|div|dl|dt|figcaption|figure|h[1-6]|html|li|ol|p|pre|section|table|td|th|tr|ul"
 _INLINE = "a|abbr|b|big|center|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|tbody|thead|tt|u"
 _ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+\s*+/?"""
 
+_FIRST_CHARACTER = itemgetter(slice(1))
 _STARTS_WITH_TAG = re.compile(r"\s*+<[a-zA-Z!?]")
 _BLOCK_END = re.compile(rf"</(?:{_BLOCKS})>", re.IGNORECASE)
 _ENTITY = r"&(?P<entity>#\d{1,7}|#x[\da-f]{1,6}|[a-z]\w{1,30});"
@@ -24,27 +29,43 @@ _FEW_CELLS, _SMALL_SHARE = 3, 0.05
 _ISOLATED_LENGTH = 100_000
 
 
-def is_html_column(cells: list[str]) -> bool:
+class TextColumn:
+    """Reads the cells of one column. Those that it is given first settle what all others are searched for."""
+
+    def __init__(self, first: list[str]) -> None:
+        self.is_html = _is_html(first)
+        self._has_noise = any(map(_has_noise, first))
+
+    def read(self, cells: list[str]) -> list[str]:
+        """In a column of plain text, only the first character of a cell is looked at."""
+        starts = set(map(_FIRST_CHARACTER, cells))
+        if self._has_noise or "\x1b" in starts:
+            cells = [plain_text(cell) if _has_noise(cell) else cell for cell in cells]
+        if self.is_html:
+            return [visible_text(cell) if "<" in cell or "&" in cell else cell for cell in cells]
+        if "<" in starts or (any(map(str.isspace, starts)) and any(map(_STARTS_WITH_TAG.match, cells))):
+            return [visible_text(one) if _STARTS_WITH_TAG.match(one) and _has_markup(one) else one for one in cells]
+        return cells
+
+
+def visible_text(cell: str) -> str:
+    """A fragment is read as a browser reads it. Text with some tags keeps its lines and its other angle brackets."""
+    if _is_fragment(cell):
+        with suppress(InputError):  # It is past the parser's limits, and its tags are taken out one by one.
+            return isolated(_parse, cell, size=len(cell)) if len(cell) > _ISOLATED_LENGTH else _parse(cell)
+    return _MARKUP.sub(_shown, cell).strip()
+
+
+def _is_html(cells: list[str]) -> bool:
     """Whether half of the cells have markup, or several that are at least one in twenty."""
     filled = len(cells) - cells.count("")
     marked = sum([_has_markup(cell) for cell in cells if "<" in cell or "&" in cell])
     return marked > 0 and (2 * marked >= filled or marked >= max(_FEW_CELLS, _SMALL_SHARE * filled))
 
 
-def cells_to_read(cells: list[str], is_html: bool) -> list[int]:
-    """The places of the cells that may differ from what a reader sees. Whole fragments count in any column."""
-    if is_html:
-        return [place for place, cell in enumerate(cells) if "<" in cell or "&" in cell]
-    if not any(map(_STARTS_WITH_TAG.match, cells)):
-        return []
-    return [place for place, cell in enumerate(cells) if _is_fragment(cell)]
-
-
-def visible_text(cell: str) -> str:
-    """A fragment is read as a browser reads it. Text with some tags keeps its lines and its other angle brackets."""
-    if not _is_fragment(cell):
-        return _MARKUP.sub(_shown, cell).strip()
-    return isolated(_parse, cell, size=len(cell)) if len(cell) > _ISOLATED_LENGTH else _parse(cell)
+def _has_noise(cell: str) -> bool:
+    """Whether it has a terminal's colour codes, or a picture as a `data:` URL."""
+    return "\x1b" in cell or ";base64," in cell
 
 
 def _is_fragment(cell: str) -> bool:

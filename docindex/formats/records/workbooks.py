@@ -19,6 +19,8 @@ from docindex.formats.values import json_value
 
 Grid = list[list[Any]]
 
+_MOST_HEADER_ROWS = 3
+
 
 class _Merge(NamedTuple):
     """Merged cells, by their places in the grid. The value is in the top left one."""
@@ -71,7 +73,7 @@ def _lines(sheet: Any, options: Options) -> list[Line]:
 
 def _unmerge(grid: Grid, merges: list[_Merge], header: int, options: Options) -> None:
     """Gives the grid one row for its header and one for each record. Rows that are joined to another become empty."""
-    in_header = [merge for merge in merges if header in merge.rows]
+    in_header = [merge for merge in merges if header in merge.rows and len(merge.rows) <= _MOST_HEADER_ROWS]
     start = max([header + 1, *(merge.rows.stop for merge in in_header)])
     for merge in in_header:
         for column in merge.columns:
