@@ -33,7 +33,9 @@ class DateColumn:
 
     def __init__(self, name: str, pattern: str | None) -> None:
         if pattern and not _gives_dates(pattern):
-            raise InputError(f'the format "{pattern}" lacks the year or the month, or has a part twice; %m is the month')
+            raise InputError(
+                f'the format "{pattern}" lacks the year or the month, or has a part twice; %m is the month'
+            )
         self.name, self._pattern = name, pattern
         self._day_first: bool | None = None
 

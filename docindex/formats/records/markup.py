@@ -1,4 +1,4 @@
-"""The text that a reader sees in a cell of HTML or a terminal's output. Prose that only mentions a tag stays as it is."""
+"""The text that a reader sees in a cell that has markup. Prose that only mentions a tag stays as it is."""
 
 import html
 import re
