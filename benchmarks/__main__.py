@@ -11,7 +11,18 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.corpora import Corpus
 from benchmarks.results import heading, line
-from benchmarks.rows import commands, manuals, meaning, quality, querying, reading, serving, themes, writing
+from benchmarks.rows import (
+    after_commit,
+    commands,
+    manuals,
+    meaning,
+    quality,
+    querying,
+    reading,
+    serving,
+    themes,
+    writing,
+)
 from benchmarks.timing import run
 
 # Rows that time a build come first, so that the others can use what they built.
@@ -24,6 +35,7 @@ ROWS = {
         [reading.snippets, reading.typing, reading.after_commit],
         [querying.filters, querying.churn, querying.query_postgres, querying.small, querying.long],
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
+        [after_commit.similar_after_commit],
         [themes.cluster, themes.neighbours, serving.http, serving.http_soak],
         [quality.ranking, quality.ranking_long, manuals.bookmarks, quality.clustering],
         [meaning.embed, meaning.vectors, meaning.million_vectors, meaning.hybrid_ranking],

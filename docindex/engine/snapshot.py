@@ -215,7 +215,7 @@ class Snapshot:
         return (slots[start:end] for start, end in parts_of(sizes, _TOKENS_AT_ONCE))
 
     def scan(
-        self, after: str = FIRST_WORD_TERM, through: str = LAST_TERM, positions: bool = False
+        self, after: str = FIRST_WORD_TERM, through: str = LAST_TERM, positions: bool = False, first_segment: int = 0
     ) -> Iterator[Postings]:
         """The live documents' postings, by slot, of the terms with `after < term <= through`: by default, of all words.
 
@@ -223,13 +223,16 @@ class Snapshot:
         """
         live = self.live() if self.layout.count < self.layout.slots else None
         first_positions = self.column(Column.PASSAGE_POSITIONS) if positions else None
-        for stored in self.scan_passages(after, through, positions):
+        for stored in self.scan_passages(after, through, positions, first_segment):
             postings = self.passages().by_document(stored, first_positions)
             yield postings if live is None else postings.where(live.take(postings.documents))
 
-    def scan_passages(self, after: str, through: str, positions: bool = False) -> Iterator[Postings]:
+    def scan_passages(
+        self, after: str, through: str, positions: bool = False, first_segment: int = 0
+    ) -> Iterator[Postings]:
         """Like `scan`, but by passage, and with the dead among them."""
-        return scan(self.session, self.layout.segments, self.first_passages(), after, through, positions)
+        stored, firsts = self.layout.segments[first_segment:], self.first_passages()[first_segment:]
+        return scan(self.session, stored, firsts, after, through, positions)
 
     def content_postings(self, chosen: Mask, positions: bool = False) -> Iterator[Postings]:
         """Like `scan`, without stop words, for the chosen live slots, which are counted anew from 0."""

@@ -10,9 +10,10 @@ from docindex.arrays import Floats, Ints
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
+from docindex.search.norms import count_norms, tfidf_norms
 from docindex.search.request import check_rank
 from docindex.segments.columns import Column
-from docindex.segments.weights import log_weights, smooth_idf, sum_by_document, without_and_with_stop_words
+from docindex.segments.weights import log_weights, smooth_idf
 
 NAVIGATION_SHARE = 0.25
 """How much of its weights a table of contents or a book's index keeps."""
@@ -71,11 +72,14 @@ class Counts(Weighting):
     def idf(self, frequencies: Ints | int, documents: int) -> Floats:
         return np.ones_like(frequencies, np.float64)
 
+    def norms(self, snapshot: Snapshot, with_stop_words: bool) -> Floats:
+        return count_norms(snapshot, with_stop_words)
+
     def query_weight(self, count: int, frequency: int, documents: int) -> float:
         return count * float(self.idf(frequency, documents))
 
     def document_weights(self, snapshot: Snapshot, units: Ints, counts: Ints, measure: Measure) -> Floats:
-        norms = _norms(snapshot, self)[measure.with_stop_words]
+        norms = self.norms(snapshot, measure.with_stop_words)
         return counts / norms.take(units) * self.idf(len(units), snapshot.layout.count)
 
 
@@ -86,6 +90,9 @@ class TfIdf(Counts):
 
     def idf(self, frequencies: Ints | int, documents: int) -> Floats:
         return smooth_idf(frequencies, documents)
+
+    def norms(self, snapshot: Snapshot, with_stop_words: bool) -> Floats:
+        return tfidf_norms(snapshot, with_stop_words)
 
 
 class Bm25(Weighting):
@@ -110,19 +117,6 @@ def weighting_of(rank: str) -> Weighting:
     if rank not in _WEIGHTINGS:
         raise InputError(f'This cannot go by "{check_rank(rank)}". Choose from {", ".join(_WEIGHTINGS)}.')
     return _WEIGHTINGS[rank]
-
-
-@per_commit
-def _norms(snapshot: Snapshot, weighting: Counts) -> tuple[Floats, Floats]:
-    """Without and with stop words. They depend on idf, so they take one pass over the index after each commit."""
-    squares = np.zeros((2, snapshot.layout.slots))
-    for postings in snapshot.scan():
-        frequencies = postings.document_frequencies
-        weights = np.repeat(weighting.idf(frequencies, snapshot.layout.count), frequencies)
-        weights *= postings.frequencies
-        sum_by_document(postings, np.square(weights, out=weights), squares)
-    without, with_stop_words = without_and_with_stop_words(squares)
-    return np.sqrt(without), np.sqrt(with_stop_words)
 
 
 @per_commit
