@@ -14,6 +14,7 @@ from benchmarks.results import heading, line
 from benchmarks.rows import (
     after_commit,
     commands,
+    mail,
     manuals,
     meaning,
     quality,
@@ -29,7 +30,7 @@ from benchmarks.timing import run
 ROWS = {
     row.__name__.replace("_", "-"): row
     for rows in [
-        [writing.add, writing.add_others, writing.add_postgres, writing.add_one, writing.sync],
+        [writing.add, writing.add_others, writing.add_postgres, writing.add_one, writing.sync, mail.mailbox],
         [querying.query, querying.query_fts5, querying.first_pass, querying.query_many, querying.operators],
         [querying.fuzzy, quality.fuzzy_ranking],
         [reading.snippets, reading.typing, reading.after_commit],

@@ -170,7 +170,7 @@ def remove(
 
 
 def _show(report: Report, index: str, running: _RunOptions, output: Output) -> None:
-    for line in (*report.notes, *_guesses(report), *_problems(report)):
+    for line in (*_notes(report), *_guesses(report), *_problems(report)):
         notice(one_line(line))
     output.show(report, [one_line(_summary(report, index, running.dry_run))])
     if report.failed:
@@ -187,6 +187,14 @@ def _summary(report: Report, index: str, dry_run: bool) -> str:
     others = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
     start = f"{'Would add' if dry_run else 'Added'} {plural(report.added, 'document')} to {where}"
     return f"{start}; {others}" if others else start
+
+
+def _notes(report: Report) -> Iterator[str]:
+    """Only the first few on the members of each archive or mailbox, whose paths have a `#`."""
+    for start, notes in _grouped(report.notes, lambda note: note.partition("#")[0]).items():
+        yield from notes[:_MOST_OF_A_KIND]
+        if len(notes) > _MOST_OF_A_KIND:
+            yield f"{start}: {len(notes) - _MOST_OF_A_KIND:,} more notes, which --json lists"
 
 
 def _guesses(report: Report) -> Iterator[str]:

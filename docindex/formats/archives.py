@@ -7,6 +7,8 @@ import io
 import posixpath
 import shutil
 import stat
+import struct
+import tarfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -23,6 +25,7 @@ from docindex.formats.containers import COMPRESSED, claimed_size, decompressing,
 from docindex.formats.limits import MAX_DEPTH, SMALL_CONTENT, TOO_DEEP, too_large
 from docindex.formats.problems import NoTextError, TooLargeError
 from docindex.formats.streams import rejoined
+from docindex.formats.tar import tar_entries
 
 CONTAINER_ENDINGS: tuple[str, ...] = (".zip", ".mbox", ".mbx", ".tar", ".tgz", ".tbz2", ".txz")
 CONTAINER_ENDINGS += tuple(f".{kind}.{method}" for kind in ("tar", "mbox") for method in ("gz", "bz2", "xz"))
@@ -30,6 +33,8 @@ CONTAINER_ENDINGS += tuple(f".{kind}.{method}" for kind in ("tar", "mbox") for m
 _HEAD_BYTES = 1024
 _SINGLE_MAILS = ".eml", ".patch", ".diff", ".eml.gz", ".patch.gz", ".diff.gz"
 """These may start as an mbox does, and are one document."""
+_MALFORMED = tarfile.TarError, struct.error, ValueError, IndexError, OverflowError, RecursionError
+"""zipfile and tarfile let the plain errors out for a header with impossible numbers."""
 _UTF8_NAME, _ENCRYPTED = 0x800, 1
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -81,7 +86,7 @@ class Unpacker:
     def members(self, file: Member, open_file: Opener, depth: int = 0) -> Iterator[Member]:
         """All that the file holds, or the file itself if it is no container. What cannot be read has an error."""
         try:
-            with reporting_damage(), open_file() as stream:
+            with reporting_damage(*_MALFORMED), open_file() as stream:
                 yield from self._by_kind(file, stream, depth)
         except AllowanceError:
             raise
@@ -140,8 +145,6 @@ class Unpacker:
                         yield from self.members(member, partial(_open_entry, opened, entry), depth)
 
     def _tar_members(self, archive: Member, stream: IO[bytes], depth: int) -> Iterator[Member]:
-        from docindex.formats.tar import tar_entries
-
         for entry, open_entry in tar_entries(stream):
             self.allowance.take_members(1)
             self.allowance.take_bytes(entry.size if entry.issparse() else 0)

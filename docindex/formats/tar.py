@@ -5,19 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, Self
 
-from docindex.errors import InputError
 from docindex.formats.limits import BATCH_BYTES
-from docindex.formats.streams import rejoined
-
-_DAMAGE = tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError
-"""tarfile lets the plain errors out for a malformed extended header."""
 
 
-def tar_entries(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, Callable[[], IO[bytes]]]]:
+def tar_entries(stream: IO[bytes]) -> Iterator[tuple[tarfile.TarInfo, Callable[[], Any]]]:
     """Each entry, with a function that opens it if it is a file. It can be read until the next entry is taken."""
-    with _reporting(partial(tarfile.open, fileobj=stream, mode="r|", tarinfo=_Entry, encoding="utf-8")) as archive:
-        while entry := _reporting(archive.next):
-            yield entry, partial(_open, archive, entry)
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_Entry, encoding="utf-8") as archive:
+        while entry := archive.next():
+            yield entry, partial(archive.extractfile, entry)
     while stream.read(BATCH_BYTES):  # A compressed stream's checksum comes last.
         pass
 
@@ -35,18 +30,3 @@ class _Entry(tarfile.TarInfo):
         if entry.size < 0:
             raise tarfile.ReadError("a negative size")
         return entry
-
-
-def _open(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> IO[bytes]:
-    content = archive.extractfile(entry)
-    assert content
-    return rejoined(b"", partial(_reporting, content.read))
-
-
-def _reporting(function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"it is damaged ({error})") from None

@@ -105,6 +105,11 @@ def test_what_cannot_be_read_is_named_and_pictures_are_not():
     ]
 
 
+def test_an_attached_zip_that_has_lost_its_middle_is_named():
+    data = archive({"a.txt": "oak " * 99, "b.txt": "elm"})
+    assert "it is damaged" in read(mail({"a.zip": data[:20] + data[50:]})).notes[0]
+
+
 def test_forwarding_has_a_limit():
     data = "Content-Type: message/rfc822\n\n" * (MAX_DEPTH + 1) + "\nheron"
     content = read(f"Subject: owl\n{data}".encode())
@@ -154,6 +159,7 @@ def test_messages_are_the_same_however_the_file_is_read(seed, monkeypatch):
         ),
         ("---\na: 2026-01-05 10:00 GMT+2\nb: 2026-13-45\n---", {"a": "2026-01-05 10:00 GMT+2", "b": "2026-13-45"}),
         ('+++\nday = 2026-01-05\ntags = ["a"]\n+++', {"day": "2026-01-05", "tags": ["a"]}),
+        ("---\na: 5 January 2026\nb: 2026-01-05 10:00 S\n---", {"a": "2026-01-05", "b": "2026-01-05 10:00 S"}),
         ("---\nA rule, and no front matter\n---", {}),
     ],
 )

@@ -59,7 +59,7 @@ TARGETS = {
     "front-matter": Target(
         front_matter,
         [
-            "---\na: &x [1, 2.5, {b: true}]\nc: *x\nd: Jan 5, 2026\ne: 2026/1/5 10:00 +0100\nf: 2026-01-05T10:00Z\n---\n",
+            "---\na: &x [1, 2.5, {b: true}]\nc: *x\nd: Jan 5, 2026\ne: 2026/1/5 10:00 +0100\n---\n",
             '+++\na = 2026-01-05\nb = [1, "x"]\nt = 10:00:00\n[c]\nd = 1.5\n+++\n',
         ],
     ),

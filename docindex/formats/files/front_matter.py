@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, time
 from itertools import islice
 from typing import Any
 
 from docindex.documents import Fields
-from docindex.fields import SPELT_DATE
 from docindex.formats.files.content import Content
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ ]*\n((?:.*\n){1,200}?)\1[ ]*$", re.MULTILINE)
@@ -18,8 +17,13 @@ _LARGEST, _MOST_VALUES, _DEEPEST = 20_000, 1000, 8
 _TRUTHS = {"true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(\.\d{0,9}[1-9])?", re.ASCII)
 """Only those that would be written the same way again, so that the version 1.10 and the code 007 stay text."""
-_DATE_WITH_YEAR_FIRST = re.compile(r"\d{4}([-/])\d\d?\1\d\d?(?:$|[T ]\d\d?:\d\d)", re.ASCII)
-_NAMED_ZONE = re.compile(r"\b(?!UTC$|GMT$|[AP]M\b)[A-Z]{2,5}(?:[+-][\d:]+)?$")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_PLAIN_DATE = re.compile(
+    rf"(?:\d{{4}}([-/])\d\d?\1\d\d?|(?:\d\d? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?),? \d{{4}})"
+    r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?[ap]m)?(?: ?(?-i:Z|UTC|GMT|[+-]\d\d:?\d\d))?)?",
+    re.IGNORECASE | re.ASCII,
+)
+"""Its year comes first or its month is named, and any time zone is a number or UTC."""
 
 
 def with_front_matter(content: Content, markup: str) -> Content:
@@ -81,12 +85,11 @@ def _typed(value: Any) -> Any:
 
 def _as_iso(text: str) -> str:
     """A date that can be read in one way only, in ISO form. Any other text, such as 03/04/2026, stays as it is."""
-    names_month = SPELT_DATE.match(text) and re.search(r"[A-Za-z]{3}.*\d{4}", text)
-    if not (_DATE_WITH_YEAR_FIRST.match(text) or names_month) or _NAMED_ZONE.search(text):
+    if not _PLAIN_DATE.fullmatch(text):
         return text
     from dateutil import parser
 
     with suppress(ValueError, OverflowError):
-        moment = parser.parse(text, default=datetime(2000, 1, 1), yearfirst=not names_month)
+        moment = parser.parse(text, yearfirst=True)
         return moment.isoformat() if ":" in text else moment.date().isoformat()
     return text
