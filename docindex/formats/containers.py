@@ -36,11 +36,12 @@ _SHARED_STRING_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{
 @contextmanager
 def reporting_damage(*others: type[Exception]) -> Iterator[None]:
     """Turns the errors of a broken compressed file or archive into `InputError`, and any `others` too."""
+    caught: tuple[type[Exception], ...] = (*_DAMAGE, *others, OSError)
     try:
         yield
     except InputError:
         raise
-    except (*_DAMAGE, *others, OSError) as error:
+    except caught as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # The disk has failed. gzip and bzip2 give no number, and a wrong offset in a zip file gives EINVAL.
         raise InputError(f"it is damaged ({error})") from None
