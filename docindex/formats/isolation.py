@@ -36,6 +36,14 @@ def isolated(function: Callable[..., T], *arguments: Any, size: int) -> T:
     return result  # type: ignore[no-any-return]
 
 
+def in_process(function: Callable[..., T], *arguments: Any, size: int) -> T:
+    """Like `isolated` in the errors that it raises, for Python code on an input too small to take long."""
+    error, result = _attempt(function, arguments, memory_for(size))
+    if error:
+        raise error
+    return result  # type: ignore[no-any-return]
+
+
 @atexit.register
 def stop_idle_workers() -> None:
     while worker := _idle_worker():

@@ -9,7 +9,7 @@ from docindex.formats.allowance import Allowance, AllowanceError
 from docindex.formats.archives import Member, Unpacker
 from docindex.formats.files.content import Content, ContentBuilder
 from docindex.formats.files.mail_parts import Attachment, Mail, Subject, Unread
-from docindex.formats.isolation import isolated
+from docindex.formats.isolation import in_process, isolated
 from docindex.formats.limits import MAX_DEPTH, TOO_DEEP, too_large_expanded
 from docindex.formats.options import Options
 from docindex.formats.problems import NO_TEXT, NoTextError, TooLargeError
@@ -17,6 +17,9 @@ from docindex.formats.secrets import SecretError, left_out
 
 ReadFile = Callable[[str, bytes], Content]
 """Gives the content of a file from its name and bytes."""
+
+_SMALL_MAIL = 1 << 15
+"""Sending a short plain mail to another process takes twice as long as parsing it."""
 
 
 def from_mail(data: bytes, options: Options, read_file: ReadFile) -> Content:
@@ -35,7 +38,8 @@ def from_saved_page(data: bytes) -> Content:
 def _parsed(data: bytes, depth: int) -> Mail:
     from docindex.formats.files.mime import parse_mail  # With `email`, which a folder without mail can spare.
 
-    return isolated(parse_mail, data, depth, size=len(data))
+    is_simple = len(data) <= _SMALL_MAIL and b"text/html" not in data.lower()
+    return (in_process if is_simple else isolated)(parse_mail, data, depth, size=len(data))
 
 
 class _MailReader:

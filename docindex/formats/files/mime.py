@@ -143,7 +143,7 @@ def _text(data: bytes, charset: str | None) -> str:
         return data.decode(errors="replace")
 
 
-@lru_cache(1000)
+@lru_cache(4096)
 def _decoded(header: str) -> str:
     """The header on one line, with its encoded words decoded."""
     header = " ".join(header.split())
@@ -153,7 +153,7 @@ def _decoded(header: str) -> str:
     return header
 
 
-@lru_cache(1000)
+@lru_cache(4096)
 def _addresses(header: str) -> list[str]:
     header = header if "@" in header else header.replace(" at ", "@")  # As Mailman's archives hide them.
     with suppress(RecursionError):  # Comments within comments.
