@@ -28,10 +28,6 @@ class Content(NamedTuple):
     fields: Fields | None = None
     """What the file says of itself. Each name starts with `meta.` or `mail.`, so that none is a user's."""
 
-    @property
-    def top_heading(self) -> str | None:
-        return next((heading.title for heading in self.outline.headings if heading.level == 1), None)
-
 
 def clean_title(title: str) -> str:
     return " ".join(clean_text(title).split())[:_MAX_TITLE_LENGTH]
@@ -51,6 +47,8 @@ class ContentBuilder:
         self._length = 0
         self._page = 0
         self._in_navigation = False
+        self.top_heading: str | None = None
+        """The first of level 1."""
 
     def turn_to_page(self, number: int) -> None:
         """What is added next is on that page, counted from 1. Pages never go back."""
@@ -60,12 +58,13 @@ class ContentBuilder:
         """Adds the text without the blank lines around it, and returns its offset."""
         if not (text := text.rstrip().lstrip("\n")):
             return self._length
-        if self._parts:
-            self._parts.append(PARAGRAPH if self._page > len(self._outline.pages) else separator)
-            self._length += len(self._parts[-1])
-        self._start_pages()
-        start, self._length = self._length, self._length + len(text)
-        self._parts.append(text)
+        starts_page = self._page and self._page > len(self._outline.pages)
+        separator = "" if not self._length else PARAGRAPH if starts_page else separator
+        start = self._length + len(separator)
+        if starts_page:
+            self._start_pages(start)
+        self._parts += separator, text
+        self._length = start + len(text)
         if is_navigation:
             spans = self._outline.navigation
             spans.append((spans.pop()[0] if self._in_navigation else start, self._length))
@@ -74,13 +73,14 @@ class ContentBuilder:
 
     def add_heading(self, text: str, level: int, anchor: str | None = None) -> None:
         if text := " ".join(text.split()):
-            start = self.add(text)
-            heading = Heading(start, self._length, level, clean_title(text), clean_text(anchor) if anchor else None)
-            self._outline.headings.append(heading)
+            start, title = self.add(text), clean_text(text[:_MAX_TITLE_LENGTH])
+            self._outline.headings.append(Heading(start, self._length, level, title, clean_text(anchor or "") or None))
+            if level == 1 and not self.top_heading:
+                self.top_heading = title
 
     def build(self, title: str | None, notes: tuple[str, ...] = ()) -> Content:
-        self._start_pages()
+        self._start_pages(self._length)
         return Content(title, "".join(self._parts), notes=notes, outline=self._outline)
 
-    def _start_pages(self) -> None:
-        self._outline.pages += [self._length] * (self._page - len(self._outline.pages))
+    def _start_pages(self, offset: int) -> None:
+        self._outline.pages += [offset] * (self._page - len(self._outline.pages))

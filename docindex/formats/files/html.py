@@ -59,8 +59,7 @@ class _Region(NamedTuple):
 
 def from_html(markup: str) -> Content:
     title = add_html(markup, builder := ContentBuilder())
-    content = builder.build(title)
-    return content if title else content._replace(title=content.top_heading)
+    return builder.build(title or builder.top_heading)
 
 
 def add_html(markup: str, builder: ContentBuilder, *, has_anchors: bool = True) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cache
 from html import escape
 from typing import Any
@@ -27,6 +27,7 @@ _EMPHASIS = "\0"
 """Stands for each end of emphasis until its paragraph is whole. The parser leaves no NUL in the text."""
 _PRODUCT = re.compile(r"\0(?<=[A-Za-z0-9].)([^\0]*)\0(?=[A-Za-z0-9])")
 """2*3*4 is a product, although CommonMark sees emphasis in it."""
+_INLINE = {"Strong", "Strikethrough", "Image"}
 _AFTER = {"Item": LINE, "TableCell": CELL, "TableHead": LINE, "TableRow": LINE}
 """The separator after each kind of block that is not a paragraph of its own."""
 
@@ -39,8 +40,7 @@ def from_markdown(markup: str) -> Content:
     builder = ContentBuilder()
     add_markdown(markup, builder)
     builder.add(tags)
-    content = builder.build(title)
-    return content if title else content._replace(title=content.top_heading)
+    return builder.build(title or builder.top_heading)
 
 
 def from_mdx(markup: str) -> Content:
@@ -69,59 +69,53 @@ class _Reader:
         self._slugs: dict[str, int] = {}
 
     def read(self, events: Iterable[Any]) -> None:
-        """An event is a name, or a dict from a name to a value. So is the value of `Start` and of `End`."""
-        write = self._parts.append
+        """An event is a name, or a dict from a name to a value. So is the value of `Start` and of `End`.
+
+        This loop takes most of the time of reading Markdown, so the commonest events call nothing.
+        """
+        parts = self._parts
         for event in events:
-            if type(event) is str:
-                write("\n")  # A line's end, or a rule.
-                continue
-            [(kind, value)] = event.items()
+            kind, value = ("Text", "\n") if type(event) is str else event.popitem()  # A line's end, or a rule.
             if kind in ("Text", "Code", "Html"):
-                write(value)
+                parts.append(value)
+            elif value == "Emphasis" and kind in ("Start", "End"):
+                parts.append(_EMPHASIS)
             elif kind == "Start":
-                self._start(value if type(value) is str else next(iter(value)))
+                if type(value) is not str or (parts and value not in _INLINE):
+                    self._start((value,) if type(value) is str else value)
             elif kind == "End":
-                self._end(*((value, None) if type(value) is str else value.popitem()))
+                if type(value) is not str:
+                    self._end(*value.popitem())
+                elif value == "Link":
+                    self._first_link_end = self._first_link_end or len(parts)
+                elif value not in _INLINE:
+                    self._end(value)
             elif kind == "InlineHtml":
                 self._has_tags |= (is_tag := bool(_HTML_TAG.match(value)))
-                write(_Tag(value) if is_tag else value)
+                parts.append(_Tag(value) if is_tag else value)
 
-    def _start(self, kind: str) -> None:
-        if kind == "Emphasis":
-            self._parts.append(_EMPHASIS)
-        elif kind == "Link":
+    def _start(self, value: Container[str]) -> None:
+        if "Link" in value:
             self._first_link_end = self._first_link_end if self._parts else 0
-        elif kind not in ("Strong", "Strikethrough", "Image"):
+        elif "Image" not in value:
             if self._parts:  # The text of a tight list's item, which ends at the first block in the item.
-                self._add_text()
-                self._separator = LINE
-            self._lists += kind == "List"
+                self._end("Item")
+            self._lists += "List" in value
 
-    def _end(self, kind: str, value: Any) -> None:
-        if kind == "Emphasis":
-            self._parts.append(_EMPHASIS)
-        elif kind == "Link":
-            self._first_link_end = self._first_link_end or len(self._parts)
-        elif kind == "Heading":
+    def _end(self, kind: str, value: Any = None) -> None:
+        if kind == "Heading":
             self._add_heading(self._take_text(), int(value[1]))
         elif kind == "HtmlBlock":
             self._add_html(self._take_text())
-        elif kind not in ("Strong", "Strikethrough", "Image"):
-            self._end_block(kind)
-
-    def _end_block(self, kind: str) -> None:
-        self._lists -= kind == "List"
-        if self._parts:
-            self._add_text()
+        elif kind == "List":
+            self._lists -= 1
+            self._separator = self._separator if self._lists else PARAGRAPH
+        elif self._parts:
+            is_entry = self._lists > 0 and self._first_link_end == len(self._parts)
+            self._builder.add(self._take_text(), self._separator, is_navigation=is_entry)
             self._separator = _AFTER.get(kind, PARAGRAPH)
-        elif kind in ("TableHead", "TableRow"):
-            self._separator = LINE
-        elif kind == "Table" or (kind == "List" and not self._lists):
-            self._separator = PARAGRAPH
-
-    def _add_text(self) -> None:
-        is_entry = self._lists > 0 and self._first_link_end == len(self._parts)
-        self._builder.add(self._take_text(), self._separator, is_navigation=is_entry)
+        elif kind in ("TableHead", "TableRow", "Table"):
+            self._separator = _AFTER.get(kind, PARAGRAPH)
 
     def _add_heading(self, text: str, level: int) -> None:
         own = _OWN_ANCHOR.search(text) if text.endswith("}") else None

@@ -16,8 +16,7 @@ def from_notebook(markup: str) -> Content:
         for cell in sheet["cells"]:
             _add_cell(cell, builder)
     title = notebook.get("metadata", {}).get("title")
-    content = builder.build(title if isinstance(title, str) else None)
-    return content._replace(title=content.title or content.top_heading)
+    return builder.build(title if title and isinstance(title, str) else builder.top_heading)
 
 
 def _add_cell(cell: dict[str, Any], builder: ContentBuilder) -> None:
