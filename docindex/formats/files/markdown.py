@@ -84,7 +84,7 @@ class _Reader:
                 if type(value) is not str or (parts and value not in _INLINE):
                     self._start((value,) if type(value) is str else value)
             elif kind == "End":
-                if type(value) is not str:
+                if isinstance(value, dict):
                     self._end(*value.popitem())
                 elif value == "Link":
                     self._first_link_end = self._first_link_end or len(parts)
