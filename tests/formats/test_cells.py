@@ -39,6 +39,7 @@ def texts_of(cells):
         ('Ask <a href="http://x/?a>b">Ann</a> <ann@x.example>\nof List<Set>', "Ask Ann <ann@x.example>\nof List<Set>"),
         ("\x1b[1;31mfailed\x1b[0m twice", "failed twice"),
         (f"See ![plot](data:image/png;base64,{'iVBOR' * 50})", "See ![plot](data:image/png;base64,)"),
+        ("Hi <b>all</b><style>b {top: 0}</style><!-- x --><o:p></o:p>, add <script>", "Hi all, add <script>"),
         ("Write `<br>`, <b>not</b> `</br>`", "Write `<br>`, not `</br>`"),
     ],
 )

@@ -4,26 +4,37 @@ import html
 import re
 from contextlib import suppress
 from html.entities import html5
+from itertools import compress, count
 from operator import itemgetter
 
 from docindex.errors import InputError
 from docindex.formats.files.plain import plain_text
 from docindex.formats.isolation import isolated
 
-_BLOCKS = "article|blockquote|body|dd|div|dl|dt|figcaption|figure|h[1-6]|html|li|ol|p|pre|section|table|td|th|tr|ul"
-_INLINE = "a|abbr|b|big|center|cite|code|del|em|font|i|ins|kbd|mark|s|small|span|strike|strong|sub|sup|tbody|thead|tt|u"
-_ATTRIBUTES = r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+\s*+/?"""
+_BLOCKS = (
+    "article|aside|blockquote|body|caption|dd|details|div|dl|dt|figcaption|figure|footer|h[1-6]|header|html|li|main|"
+    "ol|p|pre|section|summary|table|td|th|tr|ul"
+)
+_INLINE = (
+    "a|abbr|b|big|center|cite|code|del|em|font|i|ins|kbd|label|mark|nobr|o:p|q|s|samp|small|span|strike|strong|sub|"
+    "sup|tbody|tfoot|thead|time|tt|u|var|wbr"
+)
+_ATTRIBUTE = r"""[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)|download|noshade|nowrap|open"""
+_ATTRIBUTES = rf"(?:\s++(?:{_ATTRIBUTE}))*+\s*+/?"
+_UNSEEN = r"<(?P<script>script|style)\b.*?(?:</(?P=script)>|(?P<open_script>\Z))|<!--.*?(?:-->|(?P<open_comment>\Z))"
+"""One that is never closed matches to the end, so that no text is searched twice."""
 
 _FIRST_CHARACTER = itemgetter(slice(1))
+_SUSPECT_STARTS = frozenset("<\x1b \t\r\n")
 _STARTS_WITH_TAG = re.compile(r"\s*+<[a-zA-Z!?]")
 _BLOCK_END = re.compile(rf"</(?:{_BLOCKS})>", re.IGNORECASE)
 _ENTITY = r"&(?P<entity>#\d{1,7}|#x[\da-f]{1,6}|[a-z]\w{1,30});"
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]*+`"
 _MARKUP = re.compile(
-    rf"{_CODE}|<(?P<end>/)?(?:(?P<block>{_BLOCKS})|(?P<empty>br|hr|img)|{_INLINE}){_ATTRIBUTES}>|{_ENTITY}",
+    rf"{_CODE}|{_UNSEEN}|<(?P<end>/)?(?:(?P<block>{_BLOCKS})|(?P<empty>br|hr|img)|{_INLINE}){_ATTRIBUTES}>|{_ENTITY}",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-"""A tag or a character reference; or Markdown's code, in which those are text."""
+"""A tag, a script, a comment or a character reference; or Markdown's code, in which those are text."""
 
 _FEW_CELLS, _SMALL_SHARE = 3, 0.05
 _ISOLATED_LENGTH = 100_000
@@ -37,15 +48,17 @@ class TextColumn:
         self._has_noise = any(map(_has_noise, first))
 
     def read(self, cells: list[str]) -> list[str]:
-        """In a column of plain text, only the first character of a cell is looked at."""
-        starts = set(map(_FIRST_CHARACTER, cells))
-        if self._has_noise or "\x1b" in starts:
-            cells = [plain_text(cell) if _has_noise(cell) else cell for cell in cells]
-        if self.is_html:
-            return [visible_text(cell) if "<" in cell or "&" in cell else cell for cell in cells]
-        if "<" in starts or (any(map(str.isspace, starts)) and any(map(_STARTS_WITH_TAG.match, cells))):
-            return [visible_text(one) if _STARTS_WITH_TAG.match(one) and _has_markup(one) else one for one in cells]
+        """Changes the list. In a column of plain text, only the first character of most cells is looked at."""
+        if self.is_html or self._has_noise:
+            return list(map(self._read, cells))
+        for row in compress(count(), map(_SUSPECT_STARTS.__contains__, map(_FIRST_CHARACTER, cells))):
+            cells[row] = self._read(cells[row])
         return cells
+
+    def _read(self, cell: str) -> str:
+        cell = plain_text(cell) if _has_noise(cell) else cell
+        is_html = ("<" in cell or "&" in cell) if self.is_html else _STARTS_WITH_TAG.match(cell) and _has_markup(cell)
+        return visible_text(cell) if is_html else cell
 
 
 def visible_text(cell: str) -> str:
@@ -83,7 +96,7 @@ def _is_character(entity: str | None) -> bool:
 
 
 def _shown(markup: re.Match[str]) -> str:
-    if markup[0][0] != "<":
+    if markup[0][0] != "<" or markup.lastgroup in ("open_script", "open_comment"):
         return html.unescape(markup[0]) if _is_character(markup["entity"]) else markup[0]
     return "\n" if markup["block"] or markup["empty"] else ""
 
