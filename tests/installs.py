@@ -1,8 +1,10 @@
 """Install docindex as a stranger would, from a wheel and from a git URL, and use it away from the checkout.
 
+For other systems, only check that there are wheels.
 This needs a package index, so it is `make installs` and no part of `make test`.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -18,6 +20,15 @@ from tests.servers import HOST, PATIENCE_SECONDS, Postgres, free_port
 
 CHECKOUT = Path(__file__).parents[1]
 UV = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+
+PLATFORMS = (
+    "x86_64-pc-windows-msvc",
+    "aarch64-apple-darwin",
+    "x86_64-apple-darwin",
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
+)
+PYTHONS = "3.11", "3.12", "3.13"
 
 NOTEBOOK = """
 import sys, docindex
@@ -83,6 +94,18 @@ def _page(url: str, server: subprocess.Popen) -> str:
     raise AssertionError("docindex serve did not start")
 
 
+def missing_wheels() -> list[str]:
+    """uv's explanation for each system and Python on which some dependency would have to be compiled."""
+    resolve = [UV, "pip", "compile", "--quiet", "--only-binary", ":all:", "--prerelease", "disallow", "--extra", "dask"]
+    missing = []
+    for platform, python in itertools.product(PLATFORMS, PYTHONS):
+        target = ["--python-platform", platform, "--python-version", python, "--python", sys.executable]
+        done = subprocess.run([*resolve, *target, CHECKOUT / "pyproject.toml"], capture_output=True, text=True)
+        if done.returncode:
+            missing.append(f"Python {python} on {platform}: {done.stderr}")
+    return missing
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
         subprocess.run([UV, "build", "--quiet", "--out-dir", folder, CHECKOUT], check=True)  # By way of the sdist.
@@ -95,6 +118,9 @@ def main() -> None:
             share_a_folder(installed, postgres.create_database())
             installed.run("python", "-c", NOTEBOOK)
             print(f"Installed from {kind}: passed", flush=True)
+    if missing := missing_wheels():
+        sys.exit("\n".join(missing))
+    print(f"Wheels resolve for {len(PLATFORMS)} platforms and {len(PYTHONS)} Pythons: passed")
 
 
 if __name__ == "__main__":
