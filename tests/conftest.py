@@ -3,14 +3,17 @@
 import itertools
 import json
 import os
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from docindex import Index
 from docindex.cli.app import run
+from docindex.segments import kernels
 from tests.servers import Postgres
 
 settings.register_profile(
@@ -79,6 +82,13 @@ def data():
     if not os.environ.get("DOCINDEX_DATA"):
         pytest.skip("DOCINDEX_DATA is not set")
     return Path(os.environ["DOCINDEX_DATA"])
+
+
+@pytest.fixture(scope="module", params=[inf, -1], ids=["uncompiled", "compiled"])
+def either_way(request):
+    """Runs a test with every kernel as Python, which checks its indices, and again as machine code."""
+    with patch.object(kernels, "UNCOMPILED_STEPS", request.param):
+        yield
 
 
 class Outcome(NamedTuple):

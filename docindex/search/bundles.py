@@ -87,7 +87,7 @@ def bundle_of(snapshot: Snapshot, prefix: Prefix, weighting: Weighting, left_out
         np.add.at(sums, passages, weights * np.take(own, numbers))
         query_weights.update(compress(zip(some, own, strict=True), np.bincount(numbers).tolist()))
     length, passages = math.hypot(*query_weights.values()), np.flatnonzero(sums)
-    bundle = Bundle(passages, (sums.take(passages) / (length or 1)).astype(np.float32))
+    bundle = Bundle(passages, sums.take(passages) / (length or 1))
     bundle.name, bundle.letters, bundle.single_weight = f"{letters}*", letters, length
     bundle.frequency, bundle.counts, bundle.has_aliases = len(passages), NO_INTS, snapshot.analyzer.has_aliases
     bundle.shares = {stem: weight / length for stem, weight in query_weights.items()}

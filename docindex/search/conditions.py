@@ -17,14 +17,12 @@ from docindex.engine.term_lists import (
     term_lists,
 )
 from docindex.fields import CONTEXT_MARK
+from docindex.search.accumulate import intersection
 from docindex.search.bundles import terms_of
 from docindex.search.query import All, AnyOf, Condition, InTitle, Phrase, Prefix, Query
 from docindex.search.vocabulary import expand_prefix
 from docindex.search.weighting import Weighting
 from docindex.segments.columns import Column
-
-_MERGE_RATIO = 40
-"""If one list is longer than this many times the other, bisecting it is faster than merging the two."""
 
 
 class Selection(Struct):
@@ -146,7 +144,7 @@ def _all_of(parts: list[Selection]) -> Selection:
     excluded = [part.slots for part in parts if part.is_complement]
     if not included:
         return Selection(_union(excluded), is_complement=True)
-    slots = reduce(_intersection, included)
+    slots = reduce(intersection, included)
     for others in excluded:
         slots = slots[~locate(others, slots)[1]]
     return Selection(slots)
@@ -157,19 +155,10 @@ def _phrase_words(phrase: Phrase, lists: list[TermList]) -> tuple[Ints, int]:
     parts = [(postings.occurrences, offset) for postings, offset in zip(lists, phrase.offsets, strict=True)]
     (found, at), *others = sorted(parts, key=lambda part: len(part[0]))
     for occurrences, offset in others:
-        found, at = _intersection(found + (offset - at), occurrences), offset
+        found, at = intersection(found, occurrences, offset - at), offset
         if not len(found):
             break
     return found, at
-
-
-def _intersection(few: Ints, many: Ints) -> Ints:
-    if len(many) > _MERGE_RATIO * len(few):
-        return few[locate(many, few)[1]] if len(few) else few
-    both: Ints = np.concatenate([few, many])
-    both.sort(kind="stable")  # This kind of sort finds the two runs, and only merges them.
-    twice: Ints = (both[1:] == both[:-1]).nonzero()[0]
-    return both[twice]
 
 
 def _union(lists: list[Ints]) -> Ints:

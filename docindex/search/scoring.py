@@ -113,9 +113,10 @@ class WordScorer:
             return [], []
         if self._implied:
             among = self._narrowed(among)
+        owners = self._owners if one_each else None
         if among.candidates is None:
-            return best_of_all(self.lists, self._unit_count(), n, among.mask, self._owners, one_each)
-        return best_of(self.lists, among.candidates, n, self._owners if one_each else None)
+            return best_of_all(self.lists, n, among.mask, owners)
+        return best_of(self.lists, among.candidates, n, owners)
 
     def matches(self, among: Eligible) -> Mask:
         """Which slots hold an eligible document that has a score."""
@@ -191,7 +192,7 @@ class WordScorer:
         text = (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
         whole = merged(text, _counted(marked.get(ALIAS_MARK + term)), _counted(marked.get(CONTEXT_MARK + term)))
         weights = whole.weights(snapshot, self.weighting, whole.keys, measure, is_name(term))
-        weighted = Weighted(whole.keys, weights.astype(np.float32))
+        weighted = Weighted(whole.keys, weights)
         weighted.frequency, weighted.counts = len(whole.in_text), whole.counts
         weighted.has_aliases = len(_counted(marked.get(ALIAS_MARK + term))[0]) > 0
         weighted.single_weight = self.weighting.query_weight(1, weighted.frequency, self._total)

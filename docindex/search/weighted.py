@@ -27,7 +27,7 @@ class Weighted(Impacts):
     @property
     def nbytes(self) -> int:
         """With the units and counts, if merging the context has made them arrays of their own."""
-        return super().nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.itemsize == 4)
+        return self.weights.nbytes + (self.units.nbytes + self.counts.nbytes) * (self.counts.itemsize == 4)
 
 
 Counted = tuple[Ints, Ints]

@@ -10,20 +10,32 @@ numba compiles a kernel once for each installation. The code is cached here and 
 import ctypes
 import inspect
 import threading
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, get_args
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-Bytes = Annotated[NDArray[Any], np.dtype(np.uint8)]
-Int32s = Annotated[NDArray[Any], np.dtype(np.int32)]
-Int64s = Annotated[NDArray[Any], np.dtype(np.int64)]
-Float64s = Annotated[NDArray[Any], np.dtype(np.float64)]
+
+class _Pointer(NamedTuple):
+    item_type: np.dtype[Any]
+    to_rows: bool = False
+
+
+# Each of these may also be given as a `Pinned` array, or as one of the `array` module.
+Bytes = Annotated[NDArray[Any], _Pointer(np.dtype(np.uint8))]
+Int32s = Annotated[NDArray[Any], _Pointer(np.dtype(np.int32))]
+Int64s = Annotated[NDArray[Any], _Pointer(np.dtype(np.int64))]
+Float64s = Annotated[NDArray[Any], _Pointer(np.dtype(np.float64))]
+
+# And these are lists of `Pinned` arrays.
+Int64Rows = Annotated[Any, _Pointer(np.dtype(np.int64), to_rows=True)]
+Float32Rows = Annotated[Any, _Pointer(np.dtype(np.float32), to_rows=True)]
 
 Function = TypeVar("Function", bound=Callable[..., int])
 
@@ -34,6 +46,7 @@ _DIGEST_BYTES = 16
 _ALWAYS_THERE = "llvm.", "mem", "str"
 """How the names of LLVM's own functions start, and of those of the C library that it puts in the place of loops."""
 
+_first_byte: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
 _steps = 0
 _loading = threading.Lock()
 
@@ -43,28 +56,56 @@ def kernel(function: Function) -> Function:
 
     The constants and functions that it uses must be in its own file, since only a change there renews the cache.
     """
-
-    item_types = _item_types(function)
+    pointers = [(at, pointer) for at, pointer in enumerate(_pointers(function)) if pointer]
 
     @wraps(function)
     def run(*arguments: Any) -> int:
         global _steps
         _steps += arguments[0]
-        if _steps <= UNCOMPILED_STEPS:  # The items of a memoryview are Python's integers, which are quicker.
-            return function(*[one.data if isinstance(one, np.ndarray) else one for one in arguments])
+        if _steps <= UNCOMPILED_STEPS:
+            return function(*map(_for_python, arguments))
         with _loading:
             compiled = _load(function)
-        return compiled(*map(_for_machine_code, arguments, item_types))
+        passed = [*arguments]
+        for at, pointer in pointers:
+            passed[at] = _for_machine_code(passed[at], pointer)
+        return compiled(*passed)
 
     return cast(Function, run)
 
 
-def _for_machine_code(argument: Any, item_type: np.dtype[Any] | None) -> Any:
-    if item_type is None:
-        return argument
-    if argument.dtype != item_type or not argument.flags.c_contiguous:
+class Pinned:
+    """An array that is given to kernels again and again. Finding its address takes longer than a small kernel."""
+
+    __slots__ = ("address", "items")
+
+    def __init__(self, items: NDArray[Any]) -> None:
+        self.items, self.address = items, _address(items, items.dtype)
+
+
+def _for_python(argument: Any) -> Any:
+    """The items of a memoryview are Python's numbers, which are quicker than numpy's."""
+    if type(argument) is list:
+        return list(map(_for_python, argument))
+    items = argument.items if type(argument) is Pinned else argument
+    return items.data if isinstance(items, np.ndarray) else items
+
+
+def _for_machine_code(argument: Any, pointer: _Pointer) -> int | bytes:
+    kind = type(argument)
+    if kind is array:
+        return cast(int, argument.buffer_info()[0])
+    if kind is list:
+        return array("Q", [row.address for row in argument]).tobytes()
+    return cast(int, argument.address) if kind is Pinned else _address(argument, pointer.item_type)
+
+
+def _address(items: NDArray[Any], item_type: np.dtype[Any]) -> int:
+    flags = items.flags
+    if items.dtype != item_type or not flags.c_contiguous:
         raise TypeError(f"A kernel needs a contiguous array of {item_type}.")
-    return argument.ctypes.data
+    # numpy's own way takes three times as long.
+    return ctypes.addressof(_first_byte(items)) if flags.writeable and items.size else items.ctypes.data
 
 
 @cache
@@ -76,7 +117,7 @@ def _load(function: Callable[..., int]) -> Callable[..., int]:
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    types = [ctypes.c_int64 if item is None else ctypes.c_void_p for item in _item_types(function)]
+    types = [ctypes.c_void_p if pointer else ctypes.c_int64 for pointer in _pointers(function)]
     compiled: Any = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(engine.get_function_address(name))
     compiled.engine = engine  # It owns the code's memory.
     return cast(Callable[..., int], compiled)
@@ -88,11 +129,10 @@ def _compile(function: Callable[..., int], name: str) -> bytes:
     import numba
     from numba.extending import register_jitable
 
-    for helper in filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()):
+    for helper in _helpers(function):
         register_jitable(forceinline=True)(helper)
-    items = _item_types(function)
-    types = [numba.int64 if item is None else numba.types.CPointer(numba.from_dtype(item)) for item in items]
-    compiled = numba.cfunc(numba.int64(*types), error_model="numpy")(function)
+    types = [_numba_type(pointer) if pointer else numba.int64 for pointer in _pointers(function)]
+    compiled = numba.cfunc(numba.int64(*types), error_model="numpy", forceinline=True)(function)
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = name
     code: bytes = _target_machine().emit_object(module)
@@ -101,8 +141,20 @@ def _compile(function: Callable[..., int], name: str) -> bytes:
     return code
 
 
-def _item_types(function: Callable[..., int]) -> list[np.dtype[Any] | None]:
-    """For each parameter, the type of its array's items, or None for an integer."""
+def _helpers(function: Callable[..., Any]) -> set[Callable[..., Any]]:
+    called = set(filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()))
+    return called.union(*map(_helpers, called))
+
+
+def _numba_type(pointer: _Pointer) -> Any:
+    import numba
+
+    row = numba.types.CPointer(numba.from_dtype(pointer.item_type))
+    return numba.types.CPointer(row) if pointer.to_rows else row
+
+
+def _pointers(function: Callable[..., int]) -> list[_Pointer | None]:
+    """For each parameter, what it points to, or None for an integer."""
     annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
     return [None if annotation is int else get_args(annotation)[1] for annotation in annotations]
 

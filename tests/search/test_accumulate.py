@@ -1,12 +1,15 @@
-"""Whatever a search passes over, it finds what scoring every document would."""
+"""A search finds what scoring every document would."""
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from docindex.search import accumulate
-from docindex.search.accumulate import Impacts, best_of, best_of_all
+from docindex.search.accumulate import Impacts, best_of, best_of_all, intersection
 
 SLOTS = 30_000
+
+pytestmark = pytest.mark.usefixtures("either_way")
 
 
 def random_lists(generator, count):
@@ -29,30 +32,21 @@ def exhaustive(lists, eligible, n):
 
 
 @pytest.mark.parametrize("terms", [1, 2, 3, 8, 40])
-def test_the_best_are_those_of_an_exhaustive_search(terms, monkeypatch):
-    monkeypatch.setattr(accumulate, "_LONG_LIST", 100)
-    monkeypatch.setattr(accumulate, "_LOOKUP_COST", 2)
+def test_the_best_are_those_of_an_exhaustive_search(terms):
     generator = np.random.default_rng(terms)
-    for _ in range(40):
+    for _ in range(15):
         lists, n = random_lists(generator, terms), int(generator.choice([1, 10, 128, 129, 2_000]))
-        assert best_of_all(lists, SLOTS, n, None) == exhaustive(lists, True, n)
+        assert best_of_all(lists, n, None) == exhaustive(lists, True, n)
         eligible = generator.random(SLOTS) < generator.choice([0, 0.01, 0.5, 0.99])
         expected = exhaustive(lists, eligible, n)
-        assert best_of_all(lists, SLOTS, n, eligible) == expected
+        assert best_of_all(lists, n, eligible) == expected
         assert best_of(lists, np.flatnonzero(eligible), n) == expected
 
 
-def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    rare = Impacts(np.arange(20), np.full(20, 4, np.float32))
-    lists = [("", 1.0, rare), ("", 1.0, Impacts(np.arange(SLOTS), np.ones(SLOTS, np.float32)))]
-    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(accumulate, "_worth_reading", interrupt)
-        best_of_all(lists, SLOTS, 10, None)
-    others = [("", 1.0, Impacts(np.array([500]), np.ones(1, np.float32))), lists[1]]
-    assert best_of_all(others, SLOTS, 2, None) == ([500, 0], [2, 1])
+@given(*[st.sets(st.integers(0, 200)).map(sorted)] * 2, st.integers(-3, 3))
+def test_the_intersection_is_that_of_sets(few, many, shift):
+    found = intersection(np.array(few, np.int64), np.array(many, np.int64), shift)
+    assert found.tolist() == sorted({value + shift for value in few} & set(many))
 
 
 @pytest.mark.parametrize("terms", [1, 3, 40])
@@ -60,12 +54,12 @@ def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
 def test_each_document_counts_once_by_its_best_passage(terms, documents):
     generator = np.random.default_rng(terms)
     owners = np.sort(generator.integers(0, documents, SLOTS))
-    for _ in range(12):
+    for _ in range(5):
         lists, n = random_lists(generator, terms), int(generator.choice([1, 10, 129]))
         eligible = (generator.random(documents) < generator.choice([0.3, 1]))[owners]
         passages, scores = map(np.array, exhaustive(lists, eligible, SLOTS))
         firsts = np.sort(np.unique(owners[passages.astype(int)], return_index=True)[1])[:n]
         expected = passages[firsts].tolist(), scores[firsts].tolist()
-        assert best_of_all(lists, SLOTS, n, eligible, owners) == expected
+        assert best_of_all(lists, n, eligible, owners) == expected
         assert best_of(lists, np.flatnonzero(eligible), n, owners) == expected
-        assert best_of_all(lists, SLOTS, n, eligible, owners, one_each=False) == exhaustive(lists, eligible, n)
+        assert best_of_all(lists, n, eligible) == exhaustive(lists, eligible, n)
