@@ -9,13 +9,15 @@ import xxhash
 
 from docindex.formats.limits import BATCH_BYTES
 
+_DATE = rb"(?:[A-Z][a-z]{2} {1,2}\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) {1,2}\d\d?:\d\d"
 _SEPARATOR = re.compile(
-    rb"\nFrom (?:-? ?|MAILER-DAEMON ?|[^\s@]{1,99}@\S{1,99} ?"
-    rb"|[^\n]{0,200}?(?:[A-Z][a-z]{2} {1,2}\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) {1,2}\d\d?:\d\d[^\n]{0,60}?)"
-    rb"\r?\n(?=[!-9;-~]{1,99}:)"
+    rb"\nFrom (?:(?:-? ?|MAILER-DAEMON ?|[^\n]{0,200}?" + _DATE + rb"[^\n]{0,60}?)\r?\n(?=[!-9;-~]{1,99}:)"
+    rb"|[^\s@]{1,99}@[^\n]{1,160}\n(?=(?:To|Date|Subject|Content-Type):)"
+    rb"|[^\n]{1,260}\n(?=(?i:From|Received|Return-Path|Delivered-To|Message-ID|MIME-Version|X-[\w-]{1,99}):))"
 )
-"""Not every writer escapes "From " in a body, so the line must have a sender or a date, and a header must follow."""
+"""Not every writer escapes "From " in a body. So a header must follow, and a usual one unless the line has a date."""
 _LONGEST_SEPARATOR = 512
+_STARTS = b"From ", b"\nFrom ", b"\r\nFrom "
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _FOLDED_VALUE = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
 _STATUS_HEADER = re.compile(
@@ -40,7 +42,7 @@ class Message(NamedTuple):
 
 
 def starts_with_message(data: bytes) -> bool:
-    return data.startswith(b"From ") and is_between_messages(b"\n" + data[:_LONGEST_SEPARATOR])
+    return data.startswith(_STARTS) and is_between_messages(b"\n" + data[:_LONGEST_SEPARATOR])
 
 
 def is_between_messages(data: bytes) -> bool:

@@ -13,7 +13,7 @@ from docindex.formats.problems import NoTextError
 
 _STAGE = "prod|production|live|stage|staging|dev|development|test|testing|qa|uat|ci|local|secrets?|bak|backup|old"
 _ENVIRONMENT_FILE = re.compile(
-    rf"(?:.*\.env|\.env[._-].*|\.envrc|(?:.*\.)?env(?:[._-](?:{_STAGE}))+)(?:\.txt|\.gz)?", re.IGNORECASE
+    rf"(?:.*\.env|\.env[._-].*|\.envrc|(?:.*\.)?env(?:[._-](?:{_STAGE}))+)(?:\.txt|\.gz|\.bz2|\.xz)?", re.IGNORECASE
 )
 
 _ENCODED_BEGIN = "LS0tLS1CRUdJTi"

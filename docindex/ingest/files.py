@@ -93,11 +93,11 @@ class ChangedFiles:
     def _members(self, path: str, reading: Reading) -> Iterator[File]:
         options, (folder, _, name), done = reading.options, path.rpartition("/"), 0
         seed = xxhash.xxh3_64_intdigest(sorted_json([options.include, options.exclude]), reading.seed)
-        container = Container(Member(clean_id(path), folder, name), self._ledger)
-        self.containers[container.file.id] = container
         with _open(self._root + path) as stream:
             size = os.fstat(stream.fileno()).st_size
-            for count, member in enumerate(container.members(stream, seed, options.max_size)):
+            container = Container(Member(clean_id(path), folder, name), self._ledger, size, options.max_size)
+            self.containers[container.file.id] = container
+            for count, member in enumerate(container.members(stream, seed)):
                 if not reading.leaves_out(member.path) and (file := self._member(member, container, reading)):
                     yield file
                 if not count % 100 and (now := FILE_WEIGHT * min(stream.tell(), size) // (size + 1)) > done:

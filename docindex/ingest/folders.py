@@ -23,6 +23,7 @@ from docindex.formats.values import escape, unescape
 from docindex.ingest.containers import Container
 from docindex.ingest.extraction import FILE_WEIGHT, File, Outcome, extract_all
 from docindex.ingest.files import ChangedFiles, Reading, is_named_by
+from docindex.ingest.guards import FEW
 from docindex.ingest.inputs import Advance
 from docindex.ingest.ledger import Ledger
 from docindex.ingest.maildir import maildir_messages
@@ -108,6 +109,14 @@ class FolderInput:
         lost = {path: [one.name for one in own if self.ledger.is_stored(one.name)] for path, own in self._lost.items()}
         return {path: ids for path, ids in lost.items() if ids}
 
+    def emptied_containers(self) -> Iterator[str]:
+        """Those that have lost several members, and give none now. In another folder, it is enough that all are new."""
+        for path, lost in self.lost_members.items():
+            now = self._containers[path].given.keys() if path in self._containers else set[str]()
+            left = now & self.ledger.members_of(path).keys() if self.job.is_new_place else now
+            if len(lost) >= FEW and not left:
+                yield path
+
     def origins_to_save(self) -> list[Origin]:
         """Those that have changed and come with no document."""
         ledger = self.ledger
@@ -179,13 +188,14 @@ class FolderInput:
         """For files with the same options, and the same `path` for their links. Tables are added to `tables`."""
         batch, size = empty_batch(self.job.source), 0
         for file, outcome in outcomes:
-            if isinstance(outcome, Content):
+            container = self._containers.get(file.origin.path or "")
+            if not isinstance(outcome, Content):
+                self.ledger.refuse(file.origin, outcome)
+            elif not container or container.admits(outcome.text):
                 append(batch, self._document(file, outcome), file.origin)
                 size += len(outcome.text)
                 if not file.origin.path and _suffix_if_table(file.origin.name) not in ("", ".json"):
                     tables.append(file.origin.name)
-            else:
-                self.ledger.refuse(file.origin, outcome)
             advance(file.weight)
             if size >= BATCH_BYTES or len(batch) >= BATCH_ROWS // 50:
                 yield _decorated(batch, file.options, path)

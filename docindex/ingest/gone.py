@@ -1,6 +1,7 @@
 """Which stored documents `sync` removes: those that their own origin no longer gives. When in doubt, one stays."""
 
 import os
+import posixpath
 import stat
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from docindex.documents import Origin, Report
+from docindex.formats.mailboxes import split_maildir_path
 from docindex.formats.problems import Log
 from docindex.formats.values import escape, unescape
 from docindex.ingest.folders import FolderInput
@@ -80,7 +82,13 @@ def _from_folders(
         if {verdict.get(id_) for verdict in verdicts} - {None} == {True}:
             (gone.unknown if missing[id_] is None else gone.ids).add(id_)
     for folder in folders:
-        gone.doubts += _doubts(folder, [in_folder[id_].file for id_ in gone.ids], holdings)
+        gone.doubts += _doubts(folder, [_lasting_path(in_folder[id_]) for id_ in gone.ids], holdings)
+
+
+def _lasting_path(origin: Origin) -> str:
+    """The file's path, without a Maildir's `new` or `cur`. That one of those is empty is no sign of a missing drive."""
+    in_maildir = split_maildir_path(origin.path) if origin.path and not origin.is_member else None
+    return posixpath.join(*in_maildir) if in_maildir else origin.file
 
 
 def _verdicts(folder: FolderInput, missing: dict[str, Origin], report: Report) -> dict[str, bool]:
@@ -131,13 +139,8 @@ def empty_folders(folder: FolderInput, files: list[str]) -> list[str]:
 
 def emptied_containers(folder: FolderInput) -> list[str]:
     """A sentence for each of the first containers that have lost all of several members."""
-    ledger = folder.ledger
-    emptied = (
-        path
-        for path, lost in folder.lost_members.items()
-        if FEW <= len(lost) == sum(map(ledger.is_stored, ledger.members_of(path)))
-    )
-    return [f"{ledger.log(path).path} has none of the members that it had." for path in islice(emptied, FEW)]
+    paths = (folder.ledger.log(path).path for path in islice(folder.emptied_containers(), FEW))
+    return [f"{path} has none of the members that it had." for path in paths]
 
 
 def _looks_wrong(losing: int, total: int) -> bool:

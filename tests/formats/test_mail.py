@@ -139,7 +139,7 @@ def test_only_a_separator_starts_a_message():
 def test_messages_are_the_same_however_the_file_is_read(seed, monkeypatch):
     rng = random.Random(seed)
     ending = rng.choice([b"\n", b"\r\n"])
-    separators = SEPARATOR, b"From - Mon Jan 05 10:00:00 2026\n", b"From \n", b"From MAILER-DAEMON\n"
+    separators = SEPARATOR, b"From - Mon Jan 05 10:00:00 2026\n", b"From \n", b"From nobody\n", b"From a@b 2026\n"
     own = [message(f"w{n}", "x\n" * rng.choice([1, 50, 400])).replace(b"\n", ending) for n in range(20)]
     data = b"".join(rng.choice(separators).replace(b"\n", ending) + one + ending * rng.randrange(3) for one in own)
     monkeypatch.setattr(mailboxes, "BATCH_BYTES", rng.randrange(1, 2000))

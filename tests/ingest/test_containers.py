@@ -10,13 +10,13 @@ import zipfile
 import pytest
 
 from docindex import ConfirmationError
-from docindex.formats import allowance, mailboxes
+from docindex.formats import allowance, limits, mailboxes
 from docindex.formats.limits import MAX_DEPTH
 from docindex.ingest import extraction
 from docindex.store.origins import read_origins
 from docindex.store.sources import find_source
 from tests.formats.mailing import mbox, message, tar
-from tests.formats.samples import archive
+from tests.formats.samples import archive, mail
 from tests.formats.test_secrets import KEY
 from tests.ingest.files import counts, found, write
 
@@ -102,7 +102,7 @@ def test_a_member_goes_at_sync_and_a_removed_one_returns(index):
     assert (index.sync().removed, ids(index)) == (1, ["b.txt"])
 
 
-@pytest.mark.parametrize("left", [b"", mbox("ash"), mbox("w0")], ids=["empty", "other", "most"])
+@pytest.mark.parametrize("left", [b"", mbox("w0")], ids=["all", "most"])
 def test_losing_a_mailboxs_messages_needs_confirmation(index, left):
     count = 22 if b"w0" in left else 3
     write({"d/box": mbox(*(f"w{n}" for n in range(count)))})
@@ -114,6 +114,24 @@ def test_losing_a_mailboxs_messages_needs_confirmation(index, left):
     assert ids(index) == before
     index.sync(confirm=True)
     assert len(ids(index)) == bool(left)
+
+
+def test_the_daily_turnover_of_mail_needs_no_confirmation(index):
+    write({"d/box": mbox("oak", "elm", "ash")})
+    maildir("d/m", {"cur/0:2,S": message("fir"), **{f"new/{n}": message(f"w{n}") for n in (1, 2, 3)}})
+    index.add_paths("d")
+    write({"d/box": mbox("yew")})
+    for n in 1, 2, 3:
+        os.remove(f"d/m/new/{n}")
+    assert counts(index.sync()) == (1, 0, 1, 6)
+
+
+def test_the_text_of_attachments_counts_toward_a_containers_limit(index, monkeypatch):
+    monkeypatch.setattr(limits, "SMALL_CONTENT", 50_000)
+    packed = gzip.compress(b"oak " * 5000)
+    write({"d/a.zip": archive({f"{n}.eml": mail({"a.gz": packed}) for n in range(4)})})
+    for report in index.add_paths("d"), index.sync():
+        assert (len(ids(index)), list(problems(report.skipped))) == (2, ["d/a.zip"])
 
 
 def test_a_damaged_container_loses_nothing(index):
@@ -183,11 +201,11 @@ def test_a_container_past_a_limit_gives_nothing(index, extracted, monkeypatch):
 def test_a_member_that_cannot_be_read_is_named_alone(index):
     with zipfile.ZipFile("a.zip", "w") as file:
         file.writestr("packed.txt", "elm", zipfile.ZIP_BZIP2)
-        for name, text in {"oak.txt": "oak", "prod.env": "TOKEN=x", "id_rsa": KEY, "big.txt": "x " * 999}.items():
+        for name, text in {"oak.txt": "oak", "prod.env.xz": lzma.compress(b"TOKEN=x"), "id_rsa": KEY, "big.txt": "x " * 999}.items():
             file.writestr(name, text)
     report = index.add_paths("a.zip", max_size=1000)
     assert (ids(index), list(problems(report.failed))) == (["a.zip#oak.txt"], ["a.zip#packed.txt"])
-    assert sorted(problems(report.skipped)) == ["a.zip#big.txt", "a.zip#id_rsa", "a.zip#prod.env"]
+    assert sorted(problems(report.skipped)) == ["a.zip#big.txt", "a.zip#id_rsa", "a.zip#prod.env.xz"]
 
 
 def test_patterns_choose_among_members(index):
