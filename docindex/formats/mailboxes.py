@@ -25,7 +25,7 @@ _STATUS_HEADER = re.compile(
     rb"|Mozilla-(?:Status2?|Keys))):" + _FOLDED_VALUE
 )
 """Mail programs rewrite these when a message is read, flagged or moved."""
-_EXPUNGED = re.compile(rb"\nX-Mozilla-Status: [0-9a-fA-F]{3}[89a-fA-F]")
+_EXPUNGED = re.compile(rb"\nX-Mozilla-Status: [0-9a-fA-F]{3}([89a-fA-F])?")
 """Thunderbird marks a deleted message with bit 3, and keeps it in the file until the folder is compacted."""
 _MESSAGE_ID = re.compile(rb"\nMessage-ID:(?:[ \t]|\r?\n[ \t])*+<?([!-;=?-~]{1,250})", re.IGNORECASE)
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*+From )")
@@ -54,7 +54,8 @@ def messages(stream: IO[bytes], max_size: int) -> Iterator[Message]:
     """The messages that are not marked as deleted. Only one is in memory at a time."""
     for data, size in _split(stream, max_size):
         end = found.start() if (found := _END_OF_HEADERS.search(data)) else len(data)
-        if data and not _EXPUNGED.search(headers := b"\n" + data[:end]):
+        status = _EXPUNGED.search(headers := b"\n" + data[:end])  # Only the first counts; a sender may add another.
+        if data and not (status and status[1]):
             body = _ESCAPED_FROM.sub(b"\n", data[end:]) if b">From " in data else data[end:]
             yield Message((_STATUS_HEADER.sub(b"", headers)[1:] + body).rstrip(b"\r\n") + b"\n", size > max_size)
 

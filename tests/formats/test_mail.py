@@ -3,6 +3,7 @@ import io
 import random
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 
@@ -120,6 +121,14 @@ def test_a_mails_attachments_share_one_limit():
     bomb = archive({"a.bin": bytes(20 << 20)})
     content = read(mail({"one.zip": bomb, "two.zip": bomb}), max_size=1 << 20)
     assert 'the attachment "two.zip" could not be read (when expanded, larger than 32 MB' in content.notes[-1]
+
+
+def test_outlooks_mail_gives_the_same_parts_and_no_secret():
+    content = read(Path(__file__).with_name("outlook.msg.gz").read_bytes(), "a.msg")
+    assert (content.title, content.text[:14], content.text[-17:]) == ("Kettle", "It leaks\nagain", "<bob@example.org>")
+    assert ("descale" in content.text, "walrus" in content.text, "prod.env" in content.notes[0]) == (True, False, True)
+    assert (content.fields["mail.from"], content.fields["mail.to"]) == ("ann@example.org", ["bob@example.org"])
+    assert content.fields["mail.date"] == "2026-01-04T11:33:20+00:00"
 
 
 def test_a_saved_page_gives_its_text_and_not_its_styles():

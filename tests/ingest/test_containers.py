@@ -201,7 +201,12 @@ def test_a_container_past_a_limit_gives_nothing(index, extracted, monkeypatch):
 def test_a_member_that_cannot_be_read_is_named_alone(index):
     with zipfile.ZipFile("a.zip", "w") as file:
         file.writestr("packed.txt", "elm", zipfile.ZIP_BZIP2)
-        for name, text in {"oak.txt": "oak", "prod.env.xz": lzma.compress(b"TOKEN=x"), "id_rsa": KEY, "big.txt": "x " * 999}.items():
+        for name, text in {
+            "oak.txt": "oak",
+            "prod.env.xz": lzma.compress(b"TOKEN=x"),
+            "id_rsa": KEY,
+            "big.txt": "x " * 999,
+        }.items():
             file.writestr(name, text)
     report = index.add_paths("a.zip", max_size=1000)
     assert (ids(index), list(problems(report.failed))) == (["a.zip#oak.txt"], ["a.zip#packed.txt"])

@@ -10,15 +10,24 @@ from docindex.formats.files.mail_parts import mail_fields
 from docindex.formats.files.office import parse, without_marks
 from docindex.formats.secrets import is_environment_file, is_key_file, left_out
 
+_PEOPLE = re.compile(r"^(?:From|To|C[Cc]): .*", re.MULTILINE)
 _FAILED_ATTACHMENT = re.compile(r"Failed to extract '(.*?)': (.*)")
 
 
 def from_outlook(data: bytes, max_size: int, allow_secrets: bool) -> Content:
     document = parse(data, ".msg", max_size)
     secrets = [] if allow_secrets else list(_secret_attachments(document))
-    text = without_marks(_without_lines(document.content, [secret for _, secret in secrets]))
+    text = _with_people_last(without_marks(_without_lines(document.content, [secret for _, secret in secrets])))
     notes = [left_out(f'the secret attachment "{name}"') for name, _ in secrets] + _unread_attachments(document)
     return Content(document.metadata.subject, text, notes=tuple(notes), fields=_fields(document.metadata))
+
+
+def _with_people_last(text: str) -> str:
+    """xberg starts with the headers. As in other mail, only those that name people stay, and they come last."""
+    headers, _, body = text.partition("\n\n")
+    if not (body and headers.startswith(("Subject: ", "From: "))):
+        return text
+    return "\n".join([f"{body.rstrip()}\n", *_PEOPLE.findall(headers)]).rstrip()
 
 
 def _fields(metadata: Any) -> Fields:
