@@ -219,7 +219,7 @@ class StandardAnalyzer(Analyzer):
 
     def _past_number(self, text: str, cut: int, limit: int) -> int:
         """The cut, or if that may be inside a number, the next offset up to the limit that is not."""
-        rest = self._rest_of_number.match(text, cut, limit)
+        rest = text[cut - 1 : cut] not in " \n" and self._rest_of_number.match(text, cut, limit)
         return rest.end() if rest else cut
 
     @cached_property

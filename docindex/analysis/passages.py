@@ -6,6 +6,7 @@ paragraph, a sentence, a line or a word, in that order of preference. The passag
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from operator import attrgetter
@@ -106,14 +107,18 @@ def is_navigation(text: str, outline: Outline | None, starts: list[int]) -> list
     """For each passage, whether it mostly points to others, as a table of contents or a book's index does."""
     line_ends = (match.start() for match in _NUMBER_THEN_BREAK.finditer(text))
     pointers = [end for end in line_ends if _POINTER.search(text, _line_start(text, end), end + 1)]
-    spans = outline.navigation if outline else []
-    verdicts = []
-    for start, end in pairwise([*starts, len(text)]):
-        entries = bisect_left(pointers, end) - bisect_left(pointers, start)
-        near = spans[max(bisect_left(spans, (start,)) - 1, 0) : bisect_left(spans, (end,))]
-        marked = sum(max(0, min(end, stop) - max(start, first)) for first, stop in near)
-        verdicts.append(2 * marked > end - start or (entries >= 2 and entries * _ENTRY_LENGTH > end - start))
-    return verdicts
+    entries, spans = Counter(bisect_right(starts, end) - 1 for end in pointers), outline and outline.navigation
+    return [
+        (passage in entries and entries[passage] >= 2 and entries[passage] * _ENTRY_LENGTH > end - start)
+        or (2 * _covered(spans, start, end) > end - start if spans else False)
+        for passage, (start, end) in enumerate(pairwise([*starts, len(text)]))
+    ]
+
+
+def _covered(spans: list[tuple[int, int]], start: int, end: int) -> int:
+    """How many of the characters from `start` to `end` are in the sorted spans."""
+    near = spans[max(bisect_left(spans, (start,)) - 1, 0) : bisect_left(spans, (end,))]
+    return sum(max(0, min(end, stop) - max(start, first)) for first, stop in near)
 
 
 def _line_start(text: str, end: int) -> int:

@@ -2,6 +2,7 @@
 
 import gc
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -95,6 +96,8 @@ class _RunOptions:
                 arguments |= {"executor": executor, "jobs": self.jobs or threads}
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(1_000_000)  # Bulk work makes millions of objects, and hardly a cycle.
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(0.0005)  # A thread that returns from a kernel or from SQL soon gets on with the next.
             yield arguments | {"confirm": confirmation(self.yes), "progress": stack.enter_context(progress_bar(label))}
 
 

@@ -9,7 +9,7 @@ from itertools import chain, count
 from docindex.documents import Batch
 
 LOAD_BYTES = 46_000_000
-"""About how much text goes into a segment. Inverting it takes some ten times as much memory."""
+"""About how much text goes into a segment. Adding it takes some ten times as much memory."""
 
 LOAD_SECONDS = 20
 """Slow input ends a load with the first batch after this long, so that an interruption costs little."""
@@ -31,7 +31,7 @@ def loads_of(batches: Iterable[Batch]) -> Iterator[tuple[Load, bool]]:
         if load and load[-1].source == batch.source:
             load[-1].extend(batch)
         else:
-            load.append(batch)
+            load.append(batch.take(range(len(batch))))  # A copy, or whoever still has the batch would keep the load.
         size += weight_of(batch.texts) + weight_of(list(filter(None, batch.titles))) + _DOCUMENT_BYTES * len(batch)
         size += _FIELD_WEIGHT * len(str(batch.fields[0])) * len(batch) if len(batch) else 0
         if size >= LOAD_BYTES or time.monotonic() > deadline:

@@ -14,7 +14,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.engine.transaction import Transaction
 from docindex.outline import decode_outline
 from docindex.results import Progress
-from docindex.segments.invert import invert
+from docindex.segments.invert import Inverter
 from docindex.segments.segment import NumberedSegment
 from docindex.store import documents, tables
 from docindex.store.database import Row, Session
@@ -45,9 +45,9 @@ def rebuild(transaction: Transaction, analyzer: Analyzer, derived: Derived, prog
     session, earlier = transaction.session, transaction.analysis.settings
     transaction.drop_postings(analyzer)
     has_new_terms = transaction.analysis.settings != earlier
-    done, total = 0, count_rows(session, tables.documents)
+    done, total, series = 0, count_rows(session, tables.documents), set[int]()
     for segment in invert_stored(session, analyzer):
-        transaction.append_segment(segment)
+        transaction.append_segment(segment, series)
         if not has_new_terms:
             derived.repair(session, segment)
         done += len(segment.numbers)
@@ -60,20 +60,20 @@ def rebuild(transaction: Transaction, analyzer: Analyzer, derived: Derived, prog
 def invert_stored(session: Session, analyzer: Analyzer, after: int = 0) -> Iterator[NumberedSegment]:
     """The documents with a number above `after`, in order, in bounded memory. No postings are read."""
     load: list[IndexedParts] = []
-    size = 0
+    size, inverter = 0, Inverter(analyzer)
     for rows in documents.indexed_parts(session, after):
         load += rows
         size += weight_of([row.text for row in rows]) + sum([len(row.fields) + len(row.id) for row in rows])
         if size >= LOAD_BYTES // 2:  # Rows take more memory than batches do.
-            yield _invert(load, analyzer)
+            yield _invert(load, inverter)
             load, size = [], 0
     if load:
-        yield _invert(load, analyzer)
+        yield _invert(load, inverter)
 
 
-def _invert(rows: list[IndexedParts], analyzer: Analyzer) -> NumberedSegment:
+def _invert(rows: list[IndexedParts], inverter: Inverter) -> NumberedSegment:
     numbers, source_ids, ids, titles, fields, texts, outlines = map(list, zip(*rows, strict=True))
     unread: list[Any] = [None] * len(rows)
     batch = Batch("", ids, texts, titles, list(map(msgspec.json.decode, fields)), unread, unread)
     batch.outlines = list(map(decode_outline, outlines))
-    return NumberedSegment(invert(batch, analyzer), np.array(numbers), np.array(source_ids))
+    return NumberedSegment(inverter.draft(batch).finish(), np.array(numbers), np.array(source_ids))

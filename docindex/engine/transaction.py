@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Transaction:
         return Snapshot(self.session, self._view)
 
     def add(
-        self, load: Load, segment: Callable[[], NewSegment], analyzer: Analyzer, expect_new: bool
+        self, load: Load, segment: Callable[[], NewSegment], analyzer: Analyzer, expect_new: bool, series: set[int]
     ) -> tuple[NumberedSegment, int]:
         """Add a load. Returns its segment with its documents' numbers, and how many others they replaced.
 
@@ -79,7 +80,7 @@ class Transaction:
                 insert()
         added = NumberedSegment(segment(), numbers, source_ids)
         self._mark_dead(replaced)
-        self.append_segment(added)
+        self.append_segment(added, series)
         return added, len(replaced)
 
     def remove(self, numbers: list[int]) -> None:
@@ -87,14 +88,18 @@ class Transaction:
         documents.delete_documents(self.session, numbers)
         self._mark_dead(numbers)
 
-    def append_segment(self, added: NumberedSegment) -> None:
-        """Store the postings of documents that come after all others."""
+    def append_segment(self, added: NumberedSegment, series: set[int]) -> None:
+        """Store the postings of documents that come after all others.
+
+        `series` has the token of every earlier segment from the same inverter, and gets this one's.
+        """
         new, numbers, source_ids = added
         own = {Column.NUMBER_GAPS: np.diff(numbers, prepend=numbers[0]), Column.SOURCES: source_runs(source_ids)}
         columns = new.columns | {column: encode(column, values) for column, values in own.items()}
         segment = self._new_segment(numbers, sum([block.size for block in new.blocks]))
+        self._add_terms(new, series)
         self._replace_segments((), segment, columns, new.blocks)
-        terms.add_terms(self.session, new.terms, new.words)
+        series.add(segment.token)
         self.state = self.state._replace(next_number=max(self.state.next_number, segment.last_number + 1))
 
     def drop_postings(self, analyzer: Analyzer) -> None:
@@ -168,6 +173,13 @@ class Transaction:
             for segment in set(marked).difference(self.state.segments):
                 segments.write_dead(self.session, segment)
             self.state = self.state._replace(segments=marked)
+
+    def _add_terms(self, new: NewSegment, series: set[int]) -> None:
+        """While a segment exists its terms have rows, and no other term has one."""
+        stored, pairs = {segment.token for segment in self.state.segments}, [new.terms, new.words]
+        if has_repeats := series <= stored and not new.is_novel.all():
+            pairs = [list(compress(column, new.is_novel.tolist())) for column in pairs]
+        terms.add_terms(self.session, pairs[0], pairs[1], not stored or (has_repeats and series == stored))
 
     def _forget_terms(self, emptied: list[str]) -> None:
         ids = [segment.id for segment in self.state.segments]

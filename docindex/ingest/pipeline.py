@@ -45,6 +45,8 @@ class Pipeline:
     _pending: deque[Load] = field(default_factory=deque)
     """The loads that are being inverted, oldest first."""
     _was_empty: dict[str, bool] = field(default_factory=dict)
+    _series: set[int] = field(default_factory=set)
+    """The tokens of the segments that have been stored."""
 
     def inverted(self, batches: Iterable[Batch]) -> Iterator[Inverted]:
         """The loads in order. The caller must `store` and commit each before it asks for the next."""
@@ -65,7 +67,7 @@ class Pipeline:
     def store(self, transaction: Transaction, inverted: Inverted) -> None:
         load = inverted[0]
         expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
-        added, replaced = transaction.add(*inverted, expect_new)
+        added, replaced = transaction.add(*inverted, expect_new, self._series)
         assign_new_documents(transaction.session, added)
         for batch in load:
             for origin, _ in groupby(batch.origins):

@@ -219,7 +219,7 @@ class Run:
 
     def _add(self, batches: Iterator[Batch]) -> None:
         if first := next(filter(None, batches), None):
-            from docindex.ingest.pipeline import Pipeline  # With Arrow, which a run that changes nothing can spare.
+            from docindex.ingest.pipeline import Pipeline  # A run that changes nothing can spare these imports.
 
             pipeline = Pipeline(self.access, self._report, self.settings.executor, self.settings.jobs, self._changes)
             for inverted in pipeline.inverted(chain([first], batches)):

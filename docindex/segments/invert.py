@@ -57,7 +57,7 @@ class Draft:
         columns[Column.TITLE_LENGTHS] = _title_lengths(tokens, self.bodies.passages, passages)
         columns[Column.PASSAGE_POSITIONS] = positions - positions[passages.firsts[passages.owners]]
         encoded = {column: encode(column, values) for column, values in columns.items()}
-        return NewSegment(self.blocks, encoded, tokens.terms, self.lexicon.commonest_words(tokens))
+        return NewSegment(self.blocks, encoded, tokens.terms, self.lexicon.commonest_words(tokens), tokens.is_novel)
 
 
 class Inverter:

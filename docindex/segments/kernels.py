@@ -13,7 +13,7 @@ import threading
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args
 
@@ -48,6 +48,7 @@ _ALWAYS_THERE = "llvm.", "mem", "str"
 
 _first_byte: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
 _steps = 0
+_loaded: dict[Callable[..., int], Callable[..., int]] = {}
 _loading = threading.Lock()
 
 
@@ -64,12 +65,13 @@ def kernel(function: Function) -> Function:
         _steps += arguments[0]
         if _steps <= UNCOMPILED_STEPS:
             return function(*map(_for_python, arguments))
-        with _loading:
-            compiled = _load(function)
+        if function not in _loaded:
+            with _loading:
+                _loaded[function] = _loaded.get(function) or _load(function)
         passed = [*arguments]
         for at, pointer in pointers:
             passed[at] = _for_machine_code(passed[at], pointer)
-        return compiled(*passed)
+        return _loaded[function](*passed)
 
     return cast(Function, run)
 
@@ -108,7 +110,6 @@ def _address(items: NDArray[Any], item_type: np.dtype[Any]) -> int:
     return ctypes.addressof(_first_byte(items)) if flags.writeable and items.size else items.ctypes.data
 
 
-@cache
 def _load(function: Callable[..., int]) -> Callable[..., int]:
     import llvmlite.binding as llvm
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from docindex.analysis import identifiers
 from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, Analyzer
-from docindex.arrays import Ints, lengths_of, parts_of, ranges, starts_of
+from docindex.arrays import Ints, Mask, lengths_of, parts_of, ranges, starts_of
 from docindex.segments.kernels import Int32s, Int64s, kernel
 from docindex.segments.pieces import Pieces
 from docindex.segments.strings import StringTable
@@ -35,6 +35,8 @@ class Tokens(NamedTuple):
     """How often each of the lexicon's forms is in the stream."""
     terms: list[str]
     """Those that the texts have, ascending."""
+    is_novel: Mask
+    """Which of them the lexicon has not had before."""
     term_of: Int32s
     extra_term_of: Int32s
     """For each form that is used: its term; and if it is a pair, its first character's, which shares its position."""
@@ -62,14 +64,15 @@ class Lexicon(ABC):
         text_starts, uses = np.full(len(languages) + 1, len(stream)), np.zeros(len(self._words) * variants, np.int64)
         words = self._word_starts, self._piece_words
         _expand(len(pieces), pieces, *words, languages.astype(np.int32), variants, stream, text_starts, uses)
-        used = uses.nonzero()[0]
+        used, known_terms = uses.nonzero()[0], len(self._terms)
         self._learn_forms(used, len(uses))
         is_used = np.zeros(len(self._terms) + 1, np.bool_)  # `NO_TERM` indexes the last item.
         is_used[self._term_of.take(used, axis=1)] = True
         in_order = self._terms.in_order(is_used[:-1].nonzero()[0])
         ranks = np.full(len(is_used), NO_TERM, np.int32)
         ranks[in_order] = np.arange(len(in_order))
-        return Tokens(stream, text_starts, uses, self._terms.strings(in_order), *ranks.take(self._term_of))
+        terms = self._terms.strings(in_order), in_order >= known_terms
+        return Tokens(stream, text_starts, uses, *terms, *ranks.take(self._term_of))
 
     def commonest_words(self, tokens: Tokens) -> list[str]:
         """For each term, the word that it most often came from, or of those that tie, the last to be learnt."""
@@ -146,6 +149,8 @@ class WordLexicon(Lexicon):
 
     def _learn_terms(self, forms: Ints, words: list[str], variant: Analyzer) -> None:
         self._term_of[0, forms] = self._terms.add(variant.terms(words))
+        if "".join(words).isascii():
+            return
         if pairs := [at for at, word in enumerate(words) if not word.isascii() and variant.is_pair(word)]:
             characters = [words[at][0] for at in pairs]
             distinct = list(set(characters))

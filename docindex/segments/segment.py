@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import Ints
+from docindex.arrays import Ints, Mask
 from docindex.segments.blocks import Block, from_blocks
 from docindex.segments.columns import Column, decode
 from docindex.segments.packing import pack, unpack
@@ -20,6 +20,8 @@ class NewSegment(NamedTuple):
     terms: list[str]
     words: list[str]
     """A readable word for each term."""
+    is_novel: Mask
+    """Which terms are in no earlier segment from the same inverter, as far as it remembers."""
 
     def by_document(self) -> Postings:
         """All its postings, as those of whole documents."""

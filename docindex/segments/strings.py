@@ -64,8 +64,9 @@ class StringTable:
 
     def in_order(self, numbers: Ints) -> Int64s:
         """The numbers, sorted by their strings."""
-        count, halves = len(numbers), np.concatenate([numbers, numbers], dtype=np.int64)
-        return halves[_sort(count * count.bit_length(), count, self._data, self._starts, halves) :][:count]
+        count, halves = len(numbers), np.empty((2, len(numbers)), np.int64)
+        halves[0], keys = numbers, np.empty(2 * count, np.int64)
+        return halves[_sort(count * count.bit_length(), count, self._data, self._starts, halves.ravel(), keys)]
 
     def _make_room(self, strings: int, size: int) -> None:
         data, starts = self.data, self.starts
@@ -120,8 +121,10 @@ def _gather(count: int, data: Bytes, starts: Int64s, joined: Bytes) -> int:
 
 
 @kernel
-def _sort(steps: int, count: int, data: Bytes, starts: Int64s, halves: Int64s) -> int:
-    """A merge sort from one half into the other and back. Returns where the result starts."""
+def _sort(steps: int, count: int, data: Bytes, starts: Int64s, numbers: Int64s, keys: Int64s) -> int:
+    """A merge sort from one half of the arrays into the other and back. Returns which half has the result."""
+    for at in range(count):
+        keys[at] = _sort_key(data, starts[numbers[at]])
     source, target, width = 0, count, 1
     while width < count:
         left = right = middle = end = source
@@ -129,12 +132,24 @@ def _sort(steps: int, count: int, data: Bytes, starts: Int64s, halves: Int64s) -
             if at == end:
                 left, middle, right, end = at, at + width, at + width, at + 2 * width
             is_left = right == end or right >= source + count
-            if not is_left and left < middle:  # UTF-8 sorts as its characters do.
-                is_left = _compare(data, starts[halves[left]], data, starts[halves[right]]) < 0
-            halves[target + at - source] = halves[left if is_left else right]
+            if not is_left and left < middle:
+                is_left = keys[left] < keys[right]
+                if keys[left] == keys[right]:
+                    is_left = _compare(data, starts[numbers[left]], data, starts[numbers[right]]) < 0
+            taken, to = left if is_left else right, target + at - source
+            numbers[to], keys[to] = numbers[taken], keys[taken]
             left, right = left + is_left, right + 1 - is_left
         source, target, width = target, source, 2 * width
-    return source
+    return 1 if source else 0
+
+
+def _sort_key(data: Bytes, at: int) -> int:
+    """A string's first seven bytes, which settle most comparisons. UTF-8 sorts as its characters do."""
+    key = 0
+    for _ in range(7):
+        key = key << 8 | data[at]
+        at += data[at] != 0
+    return key
 
 
 def _compare(data: Bytes, at: int, other: Bytes, other_at: int) -> int:

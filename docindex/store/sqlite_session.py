@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -193,16 +193,13 @@ class SqliteSession(Session):
 
     def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None:
         width, count = len(columns), len(next(iter(columns.values())))
-        values: list[Any] = [None] * (width * count)
-        for at, column in enumerate(columns.values()):
-            values[at::width] = column
         # OR FAIL spares SQLite a journal for each statement. After an error the whole transaction is undone anyway.
         start = f"INSERT OR {'IGNORE' if skip_existing else 'FAIL'} INTO {table.name} ({', '.join(columns)}) VALUES "
         row, done = f"({','.join('?' * width)})", 0
         for size in _ROWS_PER_INSERT:
             if count - done >= size:
                 firsts = range(done, count - size + 1, size)
-                chunks = (values[first * width : (first + size) * width] for first in firsts)
+                chunks = (_row_by_row(columns.values(), first, size) for first in firsts)
                 self._cursor.executemany(start + ",".join([row] * size), chunks)
                 done += len(firsts) * size
 
@@ -212,6 +209,14 @@ class SqliteSession(Session):
         self.driver.locks.end_transaction()
         self._keep_log()
         return True
+
+
+def _row_by_row(columns: Collection[Sequence[Any]], first: int, count: int) -> list[Any]:
+    """The values of some rows. They are still in the processor's cache when they are bound."""
+    values: list[Any] = [None] * (len(columns) * count)
+    for at, column in enumerate(columns):
+        values[at :: len(columns)] = column[first : first + count]
+    return values
 
 
 class DraftSession(SqliteSession):

@@ -1,5 +1,7 @@
 """The readable word for each term. A term's row goes when a merge drops its last posting."""
 
+from functools import partial
+
 from sqlalchemy import ClauseElement, Text, bindparam, delete, func, select
 
 from docindex.analysis.analyzer import STOP_MARK
@@ -39,9 +41,11 @@ def count_content_terms(session: Session) -> int:
     return int(session.run(select(func.count()).where(is_content))[0][0])
 
 
-def add_terms(session: Session, new: list[str], words: list[str]) -> None:
-    """A term that is there already keeps its word."""
-    session.insert(terms, {"term": new, "word": words}, skip_existing=True)
+def add_terms(session: Session, new: list[str], words: list[str], expect_new: bool = False) -> None:
+    """A term that is there already keeps its word. `expect_new` is a guess that none is, which saves looking."""
+    insert = partial(session.insert, terms, {"term": new, "word": words})
+    if not (expect_new and session.attempt(insert)):
+        insert(skip_existing=True)
 
 
 def delete_terms(session: Session, gone: list[str]) -> None:

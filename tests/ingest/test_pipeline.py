@@ -4,6 +4,8 @@ import pytest
 
 from docindex import Document, InputError
 from docindex.engine import loads
+from docindex.segments.invert import Draft
+from docindex.store import terms
 from docindex.store.database import Session
 from tests.reference import Reference, assert_best
 
@@ -58,3 +60,31 @@ def test_a_wrong_number_of_jobs_is_refused_before_anything_is_added(index):
     with pytest.raises(InputError, match="jobs"):
         index.add(alternating(["elm"]), jobs=-1)
     assert len(index) == 0
+
+
+def test_a_term_of_an_earlier_load_gets_its_row_back_if_another_writer_has_erased_it(index, open_index, location):
+    def documents():
+        yield from (Document(str(n), "batteries" if n == 0 else "owl", source="ab"[n % 2]) for n in range(4))
+        other = open_index(location)
+        other.remove(["0"], source="a")
+        other.optimize()
+        yield Document("again", "batteries", source="a")
+
+    index.add(documents())
+    assert [hit.id for hit in index.query("battery")] == ["again"]
+    with index._access.reading() as snapshot:
+        assert terms.all_words(snapshot.session) == {"batteri": "batteries", "owl": "owl"}
+
+
+def test_a_load_whose_inversion_fails_leaves_no_rows_and_the_earlier_loads_stay(index, monkeypatch):
+    finish = Draft.finish
+
+    def fail_on_elm(draft):
+        if "elm" in (segment := finish(draft)).terms:
+            raise MemoryError
+        return segment
+
+    monkeypatch.setattr(Draft, "finish", fail_on_elm)
+    with pytest.raises(MemoryError):
+        index.add(alternating(["oak", "elm", "ash"]))
+    assert sorted(one.text for one in index.list(full=True)) == ["oak", "owl"]

@@ -120,7 +120,7 @@ def test_earlier_batches_and_later_drafts_do_not_change_a_segment(piece_bytes, b
     with patch.object(inverting, "PIECE_BYTES", piece_bytes):
         drafts = list(map(inverter.draft, batches))
     for batch, draft in zip(batches, drafts, strict=True):
-        assert draft.finish()._replace(words=[]) == invert(batch, analyzer)._replace(words=[])
+        assert draft.finish()[:3] == invert(batch, analyzer)[:3]
 
 
 @pytest.mark.parametrize(("piece_bytes", "times"), [(0, 3), (1 << 20, 1)])

@@ -42,19 +42,24 @@ def compilations(monkeypatch):
     done, compile_ = [], kernels._compile
     monkeypatch.setattr(kernels, "UNCOMPILED_STEPS", -1)
     monkeypatch.setattr(kernels, "_compile", lambda *given: done.append(1) or compile_(*given))
-    monkeypatch.setattr(kernels, "_load", kernels._load.__wrapped__)  # Each call is like the first of a process.
+    monkeypatch.setattr(kernels, "_loaded", {})
     return done
+
+
+def total_loaded_anew(count):
+    kernels._loaded.clear()
+    return total(count, np.arange(count, dtype=np.int32))
 
 
 def test_the_cache_passes_over_a_folder_that_cannot_be_written_and_a_damaged_file(compilations, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
-    files, values = [tmp_path / "file" / "total.o", tmp_path / "cache" / "total.o"], np.arange(5, dtype=np.int32)
+    files = [tmp_path / "file" / "total.o", tmp_path / "cache" / "total.o"]
     monkeypatch.setattr(kernels, "_cache_files", lambda name: files)
-    assert (total(5, values), total(4, values), len(compilations)) == (10, 6, 1)
+    assert (total_loaded_anew(5), total_loaded_anew(4), len(compilations)) == (10, 6, 1)
     files[1].write_bytes(files[1].read_bytes()[:-9])
-    assert (total(5, values), total(4, values), len(compilations)) == (10, 6, 2)
+    assert (total_loaded_anew(5), total_loaded_anew(4), len(compilations)) == (10, 6, 2)
     del files[1]
-    assert (total(5, values), len(compilations)) == (10, 3)
+    assert (total_loaded_anew(5), len(compilations)) == (10, 3)
 
 
 @pytest.mark.parametrize("values", [np.arange(5), np.arange(10, dtype=np.int32)[::2]], ids=["wide", "strided"])
