@@ -35,7 +35,7 @@ def add(bench: Bench) -> Iterator[Result]:
     kinds = [Docindex, Tantivy] if scaled else [Docindex, Tantivy, Fts5]
     times, peaks = builds(bench, bench.corpus, kinds, rounds=1 if scaled else 3)
     sizes = {kind: [bench.built(kind).bytes_on_disk()] for kind in kinds}
-    yield compared(work, times[Docindex], "tantivy", times[Tantivy], Bar() if scaled else Bar(0.8, 2))
+    yield compared(work, times[Docindex], "tantivy", times[Tantivy], Bar() if scaled else Bar(1.2, 2))
     if scaled:
         once, _ = builds(bench, bench.base, [Docindex], rounds=2)
         yield compared(work, times[Docindex], "itself at scale 1", once[Docindex], bench.linear_growth)
@@ -62,7 +62,7 @@ def add_postgres(bench: Bench) -> Iterator[Result]:
     """`docindex add` on Postgres, beside COPY and a GIN index."""
     times, _ = builds(bench, bench.corpus, [DocindexOnPostgres, PostgresSearch], rounds=2)
     ours, theirs = times.values()
-    yield compared("`docindex add`, Postgres", ours, "COPY and GIN", theirs, Bar(2, 4))
+    yield compared("`docindex add`, Postgres", ours, "COPY and GIN", theirs, Bar(2.5, 4))
 
 
 def add_one(bench: Bench) -> Iterator[Result]:

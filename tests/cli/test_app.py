@@ -12,7 +12,19 @@ from docindex.cli.app import COMMANDS
 from tests.servers import HOST, free_port
 
 PROGRAM = [sys.executable, "-m", "docindex"]
-HEAVY = {"llvmlite", "numba", "sklearn", "scipy", "pyarrow", "alembic", "rich", "xberg", "chardet", "selectolax", "python_calamine"}
+HEAVY = {
+    "llvmlite",
+    "numba",
+    "sklearn",
+    "scipy",
+    "pyarrow",
+    "alembic",
+    "rich",
+    "xberg",
+    "chardet",
+    "selectolax",
+    "python_calamine",
+}
 HEAVY |= {"pandas", "matplotlib", "fastapi", "pydantic", "psycopg", "rapidfuzz"}
 
 
