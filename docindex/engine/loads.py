@@ -47,6 +47,11 @@ def weight_of(texts: list[str]) -> int:
     return round(sum(map(len, texts)) * (1 + 3 * extra_bytes**2))
 
 
+def has_huge_document(load: Load) -> bool:
+    """Whether one document has made the load far larger than usual."""
+    return max(max(map(len, batch.texts)) for batch in load) > LOAD_BYTES // 2
+
+
 def as_one(load: Load) -> Batch:
     """All the documents, for work that does not care about their sources."""
     if len(load) == 1:

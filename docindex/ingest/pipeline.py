@@ -12,7 +12,7 @@ from docindex.analysis.analyzer import Analyzer
 from docindex.clusters.assignment import assign_new_documents
 from docindex.documents import PROGRAM, Batch, Document, Origin, Report
 from docindex.engine.access import Access
-from docindex.engine.loads import Load, as_one, by_source, loads_of, without
+from docindex.engine.loads import Load, as_one, by_source, has_huge_document, loads_of, without
 from docindex.engine.settings import verify_analyzer
 from docindex.engine.transaction import Transaction
 from docindex.formats.objects import batches_of
@@ -85,11 +85,17 @@ class Pipeline:
             draft = drafting.submit(inverter.draft, batch)
             segments.append(finishing.submit(lambda: draft.result().finish()))
 
+        def oldest() -> Inverted:
+            load, segment = self._pending.popleft(), segments.popleft()
+            if has_huge_document(load):  # Other writers should not have to wait for so long.
+                segment.result()
+            return load, segment.result, analyzer
+
         try:
             for _ in map(start, map(self._task, loads)):
                 if len(segments) > 1:
-                    yield self._pending.popleft(), segments.popleft().result, analyzer
-            yield self._pending.popleft(), segments.popleft().result, analyzer
+                    yield oldest()
+            yield oldest()
         finally:
             for executor in drafting, finishing:
                 executor.shutdown(wait=False, cancel_futures=True)

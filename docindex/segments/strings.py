@@ -66,7 +66,8 @@ class StringTable:
         """The numbers, sorted by their strings."""
         count, halves = len(numbers), np.empty((2, len(numbers)), np.int64)
         halves[0], keys = numbers, np.empty(2 * count, np.int64)
-        return halves[_sort(count * count.bit_length(), count, self._data, self._starts, halves.ravel(), keys)]
+        half = _sort(count * count.bit_length(), count, self._data, self._starts, halves.ravel(), keys)
+        return halves[half, :]
 
     def _make_room(self, strings: int, size: int) -> None:
         data, starts = self.data, self.starts

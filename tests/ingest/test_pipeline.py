@@ -77,6 +77,7 @@ def test_a_term_of_an_earlier_load_gets_its_row_back_if_another_writer_has_erase
 
 
 def test_a_load_whose_inversion_fails_leaves_no_rows_and_the_earlier_loads_stay(index, monkeypatch):
+    monkeypatch.setattr(loads, "LOAD_BYTES", 40)  # No document is huge, so rows are stored before their segment.
     finish = Draft.finish
 
     def fail_on_elm(draft):
