@@ -17,6 +17,7 @@ from benchmarks.rows import (
     mail,
     manuals,
     meaning,
+    other,
     quality,
     querying,
     reading,
@@ -38,7 +39,7 @@ ROWS = {
         [commands.round_trips, commands.cold_query, commands.similar, commands.duplicates],
         [after_commit.similar_after_commit],
         [themes.cluster, themes.neighbours, serving.http, serving.http_soak],
-        [quality.ranking, quality.ranking_long, manuals.bookmarks, quality.clustering],
+        [quality.ranking, quality.ranking_long, manuals.bookmarks, quality.clustering, other.other],
         [meaning.embed, meaning.vectors, meaning.million_vectors, meaning.hybrid_ranking],
     ]
     for row in rows

@@ -49,6 +49,8 @@ from docindex.search.filters import bounds_of, count_facets, eligible, source_si
 from docindex.search.hits import stored_documents
 from docindex.search.request import (
     DEFAULT_CLUSTERING,
+    ClusterFilterOptions,
+    ClusterName,
     FilterOptions,
     Filters,
     Names,
@@ -342,51 +344,59 @@ class Reader:
 
     # Reading clusters
 
-    def cluster_list(self, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, by: str | None = None) -> Clusters:
-        """Each cluster's size, label and top terms. `by` is a field to count by, or a date field and `:month`."""
+    def cluster_list(
+        self,
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        terms: int = 10,
+        by: str | None = None,
+        mean: str | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Clusters:
+        """Each cluster's size, label and top terms, among the documents that pass. The result's `other` is Other.
+
+        `by` is a field to count by, or a date field and `:month`. `mean` is a field of numbers to average.
+        """
         from docindex.clusters.breakdown import list_clusters
 
-        with self._clustering(name) as clustering:
-            return list_clusters(clustering, check_count("terms", terms), by)
+        with self._clustering(name, filters) as clustering:
+            return list_clusters(clustering, check_count("terms", terms), by, mean)
 
     def cluster_show(
-        self, cluster: int, n: int = 5, *, name: str = DEFAULT_CLUSTERING, terms: int = 10, full: bool = False
+        self,
+        cluster: ClusterName,
+        n: int = 5,
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        terms: int = 10,
+        full: bool = False,
+        **filters: Unpack[ClusterFilterOptions],
     ) -> ClusterDetails:
-        """One cluster, with its `n` most typical documents."""
-        with self._clustering(name) as clustering:
+        """One cluster, named by its number or key, or "other", with its `n` most typical documents."""
+        with self._clustering(name, filters) as clustering:
             return clustering.details(cluster, check_count("n", n), check_count("terms", terms), full)
 
     def cluster_members(
         self,
-        cluster: int | None = None,
+        cluster: ClusterName | None = None,
         *,
         name: str = DEFAULT_CLUSTERING,
-        where: Names = None,
-        any_of: Names = None,
-        source: Names = None,
         full: bool = False,
+        **filters: Unpack[ClusterFilterOptions],
     ) -> builtins.list[Member]:
-        """Every document of the clustering, or of one cluster. One that is in no cluster has None for it."""
-        with self._clustering(name) as clustering:
-            passing = eligible(clustering.snapshot, Filters.of(where, source, any_of=any_of))
-            return clustering.members(cluster, passing, full)
+        """Every document of the clustering, or of one cluster. One in Other has None for its cluster."""
+        with self._clustering(name, filters) as clustering:
+            return clustering.members(cluster, full)
 
     def cluster_labels(
-        self,
-        clusters: Iterable[int],
-        *,
-        name: str = DEFAULT_CLUSTERING,
-        where: Names = None,
-        any_of: Names = None,
-        source: Names = None,
-    ) -> dict[int, str]:
+        self, clusters: Iterable[ClusterName], *, name: str = DEFAULT_CLUSTERING, **filters: Unpack[FilterOptions]
+    ) -> dict[ClusterName, str]:
         """These clusters' labels, in the words of the documents that pass the filters."""
-        with self._clustering(name) as clustering:
-            passing = eligible(clustering.snapshot, Filters.of(where, source, any_of=any_of))
-            return clustering.labels(builtins.list(clusters), passing)
+        with self._clustering(name, filters) as clustering:
+            return clustering.labels(clusters)
 
     def cluster_of(self, ids: Iterable[Name], clustering: str = DEFAULT_CLUSTERING) -> builtins.list[int | None]:
-        """The cluster of each named document, or None if it is in none."""
+        """The cluster of each named document, or None if it is in Other or outside the clustering."""
         if isinstance(ids, str | int):
             raise InputError("cluster_of takes a list of ids. Put one in a list of its own.")
         with self._access.reading() as snapshot:
@@ -407,14 +417,22 @@ class Reader:
         with self._access.reading() as snapshot:
             return [StoredClustering(snapshot, name).summary() for name in clusterings_of(snapshot)]
 
-    def cluster_map(self, *, name: str = DEFAULT_CLUSTERING) -> ClusterMap:
+    def cluster_map(self, *, name: str = DEFAULT_CLUSTERING, **filters: Unpack[FilterOptions]) -> ClusterMap:
         """Where to draw each cluster, and a sample of about 1,500 documents."""
         from docindex.clusters.plots.map import map_of
 
-        with self._access.reading() as snapshot:
-            return map_of(snapshot, name)
+        with self._clustering(name, filters) as clustering:
+            return map_of(clustering.snapshot, name, clustering.filters)
 
-    def cluster_plot(self, path: Path, *, name: str = DEFAULT_CLUSTERING, by: str | None = None) -> str:
+    def cluster_plot(
+        self,
+        path: Path,
+        *,
+        name: str = DEFAULT_CLUSTERING,
+        by: str | None = None,
+        mean: str | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> str:
         """Draw the map in a PNG, SVG or PDF file, or with `by` each cluster's share of each value.
 
         Returns the characters that came out as boxes, because no installed font has them.
@@ -422,18 +440,20 @@ class Reader:
         from docindex.clusters.plots.plot import plot
         from docindex.ingest.output import OutputFile
 
-        with self._clustering(name) as clustering:
-            output, picture = OutputFile(clustering.snapshot, path), plot(clustering, path, by)
+        with self._clustering(name, filters) as clustering:
+            output, picture = OutputFile(clustering.snapshot, path), plot(clustering, path, by, mean)
         with output.writing() as stream:
             stream.write(picture.data)
         return picture.missing
 
     @contextmanager
-    def _clustering(self, name: str) -> Iterator[StoredClustering]:
+    def _clustering(self, name: str, filters: Mapping[str, Any] | None = None) -> Iterator[StoredClustering]:
+        """The filter `cluster` refers to this clustering, unless the filters name another."""
         from docindex.clusters.stored import StoredClustering
 
+        options: dict[str, Any] = {"clustering": name, **(filters or {})}
         with self._access.reading() as snapshot:
-            yield StoredClustering(snapshot, name)
+            yield StoredClustering(snapshot, name, Filters.of(**options))
 
     # Measuring
 
@@ -643,12 +663,39 @@ class Writer(Reader):
         terms = check_count("terms", terms)
         return fit_clustering(self._access, name, options, Filters.of(**filters), terms, executor, progress)
 
-    def cluster_rename(self, cluster: int, label: str, *, name: str = DEFAULT_CLUSTERING) -> None:
+    def cluster_rename(self, cluster: ClusterName, label: str, *, name: str = DEFAULT_CLUSTERING) -> None:
         """Give a cluster a label of your own. After a refit, the cluster that continues this one inherits it."""
         from docindex.clusters.stored import StoredClustering
 
         with self._access.writing() as transaction:
             StoredClustering(transaction.snapshot(), name).rename(cluster, label)
+
+    def cluster_merge(
+        self, *clusters: ClusterName | Iterable[ClusterName], name: str = DEFAULT_CLUSTERING, terms: int = 10
+    ) -> Clusters:
+        """Merge clusters, given one by one or as a list, into the first. The others' numbers fall out of use."""
+        from docindex.clusters.corrections import Correction
+
+        with self._access.writing() as transaction:
+            return Correction(transaction, name, check_count("terms", terms)).merge(clusters)
+
+    def cluster_split(
+        self, cluster: ClusterName, k: int | str = 2, *, name: str = DEFAULT_CLUSTERING, terms: int = 10
+    ) -> Clusters:
+        """Make `k` clusters of one, or of "other". The largest keeps the number, and the rest get new ones."""
+        from docindex.clusters.corrections import Correction
+
+        with self._access.writing() as transaction:
+            return Correction(transaction, name, check_count("terms", terms)).split(cluster, k)
+
+    def cluster_move(
+        self, ids: Iterable[Name] | Name, to: ClusterName, *, name: str = DEFAULT_CLUSTERING, terms: int = 10
+    ) -> Clusters:
+        """Put the named documents in a cluster, or in "other", where they stay through any edits."""
+        from docindex.clusters.corrections import Correction
+
+        with self._access.writing() as transaction:
+            return Correction(transaction, name, check_count("terms", terms)).move(ids, to)
 
     def cluster_drop(self, name: str = DEFAULT_CLUSTERING) -> None:
         """Remove a clustering. Its documents stay."""

@@ -1,27 +1,32 @@
-"""`cluster` and its commands, and how clusters are laid out for a person."""
+"""`cluster` and its commands."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Container
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from docindex.cli.hits import INDENT, hit_lines
+from docindex.cli.cluster_lists import number_or_dash, show_clusters
+from docindex.cli.hits import hit_lines
 from docindex.cli.options import Commands, Count, Db, Filters, Full, Name, open_index, option
 from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.cli.terminal import notice, one_line, progress_bar, styled
-from docindex.clusters.results import Clustering, Clusters
+from docindex.clusters.notices import shown_filters
+from docindex.clusters.results import Clustering
+from docindex.errors import InputError
 from docindex.phrasing import plural
 from docindex.results import Hits
+from docindex.search import request
 
 app = Commands()
 cluster = Commands(help="Group documents into themes, and look at them.", no_args_is_help=True)
 app.add_typer(cluster, name="cluster")
 
 Terms = Annotated[int, option("--terms", "N", "How many top terms to show, up to 50.", min=0)]
-Number = Annotated[int, typer.Argument(metavar="N", help="The cluster's number.")]
+Number = Annotated[str, typer.Argument(metavar="N", help="The cluster's number or key, or other.")]
+Mean = Annotated[str | None, option("--mean", "FIELD", "Add each cluster's mean of a field of numbers.")]
 By = Annotated[
     str | None, option("--by", "FIELD[:PERIOD]", "Count by a field; for dates, as in date:week or date:month.")
 ]
@@ -59,16 +64,23 @@ def fit(
     notice(f'Stored {counts} as "{stored.name}" in {index.name}')
     if stored.ignore and ignore is None:
         notice(f'Still ignoring {", ".join(stored.ignore)}. To stop, give --ignore "".')
-    _show_clusters(clusters, output)
-    for label in clusters.unplaced_labels:
-        notice(f'No new cluster clearly continues "{label}". Give the label again with `docindex cluster rename`.')
+    show_clusters(clusters, output)
 
 
 @cluster.command("list")
-def list_(*, name: Name = "default", terms: Terms = 10, by: By = None, output: ListOutput, db: Db = None) -> None:
+def list_(
+    *,
+    name: Name = "default",
+    terms: Terms = 10,
+    by: By = None,
+    mean: Mean = None,
+    filters: Filters,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
     """Show each cluster's size, label and top terms."""
     with output.open_index(db) as index:
-        _show_clusters(index.cluster_list(name=name, terms=terms, by=by), output)
+        show_clusters(index.cluster_list(terms=terms, by=by, mean=mean, **_arguments(name, filters)), output, mean)
 
 
 @cluster.command()
@@ -79,13 +91,17 @@ def show(
     name: Name = "default",
     terms: Terms = 10,
     full: Full = False,
+    filters: Filters,
     output: ListOutput,
     db: Db = None,
 ) -> None:
     """Show a cluster's most typical documents."""
+    if filters.cluster is not None:
+        raise InputError("`cluster show` takes its cluster as N, without --cluster.")
+    arguments = _arguments(name, filters, without=["cluster", "clustering"])
     with output.open_index(db) as index:
-        found = index.cluster_show(number, n, name=name, terms=terms, full=full)
-    heading = f"{found.cluster}  {plural(found.size, 'document')}  {styled(found.label, bold=True)}"
+        found = index.cluster_show(number, n, terms=terms, full=full, **arguments)
+    heading = f"{number_or_dash(found.cluster)}  {plural(found.size, 'document')}  {styled(found.label, bold=True)}"
     lines = [heading, one_line(", ".join(term.term for term in found.terms)), "", *hit_lines(Hits(found.documents))]
     rows = as_rows(found.documents, without=["marks", "explanation", *([] if full else ["text"])])
     output.show(rows, lines, columns=("id", "source", "score"), value=as_rows([found])[0] | {"documents": rows})
@@ -94,17 +110,9 @@ def show(
 @cluster.command()
 def members(*, name: Name = "default", full: Full = False, filters: Filters, output: ListOutput, db: Db = None) -> None:
     """List every document with its cluster."""
-    name = filters.clustering if name == "default" else name
     with output.open_index(db) as index:
-        found = index.cluster_members(
-            filters.cluster,
-            name=name,
-            where=filters.where,
-            any_of=filters.any_of or None,
-            source=filters.source,
-            full=full,
-        )
-    cells = ((one.cluster, f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
+        found = index.cluster_members(full=full, **_arguments(name, filters, without=["clustering"]))
+    cells = ((number_or_dash(one.cluster), f"{one.score:.2f}", one.label, one.source, one.id) for one in found)
     lines = table(cells, ["cluster", "score", "label", "source", "id"])
     columns = "id", "source", "cluster", "label", "score", "title"
     output.show(as_rows(found, without=[] if full else ["text"]), lines, columns=columns)
@@ -121,9 +129,9 @@ def assign(
     """Show the cluster that a text would join. Nothing is stored."""
     with open_index(db) as index:
         found = index.cluster_assign(sys.stdin.read() if words == ["-"] else " ".join(words), name=name)
-    output.show(found, [] if found.cluster is None else table([(found.cluster, f"{found.score:.2f}", found.label)]))
+    output.show(found, table([(number_or_dash(found.cluster), f"{found.score:.2f}", found.label)]))
     if found.poor:
-        notice("It shares no term with any cluster." if found.cluster is None else "It fits that cluster poorly.")
+        notice("It resembles no cluster." if found.cluster is None else "It fits that cluster poorly.")
 
 
 @cluster.command()
@@ -140,15 +148,69 @@ def rename(
 
 
 @cluster.command()
+def merge(
+    numbers: Annotated[list[str], typer.Argument(metavar="N M...", help="The clusters' numbers or keys.")],
+    *,
+    name: Name = "default",
+    terms: Terms = 10,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Merge clusters into the first of them."""
+    with output.open_index(db) as index:
+        clusters = index.cluster_merge(numbers, name=name, terms=terms)
+    notice(f"Merged {', '.join(numbers[1:])} into cluster {numbers[0]} in {index.name}")
+    show_clusters(clusters, output)
+
+
+@cluster.command()
+def split(
+    number: Number,
+    *,
+    k: Annotated[str, option("-k", "N|auto", "How many clusters to make of it.")] = "2",
+    name: Name = "default",
+    terms: Terms = 10,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Split a cluster, or make clusters of Other."""
+    with output.open_index(db) as index:
+        clusters = index.cluster_split(number, _number(k), name=name, terms=terms)
+    notice(f"Split cluster {number} in {index.name}")
+    show_clusters(clusters, output)
+
+
+@cluster.command()
+def move(
+    given: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids or paths, or - for one a line from stdin.")],
+    *,
+    to: Annotated[str, option("--to", "N", "The cluster's number or key, or other.")],
+    name: Name = "default",
+    terms: Terms = 10,
+    output: ListOutput,
+    db: Db = None,
+) -> None:
+    """Put documents in a cluster, where they stay through any edits."""
+    ids = list(dict.fromkeys(filter(None, sys.stdin.read().splitlines()) if given == ["-"] else given))
+    with output.open_index(db) as index:
+        clusters = index.cluster_move(ids, to, name=name, terms=terms)
+    notice(f"Moved {plural(len(ids), 'document')} to cluster {to} in {index.name}")
+    show_clusters(clusters, output)
+
+
+@cluster.command()
 def plot(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .png, .svg or .pdf file.")],
+    *,
     name: Name = "default",
     by: By = None,
+    mean: Mean = None,
+    filters: Filters,
     db: Db = None,
 ) -> None:
     """Draw a labelled map of the documents, or with --by the themes over time."""
     with open_index(db) as index:
-        missing = index.cluster_plot(file, name=name, by=by)
+        missing = index.cluster_plot(file, by=by, mean=mean, **_arguments(name, filters))
     notice(f"Wrote {file}")
     if missing:
         notice(f'No installed font has "{missing[:5]}". Install Noto Sans for that script, or write an .svg file.')
@@ -185,49 +247,12 @@ def _number(text: str) -> Any:
         return text
 
 
-def _show_clusters(clusters: Clusters, output: ListOutput) -> None:
-    is_split = clusters[0].by is not None
-    value = as_rows(clusters, without=[] if is_split else ["by"])
-    if is_split:
-        rows = [
-            {"cluster": one.cluster, "label": one.label, **row} for one in clusters for row in as_rows(one.by or ())
-        ]
-    else:
-        rows = [row | {"terms": ", ".join(term.term for term in row["terms"])} for row in value]
-    output.show(rows, _cluster_lines(clusters), columns=("cluster", "label"), value=value)
-    sys.stdout.flush()
-    for note in _notes(clusters.clustering):
-        notice(note)
-
-
-def _cluster_lines(clusters: Clusters) -> Iterator[str]:
-    width = max(len(f"{one.size:,}") for one in clusters)
-    for one in clusters:
-        size = plural(one.size, "document").rjust(width + len(" documents") - (one.size == 1))
-        yield f"{one.cluster:2}  {size}  {styled(one.label, bold=True)}"
-        if one.terms:
-            yield INDENT + styled(", ".join(term.term for term in one.terms), dim=True)
-        shares = [("(none)" if s.value is None else str(s.value), s.count, f"{s.share:.0%}") for s in one.by or ()]
-        yield from (INDENT + line for line in table(shares))
-
-
-def _notes(run: Clustering) -> Iterator[str]:
-    if run.added:
-        advice = " Run `docindex cluster fit` again to find new themes." * (4 * run.poor > run.added)
-        yield f"{plural(run.added, 'document')} came since the fit, of which {run.poor:,} fit poorly.{advice}"
-    if run.unassigned:
-        yield f"In no cluster, for want of a term in common with one: {plural(run.unassigned, 'document')}."
-    if not run.open:
-        yield f'New documents no longer join, because "{run.clustering}" was refitted or dropped. Fit this one again.'
+def _arguments(name: str, filters: Filters, without: Container[str] = ()) -> dict[str, Any]:
+    """The filters and `name` as keywords. Either of --name and --clustering stands for both if it is given alone."""
+    name = filters.clustering if name == "default" else name
+    arguments = filters.arguments | {"name": name} | ({"clustering": name} if filters.clustering == "default" else {})
+    return {key: value for key, value in arguments.items() if key not in without}
 
 
 def _filters_of(run: Clustering) -> str:
-    within = [] if run.cluster is None else [f"cluster {run.cluster} of {run.clustering}"]
-    return ", ".join(
-        [
-            *run.where,
-            *([" or ".join(run.any_of)] if run.any_of else []),
-            *(f"source {source}" for source in run.source),
-            *within,
-        ]
-    )
+    return shown_filters(request.Filters.of(run.where, run.source, run.cluster, run.clustering or "", run.any_of))

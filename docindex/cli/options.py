@@ -61,7 +61,7 @@ class Filters:
         list[str] | None, option("--any", "FIELD=VALUE", "Like --where, but one of these is enough. Repeats.")
     ] = None
     source: Annotated[list[str] | None, option("--source", "NAME", "Only this source. Repeats.")] = None
-    cluster: Annotated[int | None, option("--cluster", "N", "Only this cluster.")] = None
+    cluster: Annotated[str | None, option("--cluster", "N", "Only this cluster: its number or key, or other.")] = None
     clustering: Annotated[str, option("--clustering", "NAME", "The clustering that --cluster refers to.")] = "default"
 
     @property

@@ -1,4 +1,4 @@
-"""Results as text, JSON, CSV or ids, on standard output or in a file."""
+"""Results as text, JSON, CSV, ids or a workbook, on standard output or in a file."""
 
 import re
 import sys
@@ -27,8 +27,9 @@ _MAX_COLUMN_WIDTH = 100
 
 _STYLE = re.compile(r"\x1b\[[\d;]*m")
 _RAW_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # Those that JSON need not escape.
-_NUMBER = re.compile(r"-?[\d,.]+%?")
-_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".jsonl", ".parquet", ".gz", ".pdf", ".html", ".db"}
+_NUMBER = re.compile(r"-?[\d,.]+%?|-")
+_FORMATS = {".json": "json", ".txt": "text", ".xlsx": "xlsx"}
+_OTHER_FORMATS = {".xls", ".ods", ".tsv", ".jsonl", ".parquet", ".gz", ".pdf", ".html", ".db"}
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,15 @@ class ListOutput:
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with a column for each field.")] = False
     ids: Annotated[bool, typer.Option("--ids", help="Print only ids, one a line.")] = False
-    path: Annotated[
-        Path | None, option("-o --output", "FILE", "Write to a file: CSV for Excel, unless .json or .txt.")
-    ] = None
+    path: Annotated[Path | None, option("-o --output", "FILE", "Write to a file: .xlsx, .json, .txt, or else CSV.")] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         if self.json + self.csv + self.ids > 1:
             raise InputError("Choose one of --json, --csv and --ids.")
+        if self.json + self.csv + self.ids and self.path and self.path.suffix.lower() == ".xlsx":
+            raise InputError(f"{self.path} is to be a workbook, so leave out --{self.format}.")
 
     @contextmanager
     def open_index(self, db: str | None, *inputs: Path | None) -> Iterator[Index]:
@@ -68,14 +71,14 @@ class ListOutput:
                 read = ["/dev/stdin" if str(path) == "-" else path for path in inputs if path]
                 self._file = output_file(index, self.path, read)
                 if not (self.json or self.csv or self.ids) and (suffix := self.path.suffix.lower()) in _OTHER_FORMATS:
-                    raise InputError(f"-o cannot write {suffix}. Use .csv, which spreadsheets open, .json or .txt.")
+                    raise InputError(f"-o cannot write {suffix}. Use .csv, .xlsx, .json or .txt.")
             yield index
 
     @property
     def format(self) -> str:
         if self.json or self.csv or self.ids:
             return "json" if self.json else "csv" if self.csv else "ids"
-        return {".json": "json", ".txt": "text"}.get(self.path.suffix.lower(), "csv") if self.path else "text"
+        return _FORMATS.get(self.path.suffix.lower(), "csv") if self.path else "text"
 
     def show(
         self,
@@ -86,9 +89,9 @@ class ListOutput:
         value: object = None,
         if_none: str = "",
     ) -> None:
-        """Write `lines` as text, `rows` as CSV or ids, and `value` or else `rows` as JSON.
+        """Write `lines` as text, `rows` as a table or ids, and `value` or else `rows` as JSON.
 
-        `columns` is the header of a CSV without rows, and its first is the id of rows that have no `id`.
+        `columns` is the header of a table without rows, and its first is the id of rows that have no `id`.
         `if_none` is the notice that goes with text when there are no rows.
         """
         if self.format == "text" and if_none and not rows:
@@ -107,6 +110,10 @@ class ListOutput:
     ) -> Iterable[bytes]:
         if self.format == "json":
             return [_as_json(value)]
+        if self.format == "xlsx":
+            from docindex.cli.workbook import as_workbook
+
+            return [as_workbook(rows, columns)]
         texts: Iterable[str]
         if self.format == "csv":
             from docindex.cli.spreadsheet import as_csv

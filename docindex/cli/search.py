@@ -179,7 +179,7 @@ def _show(hits: Hits, offset: int, output: ListOutput) -> None:
     if hits.total:
         notice(f"{plural(hits.total, 'document')} matched.")
     rows, lines = _rows(hits), hit_lines(hits, offset, stars=output.path is not None)
-    if hits.facets and output.format == "csv":
+    if hits.facets and output.format in ("csv", "xlsx"):
         counts = [{"field": field, **row} for field, values in hits.facets.items() for row in as_rows(values)]
         output.show(counts, lines, columns=("field", "value", "count"))
     else:

@@ -1,9 +1,10 @@
-"""Rows as CSV in which text stays text."""
+"""Rows as the cells of a table, and as CSV in which text stays text."""
 
 import csv
 import dataclasses
 import io
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from docindex.cli.terminal import notice
@@ -29,34 +30,42 @@ def as_csv(rows: Sequence[Row], columns: Sequence[str], for_excel: bool) -> Iter
     text, cut_cells = io.StringIO(), 0
     text.write("\ufeff" * for_excel)  # Without a byte-order mark, Excel reads the machine's legacy encoding.
     writer = csv.writer(text, lineterminator="\r\n")
-    for width, cells in _lines(rows, columns):
-        line = [""] * width
-        for column, cell in cells:
-            line[column] = _cut_for_excel(cell) if for_excel else cell
+    header, lines = as_table(rows, columns)
+    for cells in chain([enumerate(header)], lines):
+        line = [""] * len(header)
+        for column, value in cells:
+            cell = _cell(value)
+            line[column] = cut_for_excel(cell) if for_excel else cell
             cut_cells += line[column] is not cell
         writer.writerow(line)
         if text.tell() > _CHUNK_LENGTH:
             yield text.getvalue()
             text.truncate(text.seek(0))
     yield text.getvalue()
+    report_cut(cut_cells)
+
+
+def report_cut(cut_cells: int) -> None:
     if cut_cells:
         way_out = "For whole texts, use --json or --csv >FILE."
         notice(f"Cut {plural(cut_cells, 'cell')} to the length that Excel allows. {way_out}")
 
 
-def _lines(rows: Sequence[Row], columns: Sequence[str]) -> Iterator[tuple[int, Iterable[tuple[int, str]]]]:
-    """The header and each row, as the number of columns and the filled cells with their columns."""
+def as_table(rows: Sequence[Row], columns: Sequence[str]) -> tuple[list[str], Iterator[Iterable[tuple[int, Any]]]]:
+    """The header, and for each row its values with their columns. Fields that a row lacks are not among them."""
     keys = rows[0] if rows else columns
     own = [key for key in keys if key != "fields" and key not in _AFTER_FIELDS]
     names = dict.fromkeys(name for row in rows for name in row.get("fields") or ())
     column_of = {name: column for column, name in enumerate(names, len(own))}
     last = [heading for key in keys for heading in _AFTER_FIELDS.get(key, ())]
     header = own + [_heading(name, own + last, names) for name in names] + last
-    yield len(header), enumerate(map(_cell, header))
-    for row in rows:
-        fields = [(column_of[name], _cell(value)) for name, value in (row.get("fields") or {}).items()]
-        after = enumerate([_cell(_value_under(heading, row)) for heading in last], len(header) - len(last))
-        yield len(header), [*enumerate([_cell(row[name]) for name in own]), *fields, *after]
+
+    def cells(row: Row) -> Iterable[tuple[int, Any]]:
+        fields = [(column_of[name], value) for name, value in (row.get("fields") or {}).items()]
+        after = enumerate([_value_under(heading, row) for heading in last], len(header) - len(last))
+        return [*enumerate([row[name] for name in own]), *fields, *after]
+
+    return header, map(cells, rows)
 
 
 def _value_under(heading: str, row: Row) -> Any:
@@ -78,10 +87,14 @@ def _cell(value: Any) -> str:
     if type(value) is not bool and isinstance(value, int | float):
         return str(value)
     text = as_shown(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if looks_like_formula(text) else text
 
 
-def _cut_for_excel(cell: str) -> str:
+def looks_like_formula(text: str) -> bool:
+    return text.lstrip().startswith(_FORMULA_STARTS)
+
+
+def cut_for_excel(cell: str) -> str:
     if len(cell) > EXCEL_CELL_LENGTH // 2 and len(units := cell.encode("utf-16-le")) > 2 * EXCEL_CELL_LENGTH:
         return units[: 2 * EXCEL_CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
     return cell

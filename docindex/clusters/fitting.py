@@ -10,18 +10,30 @@ from typing import Any
 
 import numpy as np
 
-from docindex.arrays import Mask
+from docindex.arrays import Ints, Mask
 from docindex.clusters.algorithm.centroids import rounded
 from docindex.clusters.algorithm.fit import fit
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.assignment import NewDocuments, filters_of
-from docindex.clusters.labels.inheritance import inherit_labels
+from docindex.clusters.assignment import NewDocuments, compare
+from docindex.clusters.inheritance import Inheritance, inherit
+from docindex.clusters.keys import with_keys
 from docindex.clusters.labels.sample import Sample, choose_sample, ignored_terms
 from docindex.clusters.labels.terms import Description, describe
+from docindex.clusters.notices import add_losses
 from docindex.clusters.results import Clusters
-from docindex.clusters.stored import MemberCounts, StoredClustering, check_name
+from docindex.clusters.stored import StoredClustering, check_name
+from docindex.documents import Batch
 from docindex.engine.access import Access
-from docindex.engine.membership import Membership, clusterings_of, find_clustering, spread
+from docindex.engine.membership import (
+    OTHER,
+    OTHER_KEY,
+    Membership,
+    clusterings_of,
+    clusters_of,
+    find_cluster,
+    find_clustering,
+    spread,
+)
 from docindex.engine.rebuild import invert_stored
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import ConflictError, InputError
@@ -29,6 +41,7 @@ from docindex.results import Progress
 from docindex.search.filters import eligible
 from docindex.search.request import Filters
 from docindex.segments.columns import Column
+from docindex.segments.invert import invert
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
 from docindex.store.state import new_token
@@ -52,7 +65,9 @@ class _Draft:
         if snapshot.analysis.token != self.settings_token:
             raise ConflictError("The index was rebuilt during this fit. Run it again.")
         if self.parent and self.parent not in clusterings_of(snapshot).values():
-            raise ConflictError(f'The clustering "{self.parent.name}" was replaced during this fit. Run it again.')
+            raise ConflictError(
+                f'The clustering "{self.parent.name}" was replaced or corrected during this fit. Run it again.'
+            )
 
 
 def fit_clustering(
@@ -69,11 +84,9 @@ def fit_clustering(
         draft = _draft(snapshot, check_name("name", name), options, filters, workers, progress)
     with access.writing() as transaction:
         draft.check_still_valid(transaction.snapshot())
-        members, left_over = _store(transaction.snapshot(), draft)
-        stored = StoredClustering(transaction.snapshot(), name)
-        found = stored.clusters(terms, MemberCounts.of(stored.snapshot, stored.row, members))
-    found.unplaced_labels = left_over
-    return found
+        members, inherited = _store(transaction.snapshot(), draft)
+        found = StoredClustering(transaction.snapshot(), name, members=members).clusters(terms)
+    return add_losses(found, inherited.unplaced_labels, inherited.lost_corrections)
 
 
 def _draft(
@@ -91,33 +104,53 @@ def _draft(
     descriptions = describe(texts, found.labels[shown], sizes, options.limits, analyzer)
 
     parent = None if filters.cluster is None else find_clustering(snapshot, filters.clustering)
-    arguments = options.as_arguments() | _filter_options(filters)
+    arguments = options.as_arguments() | _filter_options(snapshot, filters)
     now = datetime.now(UTC).isoformat(timespec="seconds")
     counts = len(sizes), len(slots), snapshot.numbers().item(-1)
-    row = ClusteringRow(0, new_token(), name, now, *counts, found.poor_score, parent.id if parent else None, arguments)
+    parent_id, least = parent.id if parent else None, found.least_resemblance
+    row = ClusteringRow(0, new_token(), name, now, *counts, found.poor_score, parent_id, arguments, least, False)
     assignments = Assignments(snapshot.numbers()[slots], found.labels, rounded(found.scores))
     return _Draft(row, descriptions, found.centroids.encode(), assignments, analysis.token, parent)
 
 
-def _store(snapshot: Snapshot, draft: _Draft) -> tuple[Membership, list[str]]:
+def _store(snapshot: Snapshot, draft: _Draft) -> tuple[Membership, Inheritance]:
     """Store the draft instead of any clustering with its name, and assign the documents that came during the fit.
 
-    Returns the membership, which would take long to read back, and the given labels that no cluster inherited.
+    Returns the membership, which would take long to read back, and what it took over from that clustering.
     """
     session, known = snapshot.session, clusterings_of(snapshot)
     row = draft.row._replace(id=1 + max((other.id for other in known.values()), default=0))
-    assignments = draft.assignments.where(snapshot.slots_of(draft.assignments.numbers)[1])
-    named, left_over = [ClusterRow(one.label, False) for one in draft.descriptions], list[str]()
-    if old := known.get(row.name):
-        named, left_over = inherit_labels(session, old.id, named, assignments)
-        clusters.delete_clustering(session, old.id)
-    clusters.write_clustering(session, row, named, [one.terms for one in draft.descriptions])
     clusters.write_centroids(session, row.id, *draft.centroids)
     late = invert_stored(session, snapshot.analyzer, after=row.last_number)
-    parts = [assignments, *(NewDocuments(session, segment).assignments(row, filters_of(row)) for segment in late)]
+    parts = [draft.assignments.where(snapshot.slots_of(draft.assignments.numbers)[1])]
+    parts += [NewDocuments(session, segment).assignments(row, {}) for segment in late]
     assignments = Assignments(*map(np.concatenate, zip(*parts, strict=True)))
+
+    inherited, before = Inheritance({n: ClusterRow(one.label, False) for n, one in enumerate(draft.descriptions)}), {}
+    if old := known.get(row.name):
+        inherited, before = inherit(snapshot, old, inherited.named, assignments), clusters_of(snapshot, old.name)
+        clusters.delete_clustering(session, old.id)
+        _repeat_moves(snapshot, row, assignments, inherited.moved, inherited.moved_to)
+    row, terms = (
+        row._replace(is_altered=bool(len(inherited.moved))),
+        dict(enumerate(d.terms for d in draft.descriptions)),
+    )
+    clusters.write_clustering(session, row, with_keys(inherited.named, terms, before), terms)
     clusters.write_assignments(session, row.id, assignments)
-    return spread(assignments, snapshot.numbers()), left_over
+    return spread(assignments, snapshot.numbers()), inherited
+
+
+def _repeat_moves(snapshot: Snapshot, row: ClusteringRow, assignments: Assignments, numbers: Ints, to: Ints) -> None:
+    """Change the assignments of the documents with these numbers, and store that they were moved."""
+    at = assignments.numbers.searchsorted(numbers)
+    assignments.clusters[at] = to
+    for rows in snapshot.row_batches(snapshot.slots_of(numbers)[0], text=True) if len(numbers) else ():
+        own, unread = assignments.numbers.searchsorted([one.number for one in rows]), list[Any]([None] * len(rows))
+        ids, texts, titles = [one.id for one in rows], [one.text for one in rows], [one.title for one in rows]
+        postings = invert(Batch("", ids, texts, titles, [{}] * len(rows), unread, unread), snapshot.analyzer)
+        cosines = compare(snapshot.session, row, postings.by_document(), assignments.clusters[own])
+        assignments.scores[own] = cosines.to_own
+    clusters.write_moves(snapshot.session, row.id, numbers.tolist())
 
 
 def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
@@ -133,8 +166,11 @@ def _choose_documents(snapshot: Snapshot, name: str, filters: Filters) -> Mask:
     return chosen
 
 
-def _filter_options(filters: Filters) -> dict[str, Any]:
-    within = {} if filters.cluster is None else {"cluster": int(filters.cluster), "clustering": filters.clustering}
+def _filter_options(snapshot: Snapshot, filters: Filters) -> dict[str, Any]:
+    within = {}
+    if filters.cluster is not None:
+        cluster = find_cluster(snapshot, filters.clustering, filters.cluster)
+        within = {"cluster": OTHER_KEY if cluster == OTHER else cluster, "clustering": filters.clustering}
     any_of = {"any_of": _storable(filters.any_of)} if filters.any_of else {}
     return {"where": _storable(filters.where), "source": filters.source, **within, **any_of}
 

@@ -1,28 +1,25 @@
 """What `check`, `reindex`, `upgrade`, `optimize` and `copy` do to clusterings, as an `engine.rebuild.Derived`."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from docindex.arrays import NO_INTS, Ints
-from docindex.clusters.algorithm.centroids import ROUNDING, rounded
-from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.assignment import NewDocuments, filters_of
+from docindex.clusters.algorithm.centroids import ROUNDING
+from docindex.clusters.assignment import NewDocuments, filters_of, place
 from docindex.clusters.labels.current import current_label, current_terms, has_lost_documents
 from docindex.clusters.labels.wording import TOP_TERMS
-from docindex.engine.membership import OUTSIDE, clusterings_of, membership, read_membership
+from docindex.engine.membership import OUTSIDE, clusterings_of, clusters_of, membership, read_membership
 from docindex.engine.rebuild import invert_stored
 from docindex.engine.snapshot import Snapshot
 from docindex.results import WeightedTerm
-from docindex.segments.columns import Column
+from docindex.search.filters import passing
 from docindex.segments.segment import NumberedSegment
 from docindex.similarity.phrases import with_phrases
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
 from docindex.store.database import Row, Session
-from docindex.store.state import new_token
 
 
 class _Differences(NamedTuple):
@@ -41,13 +38,15 @@ def problems(snapshot: Snapshot) -> Iterator[str]:
         if count:
             yield f'The table "{table}" has {count:,} rows that belong to no clustering.'
     for row in clusterings_of(snapshot).values():
-        if len(clusters.read_clusters(session, row.id)) != row.clusters:
+        if len(clusters_of(snapshot, row.name)) != row.clusters:
             yield f'The clustering "{row.name}" does not have its {row.clusters:,} clusters. Fit it again.'
+        if _is_incomplete(snapshot, row):
+            yield f'The clustering "{row.name}" lacks a key or its calibration.'
         yield from _describe(row, _orphans(snapshot, row), "that are not in the index")
 
 
 def problems_in(snapshot: Snapshot, documents: NumberedSegment) -> Iterator[str]:
-    """The stored assignments of these documents that differ from what assigning them again gives."""
+    """The stored assignments of these documents that are missing, extra or wrong."""
     for row, found in _compare(snapshot.session, documents):
         yield from _describe(row, found.missing, "without an assignment")
         yield from _describe(row, found.extra, "that do not pass its filters")
@@ -64,10 +63,10 @@ def repair(session: Session, documents: NumberedSegment) -> None:
 def finish_rebuild(snapshot: Snapshot, has_new_terms: bool) -> None:
     """Bring each clustering in line with postings that have all been made again."""
     for row in clusters.read_clusterings(snapshot.session):
-        if has_new_terms:
+        if has_new_terms or _is_incomplete(snapshot, row):
             _recentre(snapshot, row)
         else:
-            clusters.delete_assignments(snapshot.session, row.id, _orphans(snapshot, row).tolist())
+            clusters.delete_members(snapshot.session, row.id, _orphans(snapshot, row).tolist())
 
 
 def without_removed_words(snapshot: Snapshot) -> dict[str, list[Row]]:
@@ -89,11 +88,13 @@ def without_removed_words(snapshot: Snapshot) -> dict[str, list[Row]]:
     return tables
 
 
-def _current_descriptions(snapshot: Snapshot, row: ClusteringRow) -> tuple[list[ClusterRow], list[list[WeightedTerm]]]:
+def _current_descriptions(
+    snapshot: Snapshot, row: ClusteringRow
+) -> tuple[dict[int, ClusterRow], dict[int, list[WeightedTerm]]]:
     """Each cluster's label and top terms, as they are shown now."""
-    stored = clusters.read_clusters(snapshot.session, row.id)
-    named = [one._replace(label=current_label(snapshot, row.name, n)) for n, one in enumerate(stored)]
-    return named, [current_terms(snapshot, row.name, n, TOP_TERMS) for n in range(len(stored))]
+    stored = clusters_of(snapshot, row.name)
+    named = {n: one._replace(label=current_label(snapshot, row.name, n)) for n, one in stored.items()}
+    return named, {n: current_terms(snapshot, row.name, n, TOP_TERMS) for n in stored}
 
 
 def _terms_of_members(snapshot: Snapshot, row: ClusteringRow, vocabulary: set[str]) -> set[str]:
@@ -108,25 +109,32 @@ def _terms_of_members(snapshot: Snapshot, row: ClusteringRow, vocabulary: set[st
     return used
 
 
+def _is_incomplete(snapshot: Snapshot, row: ClusteringRow) -> bool:
+    """Whether it lacks what one of format 1 does."""
+    return row.least_resemblance is None or not all(one.key for one in clusters_of(snapshot, row.name).values())
+
+
 def _orphans(snapshot: Snapshot, row: ClusteringRow) -> Ints:
-    """The numbers that have an assignment but no document."""
-    numbers = clusters.read_assignments(snapshot.session, row.id).numbers
+    """The numbers that have an assignment or a move, but no document."""
+    session = snapshot.session
+    numbers = np.union1d(clusters.read_assignments(session, row.id).numbers, clusters.read_moves(session, row.id))
     return numbers[~snapshot.slots_of(numbers)[1]]
 
 
 def _compare(session: Session, segment: NumberedSegment) -> Iterator[tuple[ClusteringRow, _Differences]]:
+    """A correction may leave a document in any cluster, so its assignment is right if its score is that cosine."""
     if not (rows := clusters.read_clusterings(session)):
         return
     documents, numbers = NewDocuments(session, segment), segment.numbers
     for row in rows:
         labels, scores = read_membership(session, row, numbers)
         # Who was in the parent's cluster cannot be known once the parent has changed, so any document may have been.
-        expected = documents.assignments(row, filters_of(row)._replace(cluster=None), labels)
-        passing, is_stored = np.isin(numbers, expected.numbers), labels != OUTSIDE
-        right = (labels[passing] == expected.clusters) & (abs(scores[passing] - expected.scores) <= ROUNDING)
-        missing = numbers[passing & ~is_stored] if row.parent_id is None else NO_INTS
-        wrong = expected.numbers[is_stored[passing] & ~right]
-        yield row, _Differences(expected, missing, numbers[is_stored & ~passing], wrong)
+        passes, is_stored = passing(documents, filters_of(row)._replace(cluster=None)), labels != OUTSIDE
+        cosines = documents.cosines(row, passes, labels)
+        expected = Assignments(numbers, *place(row, cosines, numbers > row.last_number))
+        missing = numbers[passes & ~is_stored] if row.parent_id is None else NO_INTS
+        wrong = numbers[passes & is_stored & (abs(scores - cosines.to_own) > ROUNDING)]
+        yield row, _Differences(expected, missing, numbers[is_stored & ~passes], wrong)
 
 
 def _describe(row: ClusteringRow, numbers: Ints, what: str) -> Iterator[str]:
@@ -136,20 +144,8 @@ def _describe(row: ClusteringRow, numbers: Ints, what: str) -> Iterator[str]:
 
 
 def _recentre(snapshot: Snapshot, row: ClusteringRow) -> None:
-    """Each cluster keeps its number, label and top terms, and gets the centroid of its members in the new terms."""
-    from docindex.clusters.algorithm.fit import recentre  # With scikit-learn, which takes a second to import.
-    from docindex.clusters.labels.sample import ignored_terms
+    """Each cluster keeps its members, key, label and top terms, and gets its centroid in the new terms."""
+    from docindex.clusters.recentring import Arrangement, moved_slots, recentre  # They import scikit-learn.
 
-    session, old = snapshot.session, membership(snapshot, row.name).clusters
-    chosen = old != OUTSIDE
-    options = FitOptions.of(row.clusters, 0, row.options["ngrams"], row.options["min_df"], row.options["max_df"])
-    scan, lengths = snapshot.content_postings(chosen, options.ngrams > 1), snapshot.column(Column.LENGTHS)[chosen]
-    named, terms = _current_descriptions(snapshot, row)
-    clusters.delete_clustering(session, row.id)
-    row = row._replace(token=new_token(), fitted_documents=len(lengths))
-    clusters.write_clustering(session, row, named, terms)
-    if chosen.any():
-        screen = partial(ignored_terms, snapshot, np.flatnonzero(chosen), row.options.get("ignore", ()))
-        centroids, labels, scores = recentre(scan, lengths.astype(np.int64), options, old[chosen], screen)
-        clusters.write_centroids(session, row.id, *centroids.encode())
-        clusters.write_assignments(session, row.id, Assignments(snapshot.numbers()[chosen], labels, rounded(scores)))
+    members = membership(snapshot, row.name).clusters
+    recentre(snapshot, row, Arrangement(members, moved_slots(snapshot, row), *_current_descriptions(snapshot, row)))

@@ -14,12 +14,14 @@ class ClusterShare:
     """None stands for the documents without the field."""
     count: int
     share: float
-    """The cluster's part of all clustered documents that have this value."""
+    """The cluster's part of all the clustering's documents that have this value, those in Other among them."""
+    mean: float | None = None
 
 
 @dataclass(slots=True)
 class Cluster:
-    cluster: int
+    cluster: int | None
+    """None for Other."""
     size: int
     label: str
     terms: list[WeightedTerm]
@@ -28,6 +30,10 @@ class Cluster:
     poor: int = 0
     """Those of them that are much further from the centroid than the fitted documents were."""
     by: list[ClusterShare] | None = None
+    key: str = ""
+    """It names the cluster wherever its number does, and passes to the one that continues it in a refit or a merge."""
+    mean: float | None = None
+    """Of the field that was asked for, if a member has a number in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +43,14 @@ class Clustering:
     documents: int
     """How many are in a cluster now."""
     unassigned: int
-    """Documents that match the filters but share no term with any cluster."""
+    """How many are in Other."""
     added: int
     """Documents that came since the fit."""
     poor: int
     """Those of them that fit their cluster poorly, or none at all."""
     fitted_at: str
     open: bool
-    """Whether new documents join. They do not once the clustering that `cluster` refers to has been replaced."""
+    """Whether new documents join. They do not once the clustering that `cluster` refers to has changed."""
     k: int | str
     seed: int
     ngrams: int
@@ -52,7 +58,7 @@ class Clustering:
     max_df: int | float
     where: list[str]
     source: list[str]
-    cluster: int | None = None
+    cluster: int | str | None = None
     clustering: str | None = None
     any_of: list[str] | None = None
     ignore: list[str] | None = None
@@ -60,11 +66,19 @@ class Clustering:
 
 
 class Clusters(list[Cluster]):
-    """The clusters of one clustering, in order of their size when they were fitted."""
+    """The clusters of one clustering, in the order of their numbers. Other is not among them."""
 
     clustering: Clustering
+    other: Cluster | None = None
+    """The documents that are in no cluster, if there are any."""
+    warnings: Sequence[str] = ()
+    """Sentences on what a reader should know: documents that fit poorly, or what a refit could not keep."""
     unplaced_labels: Sequence[str] = ()
-    """After a refit: labels given by `cluster_rename` for which no new cluster clearly continues the old one."""
+    """After a refit, merge or split: the labels given by `cluster_rename` that no cluster has any more."""
+
+    def with_other(self) -> list[Cluster]:
+        """The clusters and then Other, whose sizes add up to all the documents."""
+        return [*self, self.other] if self.other else [*self]
 
 
 @dataclass(slots=True)
@@ -72,10 +86,10 @@ class Member:
     id: str
     source: str
     cluster: int | None
-    """None if the document shares no term with any."""
-    label: str | None
+    """None if the document is in Other."""
+    label: str
     score: float
-    """The cosine between the document and its cluster's centroid."""
+    """The cosine between the document and its cluster's centroid. 0 in Other."""
     title: str | None
     link: str | None
     fields: Fields
@@ -84,20 +98,21 @@ class Member:
 
 @dataclass(slots=True)
 class ClusterDetails:
-    cluster: int
+    cluster: int | None
     size: int
     label: str
     terms: list[WeightedTerm]
     documents: list[Hit]
     """The most typical first, with the cluster's terms marked in their snippets."""
+    key: str
 
 
 @dataclass(frozen=True, slots=True)
 class NearestCluster:
-    """A text's nearest cluster. Cluster and label are None if it shares no term with any."""
+    """The cluster that a text would join. It is None, with the label "Other", if the text resembles none."""
 
     cluster: int | None
-    label: str | None
+    label: str
     score: float
     poor: bool
 
@@ -109,14 +124,14 @@ class MapPoint:
     title: str | None
     opening: str
     """How its text begins."""
-    cluster: int
+    cluster: int | None
     x: float
     y: float
 
 
 @dataclass(frozen=True, slots=True)
 class Island:
-    cluster: int
+    cluster: int | None
     size: int
     label: str
     x: float
@@ -124,6 +139,7 @@ class Island:
     radius: float
     clearing: float
     """The radius of the middle that is free of dots, for the label."""
+    key: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from docindex.arrays import Ints, Mask, starts_of
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
-from docindex.errors import NotFoundError, Step
+from docindex.errors import InputError, NotFoundError, Step
 from docindex.formats.limits import MAX_ID_BYTES
 from docindex.formats.values import escape
 from docindex.segments.columns import Column
@@ -80,6 +81,13 @@ def find_document(
     raise NotFoundError(f'{count} documents are named "{name}". Choose one: {listed or "give its source too"}.')
 
 
+def find_documents(snapshot: Snapshot, names: Iterable[Name] | Name) -> list[DocumentRow]:
+    """The documents with these names, or the one with this name."""
+    if isinstance(names, tuple) and len(names) == 2 and not any(isinstance(name, tuple) for name in names):
+        return _find_pair(snapshot, *map(str, names))
+    return [find_document(snapshot, name) for name in ([names] if isinstance(names, str | int) else names)]
+
+
 def documents_named(snapshot: Snapshot, given: Name, bounds: Mask | None = None) -> list[DocumentRow]:
     source, name = _split(given)
     path = name.replace("\\", "/")
@@ -95,6 +103,23 @@ def documents_named(snapshot: Snapshot, given: Name, bounds: Mask | None = None)
         or [row for row in rows if row.id == name]
         or [row for row in rows if row.id == path or f"/{path}".endswith(f"/{row.source}/{row.id}")]
     )
+
+
+def _find_pair(snapshot: Snapshot, first: str, second: str) -> list[DocumentRow]:
+    """A tuple of two names is a source and an id, as it is for `show`, or else two ids."""
+    as_ids = None
+    with suppress(NotFoundError):
+        as_ids = [find_document(snapshot, first), find_document(snapshot, second)]
+    try:
+        as_pair = [find_document(snapshot, (first, second))]
+    except NotFoundError:
+        if first in snapshot.source_names().values() and not as_ids:
+            raise
+        return as_ids or [find_document(snapshot, first), find_document(snapshot, second)]
+    if as_ids:
+        pair, two = [(first, second)], [first, second]
+        raise InputError(f"{pair[0]!r} names one document, and also two. Give {pair!r} for the one, or {two!r}.")
+    return as_pair
 
 
 def _split(given: Name) -> tuple[str | None, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 
@@ -20,6 +21,7 @@ from docindex.segments.columns import Column, encode, source_runs
 from docindex.segments.merge_policy import choose_merge
 from docindex.segments.segment import NO_DEAD, NewSegment, NumberedSegment, Segment
 from docindex.store import documents, segments, sources, state, terms
+from docindex.store.clusters import Placements
 from docindex.store.database import Session
 from docindex.store.state import State, new_token
 
@@ -27,6 +29,14 @@ _QUICK_MERGE_SIZE = 100_000
 """A merge up to this size takes less time than a commit of its own would."""
 
 _TERMS_AT_ONCE = 50_000
+
+
+@dataclass
+class Replaced:
+    """The numbers of the documents that a load replaced, and the clusters that they were in."""
+
+    numbers: list[int] = field(default_factory=list)
+    placements: Placements = field(default_factory=dict)
 
 
 class Transaction:
@@ -61,8 +71,8 @@ class Transaction:
 
     def add(
         self, load: Load, segment: Callable[[], NewSegment], analyzer: Analyzer, expect_new: bool, series: set[int]
-    ) -> tuple[NumberedSegment, int]:
-        """Add a load. Returns its segment with its documents' numbers, and how many others they replaced.
+    ) -> tuple[NumberedSegment, Replaced]:
+        """Add a load. Returns its segment with its documents' numbers, and the others that they replaced.
 
         The rows are stored first, so that the segment can be finished meanwhile. `expect_new` is a guess that they
         replace none, which saves looking their ids up if it is right.
@@ -70,18 +80,18 @@ class Transaction:
         if analyzer != self.analysis.analyzer:
             raise ConflictError("The index was rebuilt with other settings during this work. Run it again.")
         numbers = self.state.next_number + np.arange(sum(map(len, load)))
-        source_ids, replaced = np.empty_like(numbers), []
+        source_ids, replaced = np.empty_like(numbers), Replaced()
         for ordinals, batch in by_source(load):
             own = np.fromiter(ordinals, np.intp)
             source_ids[own] = source = sources.ensure_source(self.session, batch.source)
             insert = partial(documents.insert_documents, self.session, numbers[own].tolist(), source, batch)
             if not (expect_new and self.session.attempt(insert)):
-                replaced += self._delete_rows(source, batch.ids)
+                self._delete_rows(source, dict(zip(batch.ids, numbers[own].tolist(), strict=True)), replaced)
                 insert()
         added = NumberedSegment(segment(), numbers, source_ids)
-        self._mark_dead(replaced)
+        self._mark_dead(replaced.numbers)
         self.append_segment(added, series)
-        return added, len(replaced)
+        return added, replaced
 
     def remove(self, numbers: list[int]) -> None:
         """Remove documents that exist."""
@@ -145,11 +155,13 @@ class Transaction:
             state.write_settings(self.session, self.analysis.settings)
         state.write_state(self.session, self.analysis.token, self.state.next_number)
 
-    def _delete_rows(self, source: int, ids: list[str]) -> list[int]:
-        """Returns the numbers of the documents that had these ids."""
-        if numbers := documents.numbers_of(self.session, source, ids):
-            documents.delete_documents(self.session, numbers)
-        return numbers
+    def _delete_rows(self, source: int, new_numbers: dict[str, int], replaced: Replaced) -> None:
+        """Delete the documents that have these ids, and note them in `replaced`."""
+        if old := documents.numbers_by_id(self.session, source, list(new_numbers)):
+            successors = {number: new_numbers[id_] for id_, number in old.items()}
+            replaced.numbers += successors
+            for clustering, placements in documents.delete_replaced(self.session, successors).items():
+                replaced.placements.setdefault(clustering, {}).update(placements)
 
     def _new_segment(self, numbers: Ints, size: int) -> Segment:
         id_ = max([segment.id for segment in self.state.segments], default=0) + 1

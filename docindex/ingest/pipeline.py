@@ -68,13 +68,13 @@ class Pipeline:
         load = inverted[0]
         expect_new = not self.report.updated and all(self._was_empty[batch.source] for batch in load)
         added, replaced = transaction.add(*inverted, expect_new, self._series)
-        assign_new_documents(transaction.session, added)
+        assign_new_documents(transaction.session, added, replaced.placements)
         for batch in load:
             for origin, _ in groupby(batch.origins):
                 self.changes.save(batch.source, origin)
         self.changes.write(transaction.session)
-        self.report.updated += replaced
-        self.report.added += sum(map(len, load)) - replaced
+        self.report.updated += len(replaced.numbers)
+        self.report.added += sum(map(len, load)) - len(replaced.numbers)
 
     def _inverted_here(self, loads: Iterator[Load], analyzer: Analyzer) -> Iterator[Inverted]:
         """One thread drafts segments and another finishes them. A load is given out once the next has been read."""

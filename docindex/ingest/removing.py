@@ -3,14 +3,13 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 
 from docindex.documents import Origin, Report
 from docindex.engine.access import Access
-from docindex.engine.names import Name, documents_named, find_document
+from docindex.engine.names import Name, documents_named, find_document, find_documents
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.transaction import Transaction
-from docindex.errors import InputError, NotFoundError
+from docindex.errors import InputError
 from docindex.formats.values import escape
 from docindex.ingest.guards import Confirm, is_most, loss, require
 from docindex.ingest.holdings import Holdings
@@ -96,27 +95,10 @@ def _find(snapshot: Snapshot, ids: Iterable[Name] | Name, source: str | None, mi
     elif isinstance(ids, tuple) and len(ids) == 2 and not has_pairs:
         first, second = map(str, ids)
         if not missing_ok or documents_named(snapshot, (first, second)):
-            return _find_pair(snapshot, first, second)
+            return find_documents(snapshot, (first, second))
         if first in snapshot.source_names().values() or not documents_named(snapshot, first):
             return []  # A pair that is gone. Its id may be that of another source's document, which must stay.
     return [find_document(snapshot, name) for name in names if not missing_ok or documents_named(snapshot, name)]
-
-
-def _find_pair(snapshot: Snapshot, first: str, second: str) -> list[DocumentRow]:
-    """A tuple of two names is a source and an id, as it is for `show`, or else two ids."""
-    as_ids = None
-    with suppress(NotFoundError):
-        as_ids = [find_document(snapshot, first), find_document(snapshot, second)]
-    try:
-        as_pair = [find_document(snapshot, (first, second))]
-    except NotFoundError:
-        if first in snapshot.source_names().values() and not as_ids:
-            raise
-        return as_ids or [find_document(snapshot, first), find_document(snapshot, second)]
-    if as_ids:
-        pair, two = [(first, second)], [first, second]
-        raise InputError(f"{pair[0]!r} names one document, and also two. Give {pair!r} for the one, or {two!r}.")
-    return as_pair
 
 
 def _how_they_return(snapshot: Snapshot, rows: list[DocumentRow]) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from docindex.arrays import Ints, Mask
 from docindex.engine.caches import per_commit, per_commit_bounded, per_segment
-from docindex.engine.membership import OUTSIDE, membership
+from docindex.engine.membership import OTHER, OTHER_KEY, OUTSIDE, membership
 from docindex.engine.scan import scan
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError, Step, noted
@@ -113,8 +113,8 @@ def count_values(
         values = list(names.values())
         counts = np.bincount(snapshot.source_ids()[matches], minlength=max(names, default=0) + 1)[list(names)]
     elif name.lower() == "cluster":
-        counts = np.bincount(membership(snapshot, clustering).clusters[matches] - OUTSIDE)[-OUTSIDE:]
-        values = list(range(len(counts)))
+        counts = np.bincount(membership(snapshot, clustering).clusters[matches] - OUTSIDE)[OTHER - OUTSIDE :]
+        counts, values = np.roll(counts, -1), [*range(len(counts) - 1), OTHER_KEY]
     elif snapshot.layout.count:
         raise unknown_field(snapshot, name, passing)
     else:

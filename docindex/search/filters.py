@@ -7,13 +7,13 @@ import numpy as np
 
 from docindex.arrays import Mask
 from docindex.engine.caches import per_commit_bounded
-from docindex.engine.membership import check_cluster, find_clustering, membership
+from docindex.engine.membership import find_cluster, membership
 from docindex.engine.snapshot import Snapshot
 from docindex.errors import BoundsError, InputError, NotFoundError, Step, noted
 from docindex.phrasing import some_of
 from docindex.results import ValueCount
 from docindex.search.facets import count_values, field_values, field_within, unknown_field
-from docindex.search.request import Filters, Names, as_tuple
+from docindex.search.request import ClusterName, Filters, Names, as_tuple
 from docindex.search.where import parse_where
 
 MAX_CONDITIONS = 1_000
@@ -28,7 +28,7 @@ class Filterable(Protocol):
 
     def in_sources(self, names: tuple[str, ...]) -> Mask: ...
 
-    def in_cluster(self, clustering: str, cluster: int) -> Mask: ...
+    def in_cluster(self, clustering: str, cluster: ClusterName) -> Mask: ...
 
 
 def passing(documents: Filterable, filters: Filters) -> Mask:
@@ -162,10 +162,10 @@ class _Slots:
             self._snapshot.source_ids(), [id_ for id_, name in self._snapshot.source_names().items() if name in names]
         )
 
-    def in_cluster(self, clustering: str, cluster: int) -> Mask:
+    def in_cluster(self, clustering: str, cluster: ClusterName) -> Mask:
         if not self._snapshot.layout.count:
             return self.everything()
-        number = check_cluster(find_clustering(self._snapshot, clustering), cluster)
+        number = find_cluster(self._snapshot, clustering, cluster)
         return np.equal(membership(self._snapshot, clustering).clusters, number)
 
 

@@ -15,15 +15,22 @@ Rank = Literal["cosine", "tfidf", "counts", "bm25"]
 SimilarRank = Literal[Rank, "meaning"]
 QueryRank = Literal[SimilarRank, "hybrid"]
 Names = str | Sequence[str] | None
+ClusterName = int | str
+"""A cluster's number or its key, or "other" for the documents that are in none."""
 
 
-class FilterOptions(TypedDict, total=False):
+class ClusterFilterOptions(TypedDict, total=False):
+    """The filters of a call that names its cluster by an argument of its own."""
+
     where: Names
     any_of: Names
     source: Names
-    cluster: int | None
-    clustering: str
     within: "FilterOptions | None"
+
+
+class FilterOptions(ClusterFilterOptions, total=False):
+    cluster: ClusterName | None
+    clustering: str
 
 
 class Filters(NamedTuple):
@@ -31,7 +38,7 @@ class Filters(NamedTuple):
 
     where: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
-    cluster: int | None = None
+    cluster: ClusterName | None = None
     clustering: str = DEFAULT_CLUSTERING
     any_of: tuple[str, ...] | None = None
     """If it is empty, no document passes: a user who is in no group must not see everything."""
@@ -43,7 +50,7 @@ class Filters(NamedTuple):
         cls,
         where: Names = None,
         source: Names = None,
-        cluster: int | None = None,
+        cluster: ClusterName | None = None,
         clustering: str = DEFAULT_CLUSTERING,
         any_of: Names = None,
         within: FilterOptions | None = None,
@@ -55,7 +62,7 @@ class Filters(NamedTuple):
         if isinstance(where, dict) or isinstance(any_of, dict):
             raise InputError("where and any_of take comparisons, such as ['place=hotel', 'rating>=4'], not a dict.")
         if isinstance(cluster, list | set):
-            raise InputError("cluster takes the number of one cluster.")
+            raise InputError("cluster takes the number or key of one cluster.")
         if not isinstance(within, Mapping | None):
             raise InputError("within takes a dict of filters, such as {'where': 'owner=ann'}.")
         alternatives, bounds = None if any_of is None else as_tuple(any_of), cls.of(**within) if within else None
@@ -105,7 +112,7 @@ class SearchRequest(Struct, kw_only=True):
     where: Names = None
     any_of: Names = None
     source: Names = None
-    cluster: int | None = None
+    cluster: ClusterName | None = None
     clustering: str = DEFAULT_CLUSTERING
     within: FilterOptions | None = None
 

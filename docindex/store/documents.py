@@ -69,6 +69,7 @@ _select_by_number = Prepared(lambda: _rows().where(_has_number()))
 _select_by_number_with_text = Prepared(lambda: _rows().add_columns(_column.text, _outline()).where(_has_number()))
 _select_by_id = Prepared(lambda: _rows().add_columns(_column.text, _outline()).where(_has_id()))
 _select_numbers = Prepared(lambda: select(_column.number).where(_has_id()))
+_select_numbers_by_id = Prepared(lambda: select(_column.id, _column.number).where(_has_id()))
 _select_any = Prepared(lambda: select(select(_column.id).where(_column.source_id == bindparam("source")).exists()))
 _select_all_origins = Prepared(
     lambda: select(_column.id, _column.origin).where(_column.source_id == bindparam("source"))
@@ -130,6 +131,10 @@ def numbers_of(session: Session, source: int, ids: list[str] | None = None) -> l
     return [number for (number,) in session.run(_select_numbers, source=source, ids=ids)]
 
 
+def numbers_by_id(session: Session, source: int, ids: list[str]) -> dict[str, int]:
+    return dict(session.run(_select_numbers_by_id, source=source, ids=ids))
+
+
 def insert_documents(session: Session, numbers: Sequence[int], source: int, batch: Batch) -> None:
     fields = _encode_lines(batch.fields).decode().split("\n")[:-1]
     names = [origin and origin.name for origin in batch.origins]
@@ -143,7 +148,17 @@ def insert_documents(session: Session, numbers: Sequence[int], source: int, batc
 
 def delete_documents(session: Session, numbers: list[int]) -> None:
     """Delete the documents' rows, and their assignments to clusters."""
+    _delete_rows(session, numbers)
+    for clustering in clusters.read_clusterings(session):
+        clusters.delete_members(session, clustering.id, numbers)
+
+
+def delete_replaced(session: Session, successors: dict[int, int]) -> clusters.Placements:
+    """Like `delete_documents`, given the new number for each old one. Returns the clusters that they were in."""
+    _delete_rows(session, list(successors))
+    return clusters.take_placements(session, successors)
+
+
+def _delete_rows(session: Session, numbers: list[int]) -> None:
     session.run(_delete, numbers=numbers)
     session.run(_delete_outlines, numbers=numbers)
-    for clustering in clusters.read_clusterings(session):
-        clusters.delete_assignments(session, clustering.id, numbers)

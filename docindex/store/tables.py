@@ -214,3 +214,29 @@ cluster_assignments = Table(
     _required("score", Double),
     sqlite_with_rowid=False,
 )
+
+cluster_calibrations = Table(
+    "cluster_calibrations",
+    metadata,
+    _key("clustering_id", Integer),
+    _required("least_resemblance", Double),
+    _required("altered", Integer),
+)
+
+cluster_keys = Table(
+    "cluster_keys",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("key", _Key),
+    _required("cluster", Integer),
+    _required("given_by", Text),
+    _required("sample", JSON),
+)
+
+cluster_moves = Table(
+    "cluster_moves",
+    metadata,
+    _key("clustering_id", Integer),
+    _key("document_number", BigInteger),
+    sqlite_with_rowid=False,
+)

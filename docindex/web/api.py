@@ -81,7 +81,7 @@ class PartExcerpt(Excerpt):
 class Theme:
     """A cluster with its most typical documents."""
 
-    cluster: int
+    cluster: int | None
     size: int
     label: str
     terms: list[WeightedTerm]

@@ -112,5 +112,5 @@ _templates.filters |= {
     "clip": clip,
     "plural": plural,
     "thousands": "{:,}".format,
-    "colour": lambda cluster: f"c{cluster % COLOURS}",
+    "colour": lambda cluster: "" if cluster is None else f"c{cluster % COLOURS}",
 }

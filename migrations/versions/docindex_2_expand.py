@@ -45,6 +45,31 @@ def upgrade() -> None:
     _record_origins()
     _record_file_names()
     _make_room_for_vectors()
+    _make_room_for_corrections()
+
+
+def _make_room_for_corrections() -> None:
+    """The rebuild that follows gives each stored clustering its keys and its calibration."""
+    op.create_table(
+        "cluster_calibrations",
+        sa.Column("clustering_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("least_resemblance", sa.Double, nullable=False),
+        sa.Column("altered", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "cluster_keys",
+        sa.Column("clustering_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("key", _Key, primary_key=True),
+        sa.Column("cluster", sa.Integer, nullable=False),
+        sa.Column("given_by", sa.Text, nullable=False),
+        sa.Column("sample", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "cluster_moves",
+        sa.Column("clustering_id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("document_number", sa.BigInteger, primary_key=True, autoincrement=False),
+        sqlite_with_rowid=False,
+    )
 
 
 def _make_room_for_vectors() -> None:

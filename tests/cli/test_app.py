@@ -64,7 +64,7 @@ def test_only_init_add_and_copy_create_an_index(command, line):
         ("query x --rank best", "'cosine'"),
         ("query x --json --csv", "Choose one"),
         ("query x -o docindex.db", "would overwrite"),
-        ("query x -o hits.xlsx", "Use .csv"),
+        ("query x -o hits.xls", "Use .csv"),
         ("query x -o no/hits.csv", "No such file"),
         ("query x --where a", "not a comparison"),
         ("query x --cluster 0", "cluster fit"),

@@ -163,5 +163,5 @@ def test_any_small_collection_gets_k_clusters_or_a_reason(index):
         fits += 1
         assert len(found) == k, texts
         assert all(cluster.size and cluster.label.strip() for cluster in found)
-        assert len(index.cluster_map(name=name).points) == found.clustering.documents
+        assert len(index.cluster_map(name=name).points) == found.clustering.documents + found.clustering.unassigned
     assert fits > 25

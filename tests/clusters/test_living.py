@@ -49,8 +49,8 @@ def test_an_add_reads_the_centroids_of_its_own_terms_alone(fitted, monkeypatch):
 def test_newcomers_on_another_subject_fit_poorly(fitted):
     fitted.add([*about("birds", 3, "new"), *about("chess", 2), Document("strange", "zzz")])
     run = fitted.cluster_list().clustering
-    assert (run.documents, run.unassigned, run.added, run.poor) == (32, 1, 6, 3)
-    placements = map(fitted.cluster_assign, [about("baking", 1, "new")[0].text, "pawn rook gambit owl", "zzz\x00"])
+    assert (run.documents, run.unassigned, run.added, run.poor) == (30, 3, 6, 3)
+    placements = map(fitted.cluster_assign, [about("baking", 1, "new")[0].text, "pawn rook owl nest egg", "zzz\x00"])
     assert [(one.cluster, one.poor) for one in placements] == [(1, False), (0, True), (None, True)]
 
 

@@ -97,6 +97,7 @@ def use_everything(index, source, destination):
     index.similar((source, "5")), index.show((source, "5")), index.list(5, source=source)
     index.terms(5, prefix="12"), index.sources(), index.stats()
     index.cluster_list(), index.cluster_show(0), index.cluster_assign("1w 12w"), index.cluster_rename(0, "first")
+    index.cluster_move([(source, "5")], 1), index.add(generated(range(10), source, seed=7))
     for n in range(10):
         index.add(generated([n], "small"))
     index.remove(source="small")

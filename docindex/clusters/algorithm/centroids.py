@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -18,6 +18,7 @@ ROUNDING = 1e-4
 """A fit and a later assignment add in different orders, and their cosines differ by less than this."""
 
 _DECIMALS = 7
+_LENGTH_PENALTY = 0.4
 _PRODUCTS_AT_ONCE = 1 << 18
 _decode_weights = msgspec.json.Decoder(dict[int, float]).decode
 
@@ -35,6 +36,27 @@ def rounded(cosines: Floats) -> Floats:
     return cosines.astype(np.float64).round(_DECIMALS).clip(max=1)
 
 
+def resemblance(cosines: Floats, norms: Floats) -> Floats:
+    """Cosines to a centroid, made comparable between short and long documents.
+
+    A long document shares words with any cluster by chance, so its cosine is high whatever it is about. Dividing by
+    the whole norm would overdo it, since a short document may then get by on one word.
+    """
+    return np.asarray(cosines / norms.clip(min=1) ** _LENGTH_PENALTY)
+
+
+class Cosines(NamedTuple):
+    """How near some documents are to the centroids."""
+
+    nearest: Ints
+    """UNASSIGNED for a document that shares no term with any."""
+    to_nearest: Floats
+    to_own: Floats
+    """To the cluster that was asked about for the document, or 0."""
+    norms: Floats
+    """The documents' lengths before they were made unit vectors."""
+
+
 @dataclass(frozen=True, slots=True)
 class Centroids:
     """A unit vector for each cluster, stored by term. Assigning documents needs only the terms that they have."""
@@ -48,11 +70,14 @@ class Centroids:
     """How many documents the idf was counted in."""
 
     @classmethod
-    def decode(cls, rows: Sequence[tuple[str, float, str]], clusters: int, documents: int) -> Self:
-        """Undo `encode`, for any subset of the terms. Each row has a term, its idf and its weights."""
+    def decode(cls, rows: Sequence[tuple[str, float, str]], documents: int) -> Self:
+        """Undo `encode`, for any subset of the terms. Each row has a term, its idf and its weights.
+
+        The last clusters get no column if they have none of these terms.
+        """
         by_term = [_decode_weights(row[2]) for row in rows]
-        weights = np.zeros((len(rows), clusters), np.float32)
         cells = np.repeat(np.arange(len(rows)), list(map(len, by_term))), np.fromiter(chain(*by_term), np.intp)
+        weights = np.zeros((len(rows), cells[1].max(initial=0) + 1), np.float32)
         weights[cells] = np.fromiter(chain(*map(dict.values, by_term)), np.float32)
         return cls([row[0] for row in rows], np.array([row[1] for row in rows]), weights, documents)
 
@@ -64,26 +89,22 @@ class Centroids:
         objects = (dict(zip(clusters[start:end], weights[start:end], strict=True)) for start, end in bounds)
         return self.terms, self.idf.tolist(), [data.decode() for data in map(msgspec.json.encode, objects)]
 
-    def assign(self, postings: Postings, count: int, favoured: Ints | None = None) -> tuple[Ints, Floats]:
-        """The nearest cluster of each of `count` documents and the cosine to it. The postings include any phrases.
-
-        A document's `favoured` cluster wins if it is the nearest but for rounding.
-        """
-        rows, documents, weights = self._unit_weights(postings, count)
-        labels, scores = np.full(count, UNASSIGNED), np.zeros(count)
+    def compare(self, postings: Postings, own: Ints) -> Cosines:
+        """Each document's cosines to its nearest centroid and to its `own`. The postings include any phrases."""
+        count, width = len(own), self.weights.shape[1]
+        rows, documents, weights, norms = self._unit_weights(postings, count)
+        labels, scores, own_scores = np.full(count, UNASSIGNED), np.zeros(count), np.zeros(count)
         starts = np.append(np.flatnonzero(run_starts(documents)), len(documents))
-        for first, last in parts_of(np.diff(starts) * self.weights.shape[1], _PRODUCTS_AT_ONCE):
-            own, part = slice(starts[first], starts[last]), documents[starts[first:last]]
-            cosines = np.add.reduceat(self.weights[rows[own]] * weights[own, None], starts[first:last] - own.start)
-            scores[part] = cosines.max(axis=1)
-            if favoured is not None:
-                cosines += ROUNDING * (np.arange(cosines.shape[1]) == favoured[part, None])
-            labels[part] = cosines.argmax(axis=1)
+        for first, last in parts_of(np.diff(starts) * width, _PRODUCTS_AT_ONCE):
+            run, part = slice(starts[first], starts[last]), documents[starts[first:last]]
+            cosines = np.add.reduceat(self.weights[rows[run]] * weights[run, None], starts[first:last] - run.start)
+            labels[part], scores[part] = cosines.argmax(axis=1), cosines.max(axis=1)
+            own_scores[part] = cosines.sum(axis=1, where=np.arange(width) == own[part, None])
         labels[scores == 0] = UNASSIGNED
-        return labels, rounded(scores)
+        return Cosines(labels, rounded(scores), rounded(own_scores), norms)
 
-    def _unit_weights(self, postings: Postings, count: int) -> tuple[Ints, Ints, Floats]:
-        """For each posting of a known term, in the order of the documents: the term's row, the document, the weight."""
+    def _unit_weights(self, postings: Postings, count: int) -> tuple[Ints, Ints, Floats, Floats]:
+        """The row, document and weight of each posting of a known term, by document; and each document's norm."""
         row_of = {term: row for row, term in enumerate(self.terms)}
         counts = postings.document_frequencies
         rows = np.array([row_of.get(term, -1) for term in postings.terms], np.intp).repeat(counts)
@@ -95,4 +116,4 @@ class Centroids:
         rows, documents = rows[known], postings.documents[known]
         weights = weights[known] * self.idf[rows]
         norms = document_norms(np.bincount(documents, weights**2, count), unknown_squares, self.documents)
-        return rows, documents, (weights / norms[documents]).astype(np.float32)
+        return rows, documents, (weights / norms[documents]).astype(np.float32), norms

@@ -1,7 +1,7 @@
 """From postings to clusters: fit a sample, then pass over every document."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints
+from docindex.clusters.algorithm.calibration import least_resemblance, sum_clusters
 from docindex.clusters.algorithm.centroids import UNASSIGNED, Centroids
 from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_clusters, rough_clusters, to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
@@ -46,6 +47,8 @@ class Fit:
     """The assigned documents in a random order that does not depend on the order in which they were added."""
     poor_score: float
     """A later document whose cosine is below this fits poorly."""
+    least_resemblance: float
+    """A later document that resembles no centroid so much joins none."""
 
 
 def fit(
@@ -73,26 +76,11 @@ def fit(
             weights = _fit_in_batches(documents, matrix, _batches(shuffled, lengths, k), k, options.seed, executor)
         report(2, 3)
         labels, scores = nearest_centroids(documents, weights, executor)
+        least = least_resemblance(documents, labels, sum_clusters(documents, labels, k), weights, options, shuffled)
     labels, order = _number_by_size(labels)
     centroids = Centroids(documents.terms, documents.idf, weights[:, order], documents.count)
     assigned = shuffled[labels[shuffled] != UNASSIGNED]
-    return Fit(labels, scores, centroids, assigned, _poor_score(matrix, labels[sample], len(order)))
-
-
-def recentre(
-    scan: Iterable[Postings], lengths: Ints, options: FitOptions, labels: Ints, screen: Screen | None = None
-) -> tuple[Centroids, Ints, Floats]:
-    """The centroids of documents whose clusters are known, then each document's nearest one and the cosine to it."""
-    assert options.k
-    with Spool() as spool, ThreadPoolExecutor(1) as executor:
-        documents = DocumentMatrix(scan, lengths, options, spool, screen)
-        sums, done = np.zeros((len(documents.terms), options.k + 1), np.float32), 0
-        for block in documents:
-            sums += sum_by_label(block, labels[done : done + block.shape[0]] - UNASSIGNED, options.k + 1)
-            done += block.shape[0]
-        weights = to_centroids(sums[:, 1:])
-        centroids = Centroids(documents.terms, documents.idf, weights, documents.count)
-        return centroids, *nearest_centroids(documents, weights, executor)
+    return Fit(labels, scores, centroids, assigned, _poor_score(matrix, labels[sample], len(order)), least)
 
 
 def _poor_score(matrix: Matrix, labels: Ints, k: int) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from docindex.arrays import NO_INTS, Floats, Ints, Mask, locate, run_starts
+from docindex.arrays import NO_INTS, Ints, Mask, locate, run_starts
 from docindex.clusters.algorithm.centroids import document_norms
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.shards import Shard, Shards, Spool
@@ -45,6 +45,8 @@ class DocumentMatrix:
         self._choose_terms(shards, is_ignored, low, high, options.max_terms)
         self._starts = shards.starts
         self._loaders: list[Callable[[], Any]] = []
+        self.norms = np.zeros(self.count, np.float32)
+        """What each row was divided by."""
         self.fingerprints = np.zeros(self.count, np.uint64)
         """Equal for documents that have the same terms equally often, and 0 for those that have none."""
         for shard, (start, end) in zip(shards, pairwise(shards.starts.tolist()), strict=True):
@@ -53,7 +55,9 @@ class DocumentMatrix:
             weights.data *= self.idf.take(weights.indices)
             weights.eliminate_zeros()
             self.fingerprints[start:end] = fingerprints(weights)
-            block = self._to_unit_length(weights, shards.squares[start:end] - known_squares)
+            unknown_squares = shards.squares[start:end] - known_squares
+            self.norms[start:end] = document_norms(row_sums(weights, weights.data**2), unknown_squares, self.count)
+            block = scale_rows(weights, self.norms[start:end])
             self._loaders.append(spool.put(block.data, block.indices, block.indptr))
 
     def __iter__(self) -> Iterator[Matrix]:
@@ -118,9 +122,6 @@ class DocumentMatrix:
         weights = log_weights(frequencies[known]).astype(np.float32)
         cells = rows[known].astype(np.int32), columns[known]
         return sparse.csr_array((weights, cells), shape=(count, len(self.terms)))
-
-    def _to_unit_length(self, block: Matrix, unknown_squares: Floats) -> Matrix:
-        return scale_rows(block, document_norms(row_sums(block, block.data**2), unknown_squares, self.count))
 
 
 def _shuffled(prints: Hashes, seed: int) -> Ints:

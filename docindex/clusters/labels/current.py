@@ -15,21 +15,21 @@ from docindex.clusters.assignment import filters_of
 from docindex.clusters.labels.wording import is_written_in, label_of
 from docindex.documents import full_text
 from docindex.engine.caches import per_commit
-from docindex.engine.membership import OUTSIDE, find_clustering, membership
+from docindex.engine.membership import OUTSIDE, clusters_of, find_clustering, membership
 from docindex.engine.snapshot import Snapshot
 from docindex.engine.term_lists import by_document, term_lists
 from docindex.results import WeightedTerm
 from docindex.search.request import Filters
 from docindex.segments.columns import Column
 from docindex.store import clusters
-from docindex.store.clusters import ClusterRow
 from docindex.store.documents import texts_of
 
 
 @per_commit
 def has_lost_documents(snapshot: Snapshot, name: str) -> bool:
     """False only if every document that the clustering's words came from is still there, unchanged."""
-    row = find_clustering(snapshot, name)
+    if (row := find_clustering(snapshot, name)).is_altered:
+        return True
     is_member = snapshot.live() if filters_of(row) == Filters() else membership(snapshot, name).clusters != OUTSIDE
     fitted = snapshot.numbers().searchsorted(row.last_number, "right")
     return bool(np.count_nonzero(is_member[:fitted]) != row.fitted_documents)
@@ -40,27 +40,22 @@ def current_terms(snapshot: Snapshot, name: str, cluster: int, n: int) -> list[W
     """The best n of the cluster's top terms that one of its members has."""
     if not has_lost_documents(snapshot, name):
         return _stored_terms(snapshot, name).get(cluster, [])[:n]
-    return list(islice(_terms_among(snapshot, name, cluster, snapshot.live()), n))
+    return list(islice(terms_among(snapshot, name, cluster, snapshot.live()), n))
 
 
 @per_commit
 def current_label(snapshot: Snapshot, name: str, cluster: int) -> str:
     if not has_lost_documents(snapshot, name):
-        return _stored_labels(snapshot, name)[cluster].label
+        return clusters_of(snapshot, name)[cluster].label
     return label_among(snapshot, name, cluster, snapshot.live())
 
 
 def label_among(snapshot: Snapshot, name: str, cluster: int, wanted: Mask) -> str:
     """The cluster's label in the words of its members in the wanted slots. A label that a person gave always stays."""
-    label, renamed = _stored_labels(snapshot, name)[cluster]
+    label, renamed, *_ = clusters_of(snapshot, name)[cluster]
     if renamed or all(_is_written(snapshot, name, cluster, wanted, term) for term in label.split(", ")):
         return label
-    return label_of(cluster, list(_terms_among(snapshot, name, cluster, wanted)))
-
-
-@per_commit
-def _stored_labels(snapshot: Snapshot, name: str) -> list[ClusterRow]:
-    return clusters.read_clusters(snapshot.session, find_clustering(snapshot, name).id)
+    return label_of(cluster, list(terms_among(snapshot, name, cluster, wanted)))
 
 
 @per_commit
@@ -68,7 +63,7 @@ def _stored_terms(snapshot: Snapshot, name: str) -> dict[int, list[WeightedTerm]
     return clusters.read_terms(snapshot.session, find_clustering(snapshot, name).id)
 
 
-def _terms_among(snapshot: Snapshot, name: str, cluster: int, wanted: Mask) -> Iterator[WeightedTerm]:
+def terms_among(snapshot: Snapshot, name: str, cluster: int, wanted: Mask) -> Iterator[WeightedTerm]:
     stored = _stored_terms(snapshot, name).get(cluster, [])
     return (one for one in stored if _is_written(snapshot, name, cluster, wanted, one.term))
 
@@ -81,7 +76,7 @@ def _is_written(snapshot: Snapshot, name: str, cluster: int, wanted: Mask, term:
         slot = numbers.searchsorted(number)
         if slot < len(numbers) and numbers[slot] == number and cluster_of[slot] == cluster and wanted[slot]:
             return True
-    slots = _slots_with_stems(snapshot, term)
+    slots = slots_with_stems(snapshot, term)
     slots = slots[(cluster_of[slots] == cluster) & wanted[slots]]
     slots = slots[snapshot.column(Column.LENGTHS)[slots].argsort(kind="stable")]
     for part in filter(len, np.split(slots, [1, 16])):  # The shortest document nearly always settles it.
@@ -93,7 +88,7 @@ def _is_written(snapshot: Snapshot, name: str, cluster: int, wanted: Mask, term:
     return False
 
 
-def _slots_with_stems(snapshot: Snapshot, term: str) -> Ints:
+def slots_with_stems(snapshot: Snapshot, term: str) -> Ints:
     """The live slots that have some form of each word of the term."""
     return reduce(np.union1d, [_slots_with(snapshot, one.all_terms(term)) for one in snapshot.analyzer.variants])
 

@@ -11,11 +11,14 @@ from matplotlib import font_manager
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from docindex.clusters.results import Cluster
+
 WIDTH, HEIGHT = 13.33, 7.5
 """In inches."""
 INK, FAINT, RULE = "#1f2933", "#616e7c", "#e4e7eb"
 
 _COLOURS = "#3b7dd8 #f28e2b #2fa36b #e15759 #8e6bc7 #1fa9b8 #d9a514 #d766a8 #9c755f #7fb03a #4b5ea6 #7d8b99"
+_OTHER_COLOUR = "#aab2bb"
 _FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Thai", "Malgun Gothic", "Microsoft YaHei", "Arial Unicode MS"]
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .*missing")
 
@@ -36,17 +39,26 @@ def render(draw: Callable[[Figure], None], file_format: str) -> Picture:
     return Picture(file.getvalue(), "" if file_format == "svg" else "".join(sorted(missing)))  # SVG holds text as text.
 
 
-def add_titles(figure: Figure, title: str, subtitle: str) -> None:
+def add_titles(figure: Figure, title: str, subtitle: str, scope: str) -> None:
+    """`scope` says which documents are drawn, if not all are."""
     figure.text(0.03, 0.925, ellipsize(title, 70), size=21, weight="bold")
     figure.text(0.03, 0.88, ellipsize(subtitle, 150), size=12, color=FAINT)
+    figure.text(0.03, 0.848, ellipsize(scope, 150), size=12, color=FAINT)
 
 
-def colour(cluster: int) -> str:
+def largest(clusters: list[Cluster], most: int) -> list[Cluster]:
+    """Up to `most` of the clusters, largest first. Other is always among them, and comes last."""
+    other = [cluster for cluster in clusters if cluster.cluster is None]
+    themes = sorted((cluster for cluster in clusters if cluster.cluster is not None), key=lambda one: -one.size)
+    return themes[: most - len(other)] + other
+
+
+def colour(cluster: int | None) -> str:
     colours = _COLOURS.split()
-    return colours[cluster % len(colours)]
+    return _OTHER_COLOUR if cluster is None else colours[cluster % len(colours)]
 
 
-def tint(cluster: int) -> tuple[float, float, float]:
+def tint(cluster: int | None) -> tuple[float, float, float]:
     red, green, blue = (0.88 + 0.12 * part for part in to_rgb(colour(cluster)))
     return red, green, blue
 

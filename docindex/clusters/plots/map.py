@@ -14,9 +14,11 @@ from threadpoolctl import threadpool_limits
 from docindex.arrays import Floats, Ints, starts_of
 from docindex.clusters.labels.sample import Sample
 from docindex.clusters.results import ClusterMap, Island, MapPoint
-from docindex.clusters.stored import StoredClustering
-from docindex.engine.caches import per_commit
+from docindex.clusters.stored import StoredClustering, shown_number
+from docindex.engine.caches import per_commit_bounded
+from docindex.engine.membership import OUTSIDE
 from docindex.engine.snapshot import Snapshot
+from docindex.search.request import Filters
 from docindex.segments.weights import smooth_idf
 from docindex.similarity.sparse import Matrix, scramble, sum_by_label, unit_rows, with_values
 
@@ -30,11 +32,11 @@ _CLEARING = 0.55
 """A seat is a point where a dot may lie. For each dot, so many in the island's middle stay free for the label."""
 
 
-@per_commit
-def map_of(snapshot: Snapshot, name: str) -> ClusterMap:
-    """The map of a clustering as it is now, from a sample of its members."""
-    stored = StoredClustering(snapshot, name)
-    members = np.flatnonzero(stored.membership.clusters >= 0)
+@per_commit_bounded(size_of=lambda drawn: 1_000 * len(drawn.points))
+def map_of(snapshot: Snapshot, name: str, filters: Filters) -> ClusterMap:
+    """The map of a clustering as it is now, from a sample of its members that pass. Other is an island too."""
+    stored = StoredClustering(snapshot, name, filters)
+    members = np.flatnonzero(stored.membership.clusters != OUTSIDE)
     if not len(members):
         return ClusterMap([], [], 0.0, 0.0)
     clusters, islands, sizes = np.unique(stored.membership.clusters[members], return_inverse=True, return_counts=True)
@@ -43,11 +45,14 @@ def map_of(snapshot: Snapshot, name: str) -> ClusterMap:
     with threadpool_limits(1):
         points, discs, dot_radius, height = _arrange(_tfidf(sample), islands[chosen])
     openings = [text[len(row.title or "") :].lstrip()[:_OPENING] for row, text in zip(rows, sample.texts, strict=True)]
-    dots = zip(rows, openings, clusters[islands[chosen]].tolist(), points.tolist(), strict=True)
-    outlines = zip(clusters.tolist(), sizes.tolist(), discs.tolist(), strict=True)
+    dots = zip(rows, openings, map(shown_number, clusters[islands[chosen]].tolist()), points.tolist(), strict=True)
+    outlines = sorted(zip(clusters.tolist(), sizes.tolist(), discs.tolist(), strict=True), key=lambda one: one[0] < 0)
     return ClusterMap(
         [MapPoint(row.id, row.source, row.title, opening, cluster, x, y) for row, opening, cluster, (x, y) in dots],
-        [Island(cluster, size, stored.label(cluster), *disc) for cluster, size, disc in outlines],
+        [
+            Island(shown_number(n), size, stored.label(n), x, y, radius, clearing, stored.key(n))
+            for n, size, (x, y, radius, clearing) in outlines
+        ],
         dot_radius,
         height,
     )

@@ -7,8 +7,9 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from docindex.clusters.plots.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, ellipsize, tint
-from docindex.clusters.results import ClusterMap, Island
+from docindex.clusters.notices import shown_mean
+from docindex.clusters.plots.drawing import FAINT, HEIGHT, WIDTH, add_titles, colour, ellipsize, largest, tint
+from docindex.clusters.results import Cluster, ClusterMap, Clusters, Island
 from docindex.phrasing import plural
 
 _LISTED = 20
@@ -17,16 +18,19 @@ _LETTER_WIDTH = 0.72
 _SMALLEST_TEXT, _LARGEST_TEXT = 6, 14
 
 
-def draw_map(cluster_map: ClusterMap, figure: Figure) -> None:
-    total, dots = sum(island.size for island in cluster_map.islands), len(cluster_map.points)
+def draw_map(cluster_map: ClusterMap, clusters: Clusters, mean: str | None, scope: str, figure: Figure) -> None:
+    """`mean` is the field of which the clusters have their means."""
+    filled = [cluster for cluster in clusters.with_other() if cluster.size]
+    total, dots = sum(cluster.size for cluster in filled), len(cluster_map.points)
     sample = "" if dots == total else f", in a sample of {dots:,}"
     add_titles(
         figure,
-        f"{plural(len(cluster_map.islands), 'theme')} in {plural(total, 'document')}",
+        f"{plural(len(filled) - bool(clusters.other), 'theme')} in {plural(total, 'document')}",
         f"Each dot is a document{sample}. Themes that use similar words lie close together.",
+        scope,
     )
-    _draw_islands(figure.add_axes((0.03, 0.04, 0.6, 0.8)), cluster_map)
-    _draw_sizes(figure.add_axes((0.67, 0.04, 0.3, 0.8)), cluster_map.islands)
+    _draw_islands(figure.add_axes((0.03, 0.03, 0.6, 0.8)), cluster_map)
+    _draw_sizes(figure.add_axes((0.67, 0.03, 0.3, 0.8)), filled, mean)
 
 
 def _draw_islands(axes: Axes, cluster_map: ClusterMap) -> None:
@@ -53,17 +57,22 @@ def _name_island(axes: Axes, island: Island, width: float) -> None:
     axes.text(island.x, island.y, text, size=size, weight="bold", ha="center", va="center", bbox=box)
 
 
-def _draw_sizes(axes: Axes, islands: list[Island]) -> None:
-    listed, total = sorted(islands, key=lambda island: -island.size)[:_LISTED], sum(island.size for island in islands)
-    rows = max(len(listed) + (len(islands) > _LISTED), 8)
-    spare, size = (rows - len(listed)) / 2 * (len(islands) <= _LISTED), 11.5 if rows <= 12 else 9
+def _draw_sizes(axes: Axes, clusters: list[Cluster], mean: str | None) -> None:
+    listed, total = largest(clusters, _LISTED), sum(cluster.size for cluster in clusters)
+    rows, most = max(len(listed) + (len(clusters) > _LISTED), 8), max(cluster.size for cluster in listed)
+    spare, size = (rows - len(listed)) / 2 * (len(clusters) <= _LISTED), 11.5 if rows <= 12 else 9
+    width = 1 if mean is None else 0.82
     axes.set(xlim=(0, 1), ylim=(rows - spare, -spare))
     axes.set_axis_off()
-    for row, island in enumerate(listed):
-        axes.text(0, row + 0.5, ellipsize(island.label, int(380 / size)), size=size, va="bottom")
-        share = f"{island.size:,} · {island.size / total:.0%}"
-        axes.text(1, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=FAINT)
-        lengths = [1, island.size / listed[0].size]
-        axes.barh(row + 0.68, lengths, 0.2, color=[tint(island.cluster), colour(island.cluster)])
-    if len(islands) > _LISTED:
-        axes.text(0, _LISTED + 0.7, f"and {len(islands) - _LISTED} smaller", size=size, color=FAINT)
+    for row, cluster in enumerate(listed):
+        axes.text(0, row + 0.5, ellipsize(cluster.label, int((480 * width - 100) / size)), size=size, va="bottom")
+        share = f"{cluster.size:,} · {cluster.size / total:.0%}"
+        axes.text(width, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=FAINT)
+        lengths = [width, width * cluster.size / most]
+        axes.barh(row + 0.68, lengths, 0.2, color=[tint(cluster.cluster), colour(cluster.cluster)])
+        if mean is not None:
+            axes.text(1, row + 0.78, shown_mean(cluster.mean), size=size, weight="bold", va="bottom", ha="right")
+    if mean is not None:
+        axes.text(1, 0, f"mean {ellipsize(mean, 30)}", size=size - 1, va="bottom", ha="right", color=FAINT)
+    if len(clusters) > _LISTED:
+        axes.text(0, _LISTED + 0.7, f"and {len(clusters) - _LISTED} smaller", size=size, color=FAINT)

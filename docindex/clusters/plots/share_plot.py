@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from docindex.clusters.breakdown import Breakdown
-from docindex.clusters.plots.drawing import FAINT, add_titles, colour, ellipsize, tint
-from docindex.clusters.results import Cluster
+from docindex.clusters.notices import shown_mean
+from docindex.clusters.plots.drawing import FAINT, add_titles, colour, ellipsize, largest, tint
+from docindex.clusters.results import Clusters, ClusterShare
 from docindex.phrasing import plural
 
 _PANELS = 20
@@ -17,16 +18,18 @@ _BARS = 30
 """In all the rows of panels together."""
 
 
-def draw_shares(clusters: list[Cluster], breakdown: Breakdown, figure: Figure) -> None:
-    shown = sorted(clusters, key=lambda cluster: -cluster.size)[:_PANELS]
+def draw_shares(breakdown: Breakdown, clusters: Clusters, mean: str | None, scope: str, figure: Figure) -> None:
+    """`mean` is the field of which the clusters and their shares have their means."""
+    shown = largest(clusters.with_other(), _PANELS)
     columns = math.ceil(math.sqrt(len(shown))) if len(shown) > 3 else len(shown)
     rows = math.ceil(len(shown) / columns)
-    figure.set_layout_engine("constrained", rect=(0.025, 0.02, 0.95, 0.82), hspace=0.08, wspace=0.04)
+    figure.set_layout_engine("constrained", rect=(0.025, 0.02, 0.95, 0.81), hspace=0.08, wspace=0.04)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, cluster in zip(panels, shown, strict=False):
-        axes.set_title(
-            ellipsize(cluster.label, 110 // columns), loc="left", fontsize=12 - columns / 2, fontweight="bold"
-        )
+        average = "" if mean is None else f"mean {shown_mean(cluster.mean)}"
+        title = ellipsize(cluster.label, 110 // columns - len(average))
+        axes.set_title(title, loc="left", fontsize=12 - columns / 2, fontweight="bold")
+        axes.set_title(average, loc="right", fontsize=12 - columns / 2, color=FAINT)
         if breakdown.days:
             note = _draw_series(axes, breakdown, cluster.cluster, ticks=max(2, 12 // columns))
         else:
@@ -34,12 +37,16 @@ def draw_shares(clusters: list[Cluster], breakdown: Breakdown, figure: Figure) -
     for index in range(len(shown), len(panels)):
         panels[index].set_visible(False)
         panels[index - columns].tick_params(labelbottom=True)
-    part = f" The {len(shown)} largest of {len(clusters)} themes." if len(shown) < len(clusters) else ""
+    themes = len(shown) - bool(clusters.other)
+    part = f" The {themes} largest of {len(clusters)} themes." if themes < len(clusters) else ""
+    part += "" if mean is None else f" Means are of {mean}."
     caption = breakdown.caption
-    add_titles(figure, f"Themes by {caption}", f"Each theme's share of the documents for each {caption}.{part}{note}")
+    add_titles(
+        figure, f"Themes by {caption}", f"Each theme's share of the documents for each {caption}.{part}{note}", scope
+    )
 
 
-def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int, ticks: int) -> str:
+def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int | None, ticks: int) -> str:
     """Draw a cluster's share over time, to scale, and return a note for the subtitle."""
     days, values = np.array(breakdown.days), breakdown.shares[cluster][: len(breakdown.days)]
     shares, totals = np.array([value.share for value in values]), np.array(breakdown.totals[: len(days)])
@@ -54,17 +61,23 @@ def _draw_series(axes: Axes, breakdown: Breakdown, cluster: int, ticks: int) -> 
     return " Hollow points rest on few documents." * bool(thin.any())
 
 
-def _draw_bars(axes: Axes, breakdown: Breakdown, cluster: int, bars: int) -> str:
+def _draw_bars(axes: Axes, breakdown: Breakdown, cluster: int | None, bars: int) -> str:
     """Draw a cluster's share of each of the first values, and return a note for the subtitle."""
     values = breakdown.shares[cluster][:bars]
     names = ["(none)" if value.value is None else ellipsize(str(value.value), 24) for value in values]
     drawn = axes.barh(range(len(values)), [value.share for value in values], color=colour(cluster), height=0.65)
-    axes.bar_label(drawn, [f"{value.share:.0%}" for value in values], padding=3, size=9, color=FAINT)
+    axes.bar_label(drawn, list(map(_bar_label, values)), padding=3, size=9, color=FAINT)
     axes.set_yticks(range(len(values)), names)
-    axes.set(ylim=(len(values) - 0.4, -0.6), xmargin=0.15, xticks=[])
+    axes.set(
+        ylim=(len(values) - 0.4, -0.6), xmargin=0.15 if all(value.mean is None for value in values) else 0.5, xticks=[]
+    )
     axes.spines.bottom.set_visible(False)
     left_out = len(breakdown.totals) - len(values)
     return f" Left out: {plural(left_out, 'more value')}." * bool(left_out)
+
+
+def _bar_label(value: ClusterShare) -> str:
+    return f"{value.share:.0%}" + ("" if value.mean is None else f" · mean {shown_mean(value.mean)}")
 
 
 def _spaced(days: np.ndarray, most: int) -> np.ndarray:

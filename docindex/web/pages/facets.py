@@ -46,7 +46,10 @@ def facets(
         if name in field_names:
             yield name, [_of_field(state, name, each) for each in shown]
         elif name == "cluster":
-            yield "theme", [_of_cluster(state, clusters[int(each.value)], each.count) for each in shown]
+            yield (
+                "theme",
+                [_of_cluster(state, clusters[int(each.value)], each.count) for each in shown if each.value != "other"],
+            )
         elif len(shown) > 1 or state.source:
             yield name, [_of_source(state, str(each.value), each.count) for each in shown]
 
@@ -55,7 +58,7 @@ def themes_offered(counts: Mapping[str, list[ValueCount]], fields: list[Field]) 
     """The clusters that `facets` has choices for."""
     if any(field.name == "cluster" for field in fields):
         return []
-    return [int(each.value) for each in _shown(counts.get("cluster", []), by_count=True)]
+    return [int(each.value) for each in _shown(counts.get("cluster", []), by_count=True) if each.value != "other"]
 
 
 def applied(state: SearchState, clusters: dict[int, Cluster]) -> Iterator[Choice]:

@@ -57,7 +57,7 @@ def results(index: Index, asked: SearchState) -> Response:
         problem=None,
         found=found,
         applied=list(facets.applied(asked, clusters)),
-        themes=[theme and clusters[theme.cluster] for theme in themes],
+        themes=[theme and clusters[theme.cluster or 0] for theme in themes],
         facets=list(facets.facets(asked, found.facets, fields, clusters)),
         fields=fields,
         pages=-(-(min(max(found.total, found.reached), MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),

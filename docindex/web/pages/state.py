@@ -28,7 +28,7 @@ class PageState(InClustering):
             if not names:
                 return {}
             self.clustering = names[0]
-        return {cluster.cluster: cluster for cluster in reader.cluster_list(name=self.clustering)}
+        return {one.cluster: one for one in reader.cluster_list(name=self.clustering) if one.cluster is not None}
 
     def themes_of(self, reader: Reader, documents: Sequence[Hit | StoredDocument]) -> list[Cluster | None]:
         if not (clusters := self.clusters(reader)):
@@ -50,7 +50,7 @@ class SearchState(PageState, Filtered):
         labels = reader.cluster_labels(
             numbers, name=self.clustering, where=self.where, any_of=self.any or None, source=self.source
         )
-        return {number: replace(clusters[number], label=label) for number, label in labels.items()}
+        return {number: replace(clusters[number], label=labels[number]) for number in numbers}
 
     def url(self, **changes: object) -> str:
         """The URL of this search with some parameters changed. It leads to the first page unless `page` is one."""

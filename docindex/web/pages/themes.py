@@ -34,7 +34,7 @@ def overview(index: Index, asked: _Overview) -> Response:
             runs=reader.cluster_runs(),
             total=sum(cluster.size for cluster in clusters.values()),
             clusters=clusters,
-            themes=[(theme, _typical(reader, theme.cluster, name)) for theme in shown],
+            themes=[(theme, _typical(reader, theme.key, name)) for theme in shown],
             map=reader.cluster_map(name=name) if clusters else None,
             heading_of=headings.heading_of,
             lettering=_lettering,
@@ -50,7 +50,7 @@ def show(index: Index, asked: _Theme) -> Response:
     return page("theme.html", state=asked, theme=theme, listed=listed)
 
 
-def _typical(reader: Reader, cluster: int, name: str) -> list[headings.Listed]:
+def _typical(reader: Reader, cluster: str, name: str) -> list[headings.Listed]:
     return list(map(headings.with_opening, reader.cluster_show(cluster, n=3, name=name, full=True).documents))
 
 

@@ -1,0 +1,84 @@
+"""How much a later document must resemble a cluster in order to join it.
+
+Fitted documents are measured as though each had come after the fit: with its words taken out of the vocabulary's
+counts and out of its centroid. The bar lies where few of them would have fallen short, as in conformal prediction,
+so it follows the collection's language, length and variety with no setting.
+"""
+
+import numpy as np
+
+from docindex.arrays import Floats, Ints
+from docindex.clusters.algorithm.centroids import UNASSIGNED, resemblance
+from docindex.clusters.algorithm.matrix import DocumentMatrix
+from docindex.clusters.algorithm.options import FitOptions
+from docindex.segments.weights import smooth_idf
+from docindex.similarity.sparse import Matrix, row_numbers, row_sums, with_values
+
+POWER = 0.6
+"""A centroid's weights are about this power of the sums of its members' weights."""
+
+_TURNED_AWAY = 0.04
+"""The share of ordinary later documents that join no cluster."""
+_MEASURED_DOCUMENTS = 5_000
+_MEASURED_WORDS = 1_000_000
+
+
+def sum_clusters(documents: DocumentMatrix, labels: Ints, k: int) -> Floats:
+    """For each term and cluster, the sum over the rows with that label. Unassigned rows are left out."""
+    sums, done = np.zeros((len(documents.terms), k + 1), np.float32), 0
+    for block in documents:
+        own = np.repeat(labels[done : done + block.shape[0]] - UNASSIGNED, np.diff(block.indptr))
+        np.add.at(sums.reshape(-1), block.indices * np.intp(k + 1) + own, block.data)
+        done += block.shape[0]
+    return sums[:, 1:]
+
+
+def least_resemblance(
+    documents: DocumentMatrix, labels: Ints, sums: Floats, centroids: Floats, options: FitOptions, shuffled: Ints
+) -> float:
+    """The resemblance that nearly all the labelled rows would have reached, had each come after the fit."""
+    rows, copies = _distinct_sample(documents, shuffled[labels[shuffled] != UNASSIGNED])
+    if not len(rows):
+        return 0.0
+    matrix = documents.take(rows)
+    unseen, norms = _as_if_unseen(documents, matrix, copies, options)
+    cosines = unseen @ centroids
+    cosines[np.arange(len(rows)), labels[rows]] = _to_the_rest(matrix, unseen, labels[rows], copies, sums, centroids)
+    measured = np.sort(resemblance(cosines.max(axis=1), documents.norms[rows] * norms))
+    # A new document falls below the r-th lowest of n with a chance of r / (n + 1). Few documents give a rank under 1.
+    return round(float(np.interp(_TURNED_AWAY * (len(rows) + 1), np.arange(len(rows) + 1), [0, *measured])), 7)
+
+
+def _distinct_sample(documents: DocumentMatrix, shuffled: Ints) -> tuple[Ints, Ints]:
+    """The first rows that differ, and how many copies there are of each, itself included."""
+    _, firsts, copies = np.unique(documents.fingerprints[shuffled], return_index=True, return_counts=True)
+    chosen = np.argsort(firsts)[:_MEASURED_DOCUMENTS]
+    words = (documents.norms[shuffled[firsts[chosen]]] / smooth_idf(1, documents.count)) ** 2
+    chosen = chosen[: max(np.cumsum(words).searchsorted(_MEASURED_WORDS), _MEASURED_DOCUMENTS // 10)]
+    return shuffled[firsts[chosen]], copies[chosen]
+
+
+def _as_if_unseen(
+    documents: DocumentMatrix, matrix: Matrix, copies: Ints, options: FitOptions
+) -> tuple[Matrix, Floats]:
+    """The unit rows by the idf and the vocabulary that the other documents would give, and how much each norm grew."""
+    count, idf, rows = documents.count, documents.idf[matrix.indices], row_numbers(matrix)
+    frequencies = np.round((count + 1) / np.exp(idf - 1) - 1) - copies[rows]  # This undoes `smooth_idf`.
+    is_known = frequencies >= options.limits.bounds(count)[0]
+    weights = matrix.data / idf * smooth_idf(np.where(is_known, frequencies, 1), count)
+    if options.ngrams > 1:  # An unknown word counts toward a document's norm, and an unknown phrase does not.
+        weights *= is_known | np.array([" " not in term for term in documents.terms])[matrix.indices]
+    norms = np.sqrt((1 + row_sums(matrix, weights**2 - matrix.data**2)).clip(min=1e-6))
+    return with_values(matrix, (weights * is_known / norms[rows]).astype(np.float32)), norms
+
+
+def _to_the_rest(matrix: Matrix, unseen: Matrix, labels: Ints, copies: Ints, sums: Floats, centroids: Floats) -> Floats:
+    """Each unseen row's cosine to the centroid that its cluster would have without the row and its copies."""
+    rows = row_numbers(matrix)
+    cells = matrix.indices, labels[rows]
+    left = 1 - matrix.data * copies[rows] / sums[cells]
+    whole = centroids[cells]
+    rest = whole * np.where(left > 1e-4, left, 0) ** POWER
+    lengths = np.sqrt((1 - row_sums(matrix, whole**2 - rest**2)).clip(min=0.01))
+    cosines: Floats = row_sums(matrix, unseen.data * rest) / lengths
+    return cosines
