@@ -18,6 +18,7 @@ from docindex.documents import full_text
 from docindex.engine.snapshot import Snapshot
 from docindex.segments.columns import Column
 from docindex.similarity.sparse import Matrix
+from docindex.store.documents import texts_of
 
 _MIN_CHARACTERS = 2_000
 _SCREENED_DOCUMENTS, _SCREENED_WORDS, _SCREENED_CHARACTERS = 5_000, 80_000, 600_000
@@ -65,8 +66,7 @@ class Sample:
     def read(cls, snapshot: Snapshot, slots: Ints, characters: int, ignore: Sequence[str] = ()) -> Self:
         """The documents in these slots, with their titles. Long texts are cut, to about `characters` in all."""
         limit, analyzer = max(_MIN_CHARACTERS, characters // len(slots)), snapshot.analyzer
-        rows = (row for batch in snapshot.row_batches(slots, text=True) for row in batch)
-        texts, markup = [full_text(row.title, _both_ends(row.text, limit)) for row in rows], MarkupRemover(ignore)
+        texts, markup = _read_texts(snapshot, slots, limit), MarkupRemover(ignore)
         clean_texts = list(map(markup.clean, texts))
         runs = [[*readable_words(text, analyzer), BREAK] for text in clean_texts]
         numbers = {BREAK: 0}
@@ -102,6 +102,14 @@ def ignored_terms(snapshot: Snapshot, slots: Ints, ignore: Sequence[str], shuffl
     doubt = _DOUBT * (len(sample.texts) < len(shuffled))
     mostly_noise = {term for term, count in noise.items() if count >= _NOISE_SHARE * (count + clean[term] + doubt)}
     return mostly_noise | _terms_of(ignore, analyzer)
+
+
+def _read_texts(snapshot: Snapshot, slots: Ints, limit: int) -> list[str]:
+    """It reads only columns that every format has, since an upgrade needs it before it alters the table."""
+    numbers = snapshot.numbers()
+    rows = (row for some in snapshot.batches(slots) for row in texts_of(snapshot.session, numbers[some].tolist()))
+    texts = {number: full_text(title, _both_ends(text, limit)) for number, title, text in rows}
+    return [texts[number] for number in numbers[slots].tolist()]
 
 
 def _both_ends(text: str, limit: int) -> str:
