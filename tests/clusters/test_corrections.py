@@ -33,7 +33,7 @@ def test_a_merge_takes_members_terms_keys_and_later_documents(fitted, open_index
     fitted.add(about("baking", 2, "new") + about("sailing", 1, "new") + about("chess"))
     assert [teammate.count(cluster=name).total for name in (0, birds, baking, "2", "other")] == [23, 23, 23, 7, 1]
     with pytest.raises(NotFoundError, match=r"no cluster 1\. The clusters are 0, 2"):
-        teammate.count(cluster=1).total
+        teammate.count(cluster=1)
 
 
 def test_a_split_takes_members_terms_and_later_documents(fitted):
@@ -136,7 +136,7 @@ def test_a_refit_names_the_merges_and_splits_that_it_undoes(index):
     [warning] = index.cluster_fit(k=3).warnings
     assert ('merge that made "Outdoors" is not kept' in warning, index.count(cluster=birds).total) == (True, 30)
     with pytest.raises(NotFoundError, match="has gone"):
-        index.count(cluster=sailing).total
+        index.count(cluster=sailing)
 
     baking = index.cluster_list()[1].key
     index.cluster_merge(0, 1, 2)
