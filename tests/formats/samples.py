@@ -43,17 +43,18 @@ def word_paragraph(text, style="Normal"):
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'
 
 
-def docx(body, prolog="", targets=()):
+def docx(body, prolog="", targets=(), parts=()):
     return archive(
         {
             "[Content_Types].xml": "<Types/>",
             "word/document.xml": f'{prolog}<w:document xmlns:w="{WORD}"><w:body>{body}</w:body></w:document>',
             "word/_rels/document.xml.rels": relations(*targets),
+            **dict(parts),
         }
     )
 
 
-def pptx(*slides, targets=()):
+def pptx(*slides, targets=(), parts=()):
     """Each slide is a title and a text."""
     spaces = (
         'xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main" '
@@ -78,14 +79,15 @@ def pptx(*slides, targets=()):
             f"<p:sld {spaces}><p:cSld><p:spTree>{shapes}</p:spTree></p:cSld></p:sld>"
         )
         members[f"ppt/slides/_rels/slide{number}.xml.rels"] = relations(*targets)
-    return archive(members)
+    return archive(members | dict(parts))
 
 
-def open_document(kind, body):
+def open_document(kind, body, styles=""):
     names = {"office": "office", "text": "text", "table": "table", "draw": "drawing", "presentation": "presentation"}
     spaces = " ".join(f'xmlns:{prefix}="{OPEN_DOCUMENT}:{name}:1.0"' for prefix, name in names.items())
     content = (
         f'<office:document-content {spaces} xmlns:xlink="http://www.w3.org/1999/xlink">'
+        f"<office:automatic-styles>{styles}</office:automatic-styles>"
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
     )
     manifest = f'<manifest:manifest xmlns:manifest="{OPEN_DOCUMENT}:manifest:1.0"/>'

@@ -2,7 +2,7 @@ import json
 from bisect import bisect_right
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docindex.formats.files import read_content
@@ -76,7 +76,6 @@ PHRASES = phrases("tea", "Grüße", "黒猫", "𠮷野")
 @settings(derandomize=True, max_examples=20, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 2), PHRASES, PHRASES), max_size=5))
 def test_offsets_point_at_the_titles(name, sections):
-    assume(name != "a.rtf" or "𠮷" not in str(sections))  # xberg drops the surrogate pairs of RTF.
     sections = [(1, "Start", "tea"), *sections]
     content = read(name, WRITERS[name](sections))
     assert content.text == "\n\n".join(f"{title}\n\n{body}" for _, title, body in sections)

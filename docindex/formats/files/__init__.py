@@ -95,7 +95,8 @@ def _suffix(name: str) -> str:
 
 
 def _is_mail(suffix: str, data: bytes) -> bool:
-    return suffix in _MAILS or (suffix == ".msg" and data.startswith(COMPOUND))
+    is_saved_page = suffix in (".doc", ".xls") and b"multipart/related" in data[:2048]  # As wikis export "to Word".
+    return is_saved_page or suffix in _MAILS or (suffix == ".msg" and data.startswith(COMPOUND))
 
 
 def _from_mail(data: bytes, suffix: str, options: Options, allow_secrets: bool) -> Content:

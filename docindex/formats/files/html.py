@@ -33,20 +33,22 @@ _MARKS = (
     | dict.fromkeys(["summary", "text", "textarea", "tr"], _LINE_MARK)
     | dict.fromkeys(["td", "th"], _CELL_MARK)
 )
-_BREAKS = re.compile("[\x01-\x03][\x01-\x03 ]*")
+_BREAKS = re.compile("([\x01-\x03][\x01-\x03 ]*)")
 _BLOCKS_IN_CODE = re.compile(f"\n?{_PARAGRAPH_MARK}+\n?")
 _MARKS_IN_CODE = str.maketrans({_LINE_MARK: LINE, _CELL_MARK: CELL, SUPERSCRIPT: ""})
 _RUBY = re.compile(f"{_RUBY_START}([^{_RUBY_START}{_RUBY_END}]*){_RUBY_END}|[{_RUBY_START}{_RUBY_END}]")
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _REGION_TAGS = {*_HEADING_LEVELS, "pre"}
+_LIST_TAGS = {"div", "dl", "ol", "table", "ul"}
 _MARKED_TAGS = {*_MARKS, *_REGION_TAGS, "sup", "rt", "input", "del", "mi", "mn", "mtext"}
 _TOP_TAGS = "head", "body"
 """Elsewhere, a `<title>` is the tooltip of a drawing."""
 _NAVIGATION_CLASS = re.compile(r"\b(?:toc|toctree|(?:short)?contents|header|nav|menu|(?:gen)?index(?:table)?)\b")
 _CONTAINER_TAG = re.compile(r"<(/?)(?:article|blockquote|div|dl|ol|section|table|ul)[\s>]", re.IGNORECASE)
-_EMPTY_TAG = re.compile(r"<(script|style|title|iframe|textarea|a(?= id=| name=))\b([^<>]*)/>")
+_EMPTY_TAG = re.compile(
+    r"<(script|style|title|iframe|textarea|a(?= id=| name=)|(?:span|div)(?= style| hidden))\b([^<>]*)/>"
+)
 """XHTML closes these at once, where HTML's rules would leave them open and lose the text after them."""
-_EMPTY_XHTML_TAG = re.compile(r"<(?!br\b)([a-z][a-z0-9]*+)((?:\s[^<>]*)?)/>")
 _BUTTONS_AND_BOXES = {"text", "search", "email", "tel", "url", "number", "date", "submit", "button", "reset"}
 """The types of `<input>` that show their value."""
 
@@ -68,8 +70,7 @@ def add_html(markup: str, builder: ContentBuilder, *, has_anchors: bool = True) 
 
     if markup.count("<") > MAX_HTML_NESTING and _depth(markup) > MAX_HTML_NESTING:
         raise InputError(f"it is nested more than {MAX_HTML_NESTING:,} levels deep")
-    empty_tag = _EMPTY_XHTML_TAG if markup.startswith("<?xml") else _EMPTY_TAG
-    page = LexborHTMLParser(empty_tag.sub(r"<\1\2></\1>", markup))
+    page = LexborHTMLParser(_EMPTY_TAG.sub(r"<\1\2></\1>", markup))
     title = next((one.text().strip() for one in page.tags("title") if one.parent and one.parent.tag in _TOP_TAGS), None)
     if page.body:
         remove_unseen(page, markup)
@@ -81,12 +82,16 @@ def add_html(markup: str, builder: ContentBuilder, *, has_anchors: bool = True) 
 def _mark(body: Any) -> list[str | None]:
     """Marks the breaks, headings, code and navigation in the tree. Returns the anchor of each heading."""
     nodes = [(node, tag) for node in body.traverse() if (tag := node.tag) in _MARKED_TAGS]
-    regions = [(node, tag if tag in _REGION_TAGS else "nav") for node, tag in nodes if _is_region(node, tag)]
+    regions = [
+        (node, tag if tag in _REGION_TAGS else "nav")
+        for node, tag in nodes
+        if tag in _REGION_TAGS or (tag in _LIST_TAGS and _is_navigation(node, tag))
+    ]
     anchors = [_anchor(node) for node, tag in regions if tag in _HEADING_LEVELS]
     for node, tag in nodes:
         if mark := _MARKS.get(tag):
             node.insert_before(mark)
-            if tag != "br":
+            if tag not in ("br", "td", "th", "tr"):  # No text can come between the cells of a table.
                 node.insert_after(mark)
         elif tag not in _REGION_TAGS:
             _mark_inline(node, tag)
@@ -109,10 +114,8 @@ def _mark_inline(node: Any, tag: str) -> None:
         node.insert_after(" ")
 
 
-def _is_region(node: Any, tag: str) -> bool:
-    """Whether the node is a heading, code, or navigation: a list of links, or mostly links and named as navigation."""
-    if tag not in ("div", "dl", "ol", "table", "ul"):
-        return tag in _REGION_TAGS
+def _is_navigation(node: Any, tag: str) -> bool:
+    """Whether the node is a list of links, or is mostly links and named as navigation."""
     is_named = bool(_NAVIGATION_CLASS.search(node.attrs.get("class") or ""))
     is_outer_list = tag in ("ol", "ul") and node.parent.tag != "li"
     if not (is_named or is_outer_list) or not (links := node.css("a[href]")):
@@ -164,12 +167,9 @@ def _code(marked: str) -> str:
 
 def _prose(marked: str) -> str:
     """The text with one space for each run of white space, as a browser shows it, and with breaks for the marks."""
-    text = " ".join(without_superscript_marks(marked).split())
-    return _BREAKS.sub(_strongest_break, text).replace(" \n", "\n").replace(" \t", "\t").strip()
-
-
-def _strongest_break(marks: re.Match[str]) -> str:
-    return PARAGRAPH if _PARAGRAPH_MARK in marks[0] else LINE if _LINE_MARK in marks[0] else CELL
+    parts = _BREAKS.split(" ".join(without_superscript_marks(marked).split()))
+    parts[1::2] = [PARAGRAPH if _PARAGRAPH_MARK in run else LINE if _LINE_MARK in run else CELL for run in parts[1::2]]
+    return "".join(parts).replace(" \n", "\n").replace(" \t", "\t").strip()
 
 
 def _depth(markup: str) -> int:

@@ -27,6 +27,7 @@ _EMPHASIS = "\0"
 """Stands for each end of emphasis until its paragraph is whole. The parser leaves no NUL in the text."""
 _PRODUCT = re.compile(r"\0(?<=[A-Za-z0-9].)([^\0]*)\0(?=[A-Za-z0-9])")
 """2*3*4 is a product, although CommonMark sees emphasis in it."""
+_BARE_EVENTS = {"SoftBreak": ("Text", LINE), "HardBreak": ("Text", LINE), "Rule": ("End", "Paragraph")}
 _INLINE = {"Strong", "Strikethrough", "Image"}
 _AFTER = {"Item": LINE, "TableCell": CELL, "TableHead": LINE, "TableRow": LINE}
 """The separator after each kind of block that is not a paragraph of its own."""
@@ -75,7 +76,7 @@ class _Reader:
         """
         parts = self._parts
         for event in events:
-            kind, value = ("Text", "\n") if type(event) is str else event.popitem()  # A line's end, or a rule.
+            kind, value = _BARE_EVENTS[event] if type(event) is str else event.popitem()
             if kind in ("Text", "Code", "Html"):
                 parts.append(value)
             elif value == "Emphasis" and kind in ("Start", "End"):

@@ -24,8 +24,8 @@ MAX_PIXELS = 36_000_000
 GIVE_OCR = "if it is a scan, give --ocr"
 
 _FORMATS = "PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "PPM"
-_SMALL_PIXELS = 2_500_000
-"""A picture of fewer is doubled in size, since the type on a screen is too small for Tesseract."""
+_SMALL_TYPE = 16
+"""In pixels of a word's height. Smaller type, as on a screen, is read better if it is enlarged. Larger type is not."""
 _PAGE_SECONDS = 600
 _SURE, _DOUBTFUL = 70, 40
 """In percent. A page below the first may be turned or in another script. A line below the second is noise."""
@@ -49,6 +49,7 @@ _FALSE_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
 class _Word(NamedTuple):
     line: tuple[str, ...]
     """The numbers of its block, paragraph and line."""
+    height: int
     confidence: float
     text: str
 
@@ -66,7 +67,10 @@ def read_picture(picture: "Image", language: str) -> str:
     """`language` is the index's."""
     codes = list(dict.fromkeys(_CODES.get(name, "eng") for name in language.split(",")))
     words = _recognise(picture, codes)
-    if words and _confidence(words) < _SURE:
+    is_small = 2 * sum(word.height < _SMALL_TYPE for word in words) >= len(words)
+    if is_small and 8 * math.prod(picture.size) <= MAX_PIXELS:
+        words = _recognise(picture := _scaled(picture, 2), codes)
+    if _confidence(words) < _SURE:
         angle, script = _orientation(picture)
         if angle or script:
             again = _recognise(picture.rotate(-angle, expand=True), [script, *codes] if script else codes)
@@ -80,11 +84,11 @@ def _pictures(data: bytes) -> Iterator["Image"]:
 
     Image.MAX_IMAGE_PIXELS = None  # This process's memory is limited, and a large drawing is no attack.
     with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-        image.draft("L", _fitted(image))  # JPEG can be decoded at a fraction of its size.
+        image.draft("L", _size(image, 1))  # JPEG can be decoded at a fraction of its size.
         for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
             picture = _in_grey(frame)
             picture.info["exif"] = frame.getexif().tobytes()
-            yield ImageOps.exif_transpose(picture.resize(_fitted(picture), Image.Resampling.LANCZOS))
+            yield ImageOps.exif_transpose(_scaled(picture, 1))
 
 
 def _in_grey(image: "Image") -> "Image":
@@ -98,9 +102,15 @@ def _in_grey(image: "Image") -> "Image":
     return Image.composite(grey, Image.new("L", image.size, "white"), opacity)
 
 
-def _fitted(image: "Image") -> tuple[int, int]:
-    scale = bounded_scale(*image.size, 2 if image.width * image.height < _SMALL_PIXELS else 1)
-    return max(1, round(image.width * scale)), max(1, round(image.height * scale))
+def _scaled(picture: "Image", scale: float) -> "Image":
+    from PIL.Image import Resampling
+
+    return picture.resize(_size(picture, scale), Resampling.LANCZOS)
+
+
+def _size(picture: "Image", scale: float) -> tuple[int, int]:
+    scale = bounded_scale(picture.width, picture.height, scale)
+    return max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
 
 
 def bounded_scale(width: float, height: float, scale: float) -> float:
@@ -114,19 +124,21 @@ def _recognise(picture: "Image", codes: list[str]) -> list[_Word]:
     if done.returncode:
         raise InputError(f"Tesseract failed ({' '.join(done.stderr.decode(errors='replace').split()):.200})")
     rows = (line.split("\t") for line in done.stdout.decode(errors="replace").splitlines()[1:])
-    return [_Word(tuple(row[2:5]), float(row[10]), row[11]) for row in rows if len(row) == 12 and row[11].strip()]
+    return [_Word(tuple(r[2:5]), int(r[9]), float(r[10]), r[11]) for r in rows if len(r) == 12 and r[11].strip()]
 
 
 def _orientation(picture: "Image") -> tuple[int, str | None]:
     """How far to turn the picture clockwise, and the language that its script needs. Few words show neither."""
-    found = dict(re.findall(r"(.+): (\S+)", _tesseract(picture, "--psm", "0", "-l", "osd").stdout.decode()))
-    is_clear = float(found.get("Script confidence", 0)) >= 1
+    done = _tesseract(picture, "--psm", "0", "-l", "osd", "--dpi", str(DOTS_PER_INCH))
+    found = dict(re.findall(r"(.+): (\S+)", done.stdout.decode()))
+    is_clear = float(found.get("Orientation confidence", 0)) >= 5 and float(found.get("Script confidence", 0)) >= 0.5
     return int(found.get("Rotate", 0)), _SCRIPTS.get(found.get("Script", "")) if is_clear else None
 
 
 def _tesseract(picture: "Image", *arguments: str) -> subprocess.CompletedProcess[bytes]:
     picture.save(bitmap := io.BytesIO(), "PPM")
-    command = ["tesseract", "stdin", "stdout", "--dpi", str(DOTS_PER_INCH), *arguments]
+    # Given no resolution, it goes by the size of the type. The resolution that a file states is often wrong.
+    command = ["tesseract", "stdin", "stdout", *arguments]
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}  # Its threads only slow it while other files are read.
     restart_clock(_PAGE_SECONDS)
     try:

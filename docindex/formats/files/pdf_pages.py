@@ -1,6 +1,7 @@
 """What a page of a PDF shows beside its own text: comments, the entries in its form, and scanned text."""
 
 import ctypes
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,6 +9,8 @@ from docindex.formats.files.content import LINE, PARAGRAPH
 from docindex.formats.files.ocr import DOTS_PER_INCH, bounded_scale, read_picture
 
 _POINTS_PER_INCH = 72
+_FEWEST_PIXELS = 2200
+"""In the height of a page."""
 _LONGEST_STAMP = 100
 """In characters. A scanner or a court may print a line of real text on each scanned page."""
 
@@ -62,22 +65,27 @@ def is_scan(page: Any, lines: list[str]) -> bool:
 
     if not lines:
         return bool(raw.FPDFPage_CountObjects(page))
-    width, height = page.get_size()
-    is_stamped = sum(map(len, lines)) <= _LONGEST_STAMP and any(area > width * height / 2 for area in _areas(page))
+    is_stamped = sum(map(len, lines)) <= _LONGEST_STAMP and _scale_of_scan(page) is not None
     return is_stamped and not any(_is_invisible(text) for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
 
 
 def has_picture(page: Any) -> bool:
-    return next(_areas(page), None) is not None
+    return next(_pictures(page), None) is not None
 
 
-def _areas(page: Any) -> Iterator[float]:
-    """Of the page's pictures."""
+def _scale_of_scan(page: Any) -> float | None:
+    """If a picture covers most of the page, how many pixels it has to a point."""
+    for picture in _pictures(page):
+        left, bottom, right, top = picture.get_bounds()
+        if (area := (right - left) * (top - bottom)) > math.prod(page.get_size()) / 2:
+            return math.sqrt(math.prod(picture.get_px_size()) / area)
+    return None
+
+
+def _pictures(page: Any) -> Iterator[Any]:
     from pypdfium2 import raw
 
-    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        left, bottom, right, top = picture.get_bounds()
-        yield (right - left) * (top - bottom)
+    yield from page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
 
 
 def _is_invisible(text: Any) -> bool:
@@ -90,7 +98,9 @@ def _is_invisible(text: Any) -> bool:
 def read_scan(page: Any, own_lines: list[str], language: str) -> list[str]:
     """The paragraphs that OCR finds on the page, without the lines that the page has as text."""
     width, height = page.get_size()
-    scale = bounded_scale(width, height, DOTS_PER_INCH / _POINTS_PER_INCH)
+    # Some scanners make a point of each pixel, and a page a metre high. A picture with few pixels may be a backdrop.
+    wanted = min(DOTS_PER_INCH / _POINTS_PER_INCH, max(_scale_of_scan(page) or math.inf, _FEWEST_PIXELS / height))
+    scale = bounded_scale(width, height, wanted)
     picture = page.render(scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
     lines = [line for line in read_picture(picture, language).split(LINE) if line not in own_lines]
     return [paragraph for paragraph in LINE.join(lines).split(PARAGRAPH) if paragraph.strip()]

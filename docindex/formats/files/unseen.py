@@ -5,22 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-_NEVER_SHOWN = "script style template iframe noembed noframes title desc rp datalist annotation video audio canvas nav"
-_SELECTORS = {
-    "navigation": "[role=navigation]",
-    "search": "[role=search]",
-    "headerlink": "a.headerlink",  # Sphinx's ¶ after each heading.
-    "navheader": "div.navheader",  # DocBook's Prev, Up and Next.
-    "navfooter": "div.navfooter",
-    "linenos": ".linenos",  # The numbers of lines of code.
-    "katex": ".katex-html",  # It repeats a formula's MathML.
-    "sr-only": ".sr-only",
-    "visually-hidden": ".visually-hidden",
-    "<dialog": "dialog:not([open])",
-    "<sup": 'sup > a[href^="#fn"], a[href^="#fn"] > sup, sup.reference',  # A note's mark would break its phrase.
-    "noteref": r"[role=doc-noteref], [epub\:type=noteref]",
-}
-"""Each under a word that is in any page on which it matches. Looking for the word is far quicker."""
+_UNSEEN = (
+    "script, style, template, iframe, noembed, noframes, title, desc, rp, datalist, annotation, video, audio, canvas, "
+    "dialog:not([open]), .sr-only, .visually-hidden, nav, [role=navigation], [role=search], "
+    "a.headerlink, div.navheader, div.navfooter, "  # Sphinx's ¶ after each heading, and DocBook's Prev, Up and Next.
+    ".linenos, .katex-html, "  # The numbers of lines of code, and a second form of a formula.
+    r"sup.reference, [role=doc-noteref], [epub\:type=noteref]"  # A note's mark would break its phrase.
+)
+_NOTE_MARKS = 'sup > a[href^="#fn"], a[href^="#fn"] > sup'
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _MAIN = "main, [role=main]"
 _FRAME = "header, footer, [role=banner], [role=contentinfo], .footer, #footer"
@@ -32,24 +24,27 @@ _NAME = re.compile(r"[.#][\w-]+")
 
 def remove_unseen(page: Any, markup: str) -> None:
     """`page` is the tree that selectolax made of the markup."""
-    selectors = [selector for word, selector in _SELECTORS.items() if word in markup]
-    if "display" in markup and "<script" not in markup:  # A script may show what a style sheet hides.
-        selectors += _hidden_by_style_sheets("".join(style.text() for style in page.tags("style")))
-    page.body.strip_tags(_NEVER_SHOWN.split())
-    _remove(page.body.css(", ".join(selectors)) if selectors else [])
-    if "hidden" in markup or "none" in markup:
-        _remove(list(filter(_is_hidden, page.body.css("[hidden], [style]"))))
-    if "main" in markup and (main := page.body.css_first(_MAIN)) and main.text().strip():
-        _remove(_frame_around(main, page.body))
-    if "noscript" in markup:
-        notices = page.body.css("noscript")
-        if 2 * sum(len(one.text(strip=True)) for one in notices) < len(page.body.text(strip=True)):
-            _remove(notices)  # Otherwise they hold the content that a script would have fetched.
+    body = page.body
+    sheets = "".join(style.text() for style in page.tags("style"))
+    has_rules = "display" in sheets and not page.tags("script")  # A script may show what a style sheet hides.
+    selectors = [_UNSEEN, *([_NOTE_MARKS] if "#fn" in markup else []), *(_hidden_by(sheets) if has_rules else [])]
+    _remove(body.css(", ".join(selectors)))
+    others = body.css(f"[hidden], [style], noscript, {_MAIN}")
+    _remove([one for one in others if _is_hidden(one) and not one.css_first(_MAIN)])
+    if (main := next(filter(_is_main, others), None)) and main.text().strip():
+        _remove(_frame_around(main, body))
+    notices = [one for one in others if one.tag == "noscript"]
+    if notices and 2 * sum(len(one.text(strip=True)) for one in notices) < len(body.text(strip=True)):
+        _remove(notices)  # Otherwise they hold the content that a script would have fetched.
+
+
+def _is_main(node: Any) -> bool:
+    return bool(node.tag == "main" or node.attrs.get("role") == "main")
 
 
 def _remove(nodes: list[Any]) -> None:
     for node in reversed(nodes):  # Inner nodes first, while they are still in the tree.
-        if node.tag not in ("body", "main"):  # These are hidden only while the page loads.
+        if node.tag != "body" and not _is_main(node):  # These are hidden only while the page loads.
             node.decompose(recursive=False)
 
 
@@ -69,10 +64,10 @@ def _frame_around(main: Any, body: Any) -> list[Any]:
 
 def _content_around(node: Any) -> Iterator[bool]:
     while (node := node.parent) and node.is_element_node:
-        yield node.tag in ("main", "article") or node.attrs.get("role") == "main"
+        yield node.tag == "article" or _is_main(node)
 
 
-def _hidden_by_style_sheets(css: str) -> list[str]:
+def _hidden_by(css: str) -> list[str]:
     """The classes and ids that are hidden on any screen, and that no other rule about display names."""
     rules = [(one, body) for names, body in _RULE.findall(css) if "display" in body for one in names.split(",")]
     mentions = Counter(name for selector, _ in rules for name in _NAME.findall(selector))

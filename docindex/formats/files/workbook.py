@@ -30,7 +30,7 @@ def from_workbook(data: bytes, package: Package | None) -> Content:
             notes.append(hidden_sheet(sheet.name))
             continue
         rows = workbook.get_sheet_by_name(sheet.name).to_python() if sheet.typ == SheetTypeEnum.WorkSheet else []
-        cells = LINE.join(filter(None, (CELL.join([_shown(one) for one in row if one != ""]) for row in rows)))
+        cells = LINE.join(filter(None, map(_line, rows)))
         remarks = list(_remarks(package, parts[sheet.name])) if package and sheet.name in parts else []
         if any(texts := [cells.strip(), *remarks]):
             builder.add_heading(sheet.name, 1)
@@ -41,6 +41,10 @@ def from_workbook(data: bytes, package: Package | None) -> Content:
 
 def hidden_sheet(name: str) -> str:
     return f'the hidden sheet "{name}" was left out'
+
+
+def _line(row: list[Any]) -> str:
+    return "" if row.count("") == len(row) else CELL.join([_shown(cell) for cell in row if cell != ""])
 
 
 def _shown(value: Any) -> str:
