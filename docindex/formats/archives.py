@@ -21,7 +21,7 @@ from typing import IO, NamedTuple
 from docindex.errors import InputError
 from docindex.formats import mailboxes
 from docindex.formats.allowance import Allowance, AllowanceError
-from docindex.formats.containers import COMPRESSED, claimed_size, decompressing, reporting_damage
+from docindex.formats.containers import COMPRESSED, ZIP, claimed_size, decompressing, reporting_damage
 from docindex.formats.limits import MAX_DEPTH, SMALL_CONTENT, TOO_DEEP, too_large
 from docindex.formats.problems import NoTextError, TooLargeError
 from docindex.formats.streams import rejoined
@@ -30,6 +30,7 @@ from docindex.formats.tar import tar_entries
 CONTAINER_ENDINGS: tuple[str, ...] = (".zip", ".mbox", ".mbx", ".tar", ".tgz", ".tbz2", ".txz")
 CONTAINER_ENDINGS += tuple(f".{kind}.{method}" for kind in ("tar", "mbox") for method in ("gz", "bz2", "xz"))
 
+_FIRST_BYTES = frozenset(start[:2] for start in (*COMPRESSED, ZIP, *mailboxes.STARTS))
 _HEAD_BYTES = 1024
 _SINGLE_MAILS = ".eml", ".patch", ".diff", ".eml.gz", ".patch.gz", ".diff.gz"
 """These may start as an mbox does, and are one document."""
@@ -54,6 +55,11 @@ class Member(NamedTuple):
         return f"{self.folder}/{self.name}" if self.folder else self.name
 
 
+def may_be_container(start: bytes) -> bool:
+    """A quick test, which nearly all other files fail."""
+    return start[:2] in _FIRST_BYTES or start[257:262] == b"ustar"
+
+
 def is_container(name: str, start: bytes, open_file: Opener) -> bool:
     """Decides by the file's first bytes, and opens it only if those are compressed."""
     if start.startswith(COMPRESSED):
@@ -66,7 +72,7 @@ def is_container(name: str, start: bytes, open_file: Opener) -> bool:
 def _kind(name: str, start: bytes) -> str | None:
     if start.startswith(b"ustar", 257) and b"\0" in start[:257]:
         return "tar"
-    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):  # Documents and programs are zip files too, by other names.
+    if start.startswith((ZIP, b"PK\x05\x06")):  # Documents and programs are zip files too, by other names.
         return "zip" if name.lower().endswith((".zip", ".zip.gz")) else None
     return "mbox" if mailboxes.starts_with_message(start) and not name.lower().endswith(_SINGLE_MAILS) else None
 

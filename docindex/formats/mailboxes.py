@@ -17,7 +17,7 @@ _SEPARATOR = re.compile(
 )
 """Not every writer escapes "From " in a body. So a header must follow, and a usual one unless the line has a date."""
 _LONGEST_SEPARATOR = 512
-_STARTS = b"From ", b"\nFrom ", b"\r\nFrom "
+STARTS = b"From ", b"\nFrom ", b"\r\nFrom "
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _FOLDED_VALUE = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
 _STATUS_HEADER = re.compile(
@@ -42,7 +42,7 @@ class Message(NamedTuple):
 
 
 def starts_with_message(data: bytes) -> bool:
-    return data.startswith(_STARTS) and is_between_messages(b"\n" + data[:_LONGEST_SEPARATOR])
+    return data.startswith(STARTS) and is_between_messages(b"\n" + data[:_LONGEST_SEPARATOR])
 
 
 def is_between_messages(data: bytes) -> bool:

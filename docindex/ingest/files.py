@@ -10,7 +10,7 @@ import xxhash
 
 from docindex.documents import Origin
 from docindex.errors import InputError
-from docindex.formats.archives import Member, is_container
+from docindex.formats.archives import Member, is_container, may_be_container
 from docindex.formats.containers import claimed_size
 from docindex.formats.files import read_file, read_start
 from docindex.formats.options import Options
@@ -52,14 +52,13 @@ class ChangedFiles:
         for path in paths:
             file = None
             try:
-                start, is_whole = read_start(whole_path := self._root + path)
-                if path not in self._messages and is_container(path, start, partial(_open, whole_path)):
+                data, is_whole = read_start(self._root + path)
+                if may_be_container(data) and self._is_container(path, data):
                     yield from self._members(path, reading)
                     continue
-                is_read = is_whole and len(start) <= options.max_size
-                file = self._file(
-                    path, start if is_read else read_file(whole_path, options.max_size, options.ocr), reading
-                )
+                if not is_whole or len(data) > options.max_size:
+                    data = read_file(self._root + path, options.max_size, options.ocr)
+                file = self._message(path, data, reading) if path in self._messages else self._file(path, data, reading)
             except (InputError, OSError) as error:
                 self._ledger.refuse(self._origin(path), error)
             if file:
@@ -67,28 +66,33 @@ class ChangedFiles:
             else:
                 self._advance(FILE_WEIGHT)
 
+    def _is_container(self, path: str, start: bytes) -> bool:
+        return path not in self._messages and is_container(path, start, partial(_open, self._root + path))
+
     def _origin(self, path: str, digest: str | None = None) -> Origin:
         if message := self._messages.get(path):
             return self._ledger.origin(message.id, "file", digest, escape(path))
         return self._ledger.origin(escape(path), "file", digest)
 
     def _file(self, path: str, data: bytes, reading: Reading) -> File | None:
-        message, options = self._messages.get(path), reading.options
-        id_ = (
-            path if not message and path in self._ledger.holdings.origins else clean_id(message.id if message else path)
-        )
-        allow_secrets = bool(options.include) and is_named_by(options.include, path)
-        seed = reading.seed ^ allow_secrets
-        if message and options.link:  # The link may have the file's name, which changes with its flags.
-            seed ^= xxhash.xxh3_64_intdigest(os.fsencode(path))
-        if self._ledger.is_known(id_, digest := _digest(data, seed)):
-            if message and (stored := self._ledger.holdings.origins[id_]).path != escape(path):
-                self._ledger.moved.append(stored._replace(path=escape(path)))
+        ledger, options = self._ledger, reading.options
+        id_ = path if path in ledger.holdings.origins else clean_id(path)
+        digest, allow_secrets = _digest(data, reading, path)
+        if ledger.is_known(id_, digest):
             return None
-        folder, _, file_name = path.rpartition("/")
-        folder, name = (message.folder, None) if message else (folder, file_name)
-        origin = self._origin(path, digest)
+        (folder, _, name), origin = path.rpartition("/"), ledger.origin(id_, "file", digest)
         return File(name, folder, data, options, origin, allow_secrets, claimed_size(data), FILE_WEIGHT)
+
+    def _message(self, path: str, data: bytes, reading: Reading) -> File | None:
+        """A Maildir's file, whose name changes with its flags. It is read again for that only if it has a link."""
+        message, ledger = self._messages[path], self._ledger
+        digest, allow_secrets = _digest(data + os.fsencode(path) if reading.options.link else data, reading, path)
+        if not ledger.is_known(clean_id(message.id), digest):
+            origin = self._origin(path, digest)
+            return File(None, message.folder, data, reading.options, origin, allow_secrets, len(data), FILE_WEIGHT)
+        if (stored := ledger.holdings.origins[message.id]).path != escape(path):
+            ledger.moved.append(stored._replace(path=escape(path)))
+        return None
 
     def _members(self, path: str, reading: Reading) -> Iterator[File]:
         options, (folder, _, name), done = reading.options, path.rpartition("/"), 0
@@ -115,8 +119,8 @@ class ChangedFiles:
         except InputError as error:
             ledger.refuse(ledger.origin(id_, "file", None, container.file.id), error)
             return None
-        allow_secrets = bool(options.include) and is_named_by(options.include, member.path)
-        digest = container.given[id_] = _digest(data, reading.seed ^ allow_secrets)
+        digest, allow_secrets = _digest(data, reading, member.path)
+        container.given[id_] = digest
         if ledger.is_known(id_, digest):
             return None
         origin, name = ledger.origin(id_, "file", digest, container.file.id), None if member.is_message else member.name
@@ -127,8 +131,10 @@ def _open(path: str) -> IO[bytes]:
     return open(path, "rb")
 
 
-def _digest(data: bytes, seed: int) -> str:
-    return xxhash.xxh3_128_hexdigest(data, seed)[:24]
+def _digest(data: bytes, reading: Reading, path: str) -> tuple[str, bool]:
+    """A hash of the file and of how it is read, and whether its secrets are to be read too."""
+    allow_secrets = bool(include := reading.options.include) and is_named_by(include, path)
+    return xxhash.xxh3_128_hexdigest(data, reading.seed ^ allow_secrets)[:24], allow_secrets
 
 
 def is_named_by(patterns: list[str], path: str) -> bool:

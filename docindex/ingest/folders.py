@@ -49,7 +49,10 @@ class FolderInput:
         self._options_at = cache(self._merge_options)
         self._folder_at = cache(lambda paths: Folder(self._root, self._options_at(paths), index_files))
         self.listing = self._list(owners)
-        self.record_files = [path for path in self.listing.files if self._gives_records(path)]
+        tables = [
+            path for path in self.listing.files if path.lower().endswith(_TABLE_ENDINGS) or path in self.place.paths
+        ]
+        self.record_files = list(filter(self._gives_records, tables))
         self.whole_files = list(filterfalse(set(self.record_files).__contains__, self.listing.files))
         self._messages = maildir_messages(self._root, self.whole_files)
         self._containers: dict[str, Container] = {}
@@ -179,7 +182,8 @@ class FolderInput:
             self.ledger.log(path).fail(reason)
 
     def _changed(self, changed: ChangedFiles) -> Iterator[File]:
-        for key, paths in groupby(self.whole_files, self._paths_with_options):
+        groups = groupby(self.whole_files, self._paths_with_options) if self._own_options else [((), self.whole_files)]
+        for key, paths in groups:
             yield from changed.among(paths, Reading.of(self._options_at(key), self._folder_at(key).leaves_out))
 
     def _batches(

@@ -60,7 +60,8 @@ def read_content(name: str, data: bytes, options: Options, *, allow_secrets: boo
     content = content if allow_secrets else _without_keys(content)
     if fields := content.fields:
         content = content._replace(fields=clean_fields(fields if allow_secrets else secrets.blanked(fields)))
-    return content._replace(title=clean_title(content.title or "") or None, text=clean_text(content.text))
+    title = content.title and clean_title(content.title)
+    return Content(title or None, clean_text(content.text), *content[2:])
 
 
 def read_start(path: str) -> tuple[bytes, bool]:
