@@ -20,11 +20,14 @@ class Encoding(NamedTuple):
     errors: str = "replace"
 
 
+_UTF8 = Encoding("utf-8")
+
+
 def encoding_of(data: bytes, given: str | None) -> Encoding:
     """The encoding that is given applies only to what is not Unicode, because a folder often has both kinds of file."""
     # UTF-16 and binary files, with their NULs, and ISO-2022, with its escapes, can be valid as UTF-8 too.
-    if b"\0" not in data and b"\x1b$" not in data and _is_utf8(data, allow_damage=not given):
-        return Encoding("utf-8")
+    if b"\0" not in data and b"\x1b$" not in data and (data.isascii() or _is_utf8(data, allow_damage=not given)):
+        return _UTF8
     import chardet
 
     found = chardet.detect(

@@ -65,7 +65,7 @@ def extract_all(files: Iterable[File], executor: Executor, jobs: int) -> Iterato
         return max(1 / (4 * jobs), sum([file.size for file in task]) / _WAITING_BYTES)
 
     for task, outcomes in ordered_map(executor, extract, _tasks(files), 1, share):
-        yield from zip([file._replace(data=b"") for file in task], outcomes, strict=True)
+        yield from zip([File(file.name, file.folder, b"", *file[3:]) for file in task], outcomes, strict=True)
 
 
 def extract(files: list[File]) -> list[Outcome]:

@@ -29,7 +29,8 @@ _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 def split_name(name: str) -> tuple[str, str]:
     """A file's stem and its suffix in lower case, both as they would be without `.gz`."""
-    name = os.path.basename(name[:-3] if name.lower().endswith(".gz") and len(name) > 3 else name)
+    name = name[:-3] if name[-3:].lower() == ".gz" and len(name) > 3 else name
+    name = os.path.basename(name) if "/" in name or os.sep in name else name
     stem, _, extension = name.rpartition(".")  # `pathlib` would take a third of the time of reading a small file.
     return (stem, f".{extension.lower()}") if stem and extension else (name, "")
 
