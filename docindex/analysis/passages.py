@@ -107,6 +107,8 @@ def is_navigation(text: str, outline: Outline | None, starts: list[int]) -> list
     """For each passage, whether it mostly points to others, as a table of contents or a book's index does."""
     line_ends = (match.start() for match in _NUMBER_THEN_BREAK.finditer(text))
     pointers = [end for end in line_ends if _POINTER.search(text, _line_start(text, end), end + 1)]
+    if not (pointers or (outline and outline.navigation)):
+        return [False] * len(starts)
     entries, spans = Counter(bisect_right(starts, end) - 1 for end in pointers), outline and outline.navigation
     return [
         (passage in entries and entries[passage] >= 2 and entries[passage] * _ENTRY_LENGTH > end - start)

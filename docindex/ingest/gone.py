@@ -37,20 +37,19 @@ def find_gone(
     """For the inputs of one source. `seen` has the ids of the records that they gave."""
     present, gone = set(seen), Gone()
     for folder in folders:
-        present.update(folder.ids)
-    absent = ((id_, holdings.origin_names[id_]) for id_ in holdings.origin_names.keys() - present)
-    missing = dict(sorted(one for one in absent if not _is_in_listed_container(*one, holdings, folders)))
+        # Whether a member has gone from a file that is there shows only when that is read.
+        present.update(folder.ids, *map(folder.ledger.members_of, folder.ids.intersection(folder.ledger.members)))
+    missing = {id_: holdings.origin_names[id_] for id_ in sorted(holdings.origin_names.keys() - present)}
+    missing = {id_: name for id_, name in missing.items() if name or not _may_be_member(id_, folders)}
     if folders and missing:
         _from_folders(folders, holdings, missing, gone, report)
     _from_records([one for one in records if one.job.is_named], holdings, missing, gone, report)
     return gone
 
 
-def _is_in_listed_container(id_: str, name: str | None, holdings: Holdings, folders: Sequence[FolderInput]) -> bool:
-    """Whether such a member has gone shows only when its container is read."""
-    origin = holdings.origins.get(id_) if name == id_ else None
-    container = origin.path if origin else id_.partition("#")[0] if name is None else None
-    return container is not None and any(container in folder.ids for folder in folders)
+def _may_be_member(id_: str, folders: Sequence[FolderInput]) -> bool:
+    """For a document of unknown origin, as one restored from an export is."""
+    return any(id_.partition("#")[0] in folder.ids for folder in folders)
 
 
 def _from_records(

@@ -14,6 +14,14 @@ _MAY_BE_BOOKKEEPING = "tmp", *_SERVER_FILES
 
 def maildir_messages(root: str, paths: Iterable[str]) -> dict[str, Member]:
     """The messages among these files, by path. A message keeps its id when it is flagged or moved from new to cur."""
+    above, own = os.path.split(os.path.dirname(root))
+    if own in ("cur", "new"):  # The source is only that part of a Maildir.
+        found = _messages(os.path.join(above, ""), [f"{own}/{path}" for path in paths])
+        return {path.partition("/")[2]: message for path, message in found.items()}
+    return _messages(root, paths)
+
+
+def _messages(root: str, paths: Iterable[str]) -> dict[str, Member]:
     is_in_maildir, found = cache(lambda folder: _is_maildir(root + folder)), {}
     for path in [path for path in paths if "cur/" in path or "new/" in path]:
         if (split := split_maildir_path(path)) and (is_named_by_delivery(path) or is_in_maildir(split[0])):

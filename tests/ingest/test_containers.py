@@ -159,6 +159,22 @@ def test_a_maildir_message_keeps_its_id_when_it_is_flagged_or_moved(index, extra
     assert (index.show(".#1").origin, index.show(".Sent#4").fields["file.folder"]) == ("cur/1:2,FS", ".Sent")
 
 
+def test_a_maildirs_cur_can_be_added_by_itself(index):
+    maildir("m", {"cur/1:2,S": message("oak")})
+    index.add_paths("m/cur")
+    assert [(one.id, one.title, one.origin) for one in index.list()] == [(".#1", "About oak", "1:2,S")]
+
+
+def test_a_restored_mailbox_is_claimed_and_loses_nothing(index):
+    write({"d/box": mbox("oak", "elm")})
+    index.add_paths("d")
+    index.export("saved.jsonl")
+    index.remove(source="d")
+    index.add_paths("saved.jsonl")
+    report = index.sync("d", source="d", take_over=True, confirm=True)
+    assert (counts(report), report.notes, index.list()[0].origin) == ((0, 0, 2, 0), [], "box#oak@example.org")
+
+
 def test_a_maildir_is_known_in_an_archive_but_not_by_its_folders_names_alone(index):
     write({"d/new/a.txt": "oak", "d/cur/b.txt": "elm", "d/m.tar": tar({"./m/.Sent/cur/1:2,S": message("ash")})})
     index.add_paths("d")
