@@ -11,6 +11,7 @@ class Step(Enum):
     """A way out of an error in reading, which each front end words for itself. The value is for the command line."""
 
     LIST_DOCUMENTS = "`docindex list` shows them."
+    LIST_CLUSTERS = "`docindex cluster list` shows them."
     FILTER_BY_SOURCE = 'It is a source: give --source "{0}".'
     USE_FILTER = "To filter by {0}, use --{0}."
     QUOTE_COMPARISON = "In a shell, put it in quotes."

@@ -87,6 +87,8 @@ class StoredClustering:
         return Membership(assigned if self.filters.pass_all else np.where(self.passing, assigned, OUTSIDE), scores)
 
     def find(self, given: ClusterName) -> int:
+        if self.filters.within:  # As a filter, a cluster that lies wholly outside the bounds is refused.
+            eligible(self.snapshot, Filters(cluster=given, clustering=self.row.name, within=self.filters.within))
         return find_cluster(self.snapshot, self.row.name, given)
 
     def key(self, cluster: int) -> str:

@@ -53,7 +53,7 @@ Where = Annotated[
 ]
 AnyOf = Annotated[Sequence[str], _one_or_several, Field(description="Comparisons as in where, of which one is enough.")]
 Sources = Annotated[Sequence[str], _one_or_several, Field(description="Only documents of these sources.")]
-Theme = Annotated[int | None, Field(description="Only documents of this theme, by the number that themes gave it.")]
+Theme = Annotated[str | None, _text('Only documents of this theme: its number as themes gave it, or "other".')]
 FieldName = Annotated[
     str | None, _text("Count the documents by all values of this field, or by date:year, date:month or date:week.")
 ]

@@ -31,6 +31,7 @@ _STEPS = {
     Step.NAME_DATE_FIELD: "To count by {1}, name a field of dates, as in date:{1}.",
     Step.ADD_AS_DATES: "Compare {0} only with =, to a value that describe lists.",
     Step.FIT: "The documents have not been sorted into themes. Use describe or search instead.",
+    Step.LIST_CLUSTERS: "Use a number that themes gave.",
 }
 _ONLY_READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 _ERROR_LENGTH = 2_000
@@ -45,7 +46,7 @@ class Server(MCPServer[Any]):
         index.count(**bounds)  # A slip in the bounds is for the person who starts the server to see.
         tools = Tools(index, bounds)
         self._parameters: dict[str, list[str]] = {}
-        for tool in tools.search, tools.read, tools.similar, tools.describe:
+        for tool in tools.search, tools.read, tools.similar, tools.themes, tools.describe:
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=_ONLY_READS, structured_output=False)
             self._parameters[tool.__name__] = list(inspect.signature(tool).parameters)
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from docindex.clusters.results import Cluster
 from docindex.engine.names import Name
-from docindex.errors import InputError
+from docindex.errors import InputError, NotFoundError, Step
 from docindex.index import Index, Reader
 from docindex.mcp import parameters as given
 from docindex.mcp.answers import Answer, Entry, citation, clip, passage_entry, present
 from docindex.results import DocumentPart, Field, Hit, Hits, Source, ValueCount
-from docindex.search.request import DEFAULT_CLUSTERING, FilterOptions, SearchRequest
+from docindex.search.request import DEFAULT_CLUSTERING, ClusterFilterOptions, FilterOptions, SearchRequest
 
 _SEARCH = SearchRequest(passages=True, only_phrases=True, count=True, suggest=True)
 _PASSAGES_OF_A_PART = 60
@@ -106,6 +107,34 @@ class Tools:
             answer.fill("documents", self._previews(reader, hits[offset:end]))
         return answer.paged(offset, len(hits) > end)
 
+    def themes(
+        self,
+        theme: given.Theme = None,
+        n: given.Count = 5,
+        offset: given.Offset = 0,
+        where: given.Where = (),
+        any_of: given.AnyOf = (),
+        source: given.Sources = (),
+    ) -> str:
+        """List the themes that the documents have been sorted into, each with its label, size and telling words.
+
+        Use it for an overview, or with a filter on a date to compare periods. "other" has the documents that fit no
+        theme. With theme, it gives that one and its n most typical documents.
+        """
+        own, name = self._without_theme(where, any_of, source), self._clustering
+        with self._index.snapshot() as reader:
+            if name not in [one.name for one in reader.cluster_runs()]:
+                raise NotFoundError("There are no themes.", Step.FIT)
+            found = list(map(_theme_entry, reader.cluster_list(name=name, cluster=theme or None, **own).with_other()))
+            if not (theme and found):
+                answer = Answer()
+                answer.fill("themes", found[offset:])
+                return answer.paged(offset)
+            end, answer = offset + min(n, given.MAX_HITS), Answer(**found[0])
+            shown = reader.cluster_show(theme, end, name=name, terms=0, **own)
+            answer.fill("typical", self._previews(reader, shown.documents[offset:]))
+        return answer.paged(offset, shown.size > end)
+
     def describe(
         self,
         field: given.FieldName = None,
@@ -135,17 +164,15 @@ class Tools:
         return answer.paged(offset)
 
     def _filters(
-        self, where: Sequence[str], any_of: Sequence[str], sources: Sequence[str], theme: int | None
+        self, where: Sequence[str], any_of: Sequence[str], sources: Sequence[str], theme: str | None
     ) -> FilterOptions:
+        return {**self._without_theme(where, any_of, sources), "cluster": theme or None, "clustering": self._clustering}
+
+    def _without_theme(
+        self, where: Sequence[str], any_of: Sequence[str], sources: Sequence[str]
+    ) -> ClusterFilterOptions:
         """A model gives an empty list for a filter that it does not want."""
-        return FilterOptions(
-            where=where,
-            any_of=any_of or None,
-            source=sources,
-            cluster=theme,
-            clustering=self._clustering,
-            within=self._bounds,
-        )
+        return {"where": where, "any_of": any_of or None, "source": sources, "within": self._bounds}
 
     def _part(
         self, name: Name, passage: int | None, around: int, page: int | None, start: int | None
@@ -183,6 +210,11 @@ def _remarks(hits: Hits, offset: int) -> Entry:
         "documents_excluded_by_the_query": hits.excluded or None,
         "note": None if hits or offset else nothing,
     }
+
+
+def _theme_entry(cluster: Cluster) -> Entry:
+    theme, words = cluster.key if cluster.cluster is None else cluster.cluster, [one.term for one in cluster.terms]
+    return {"theme": theme, "label": cluster.label, "documents": cluster.size, "words": list(map(clip, words))}
 
 
 def _source_entry(source: Source) -> Entry:

@@ -1,5 +1,6 @@
 """Which documents pass the filters. They read the postings of a field's values, and no document's row."""
 
+from contextlib import suppress
 from functools import reduce
 from typing import Protocol
 
@@ -165,6 +166,14 @@ class _Slots:
     def in_cluster(self, clustering: str, cluster: ClusterName) -> Mask:
         if not self._snapshot.layout.count:
             return self.everything()
+        if self._bounds is None:
+            return self._members(clustering, cluster)
+        with suppress(NotFoundError):  # It would list clusters that lie outside the bounds.
+            if (members := self._members(clustering, cluster) & self._bounds).any():
+                return members
+        raise NotFoundError(f'There is no cluster "{cluster}".', Step.LIST_CLUSTERS)
+
+    def _members(self, clustering: str, cluster: ClusterName) -> Mask:
         number = find_cluster(self._snapshot, clustering, cluster)
         return np.equal(membership(self._snapshot, clustering).clusters, number)
 

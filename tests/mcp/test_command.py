@@ -22,7 +22,7 @@ def test_an_assistant_searches_and_reads_within_the_filters_and_sees_later_commi
     ask = launch("--db", location, "--any", "team=a", "--any", "team=c", mode=mode)
 
     tools = ask.portal.call(ask.client.list_tools).tools
-    assert {tool.name for tool in tools} == {"search", "read", "similar", "describe"}
+    assert {tool.name for tool in tools} == {"search", "read", "similar", "themes", "describe"}
     assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
     assert all(own["description"] for tool in tools for own in tool.input_schema["properties"].values())
 

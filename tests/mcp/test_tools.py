@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from docindex import Document, Outline
+from docindex import Document, NotFoundError, Outline
 from tests.search.test_bounds import OTHERS, OWN
 
 pytestmark = pytest.mark.parametrize("backend", ["sqlite"])
@@ -109,3 +109,29 @@ def test_bounds_that_no_longer_fit_show_nothing(index, assistant_of, caplog):
     index.remove(source="ann")
     assert ask("describe").startswith("The index cannot be read just now.")
     assert 'There is no source "ann"' in caplog.text
+
+
+def test_themes_are_counted_and_worded_by_the_documents_within_the_bounds(index, assistant_of):
+    texts = {"ann": ["owl nest", "owl nest egg"] * 3, "bob": ["owl nest secret"] * 6 + ["car tyre"] * 8}
+    index.add(Document(str(n), text, source=name) for name, own in texts.items() for n, text in enumerate(own))
+    index.cluster_fit(k=2, name="secret")
+    ask = assistant_of(index, source=["ann"])
+    assert "secret" not in ask("themes") + ask("search", query="owl", theme=0)
+    index.cluster_fit(k=2)
+    index.add(Document("odd", "zebra", source="ann"))
+    birds, cars = index.cluster_of(["ann/0", "bob/9"])
+    assert "secret" in str(assistant_of(index)("themes"))
+
+    own, other = ask("themes")["themes"]
+    assert (own["theme"], own["documents"], other["theme"], other["documents"]) == (birds, 6, "other", 1)
+    assert "owl" in own["label"] + str(own["words"]) and "secret" not in str(own)
+    first, rest = (ask("themes", theme=birds, n=4, offset=offset) for offset in (0, 4))
+    assert sorted((one["source"], one["id"]) for one in first["typical"] + rest["typical"]) == [
+        ("ann", n) for n in "012345"
+    ]
+    assert "offset=4" in first["more"] and "more" not in rest
+    assert [hit["id"] for hit in ask("search", query="zebra owl", theme="other")["hits"]] == ["odd"]
+    for tool in "themes", "describe":
+        assert ask(tool, theme=cars).replace(str(cars), "9") == ask(tool, theme=9)
+    with pytest.raises(NotFoundError, match=f'no cluster "{cars}"'):
+        index.cluster_show(cars, within={"source": "ann"})
