@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from docindex.errors import InputError
+from docindex.store.sqlite_files import uri_of
 
 _BUSY_SECONDS = 10
 _STEPS_BETWEEN_SIGNALS = 100_000
@@ -23,7 +24,7 @@ class ForeignSqlite:
         if not os.path.isfile(self.address):
             raise InputError("there is no such file")
         try:
-            uri = f"{Path(self.address).as_uri()}?mode=ro"
+            uri = uri_of(Path(self.address), "mode=ro")
             with closing(sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, uri=True)) as connection:
                 _begin(connection)
                 with closing(connection.execute(sql)) as cursor:
