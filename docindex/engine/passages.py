@@ -49,7 +49,10 @@ def read_part(
     elif page is not None and passage is None and not around:
         _require(row, "page", page, len(outline.pages))
         start, end = [*outline.pages, len(row.text)][page - 1 : page + 1]
-        located = [one for one in read_passages(snapshot, [*range(first, first + count)]) if one.passage.page == page]
+        starts = snapshot.column(Column.PASSAGE_STARTS)[first : first + count]
+        after_start, after_end = starts.searchsorted([start, end], "right").tolist()
+        overlapping = [*range(first + after_start - 1, first + after_end)]
+        located = [one for one in read_passages(snapshot, overlapping) if one.passage.page == page]
         link = _with_fragment(row.link, f"page={page}")
     else:
         raise InputError("Give either a passage, perhaps with those around it, or a page.")

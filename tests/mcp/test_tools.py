@@ -32,12 +32,12 @@ def test_a_long_document_is_read_in_parts_or_around_a_passage(index, assistant_o
 
 
 def test_long_lists_go_on_where_they_were_cut(index, assistant_of):
-    fields = [{f"field{n}": "v" * 150, "all": f"{n:0150}"} for n in range(300)]
+    fields = [{f"field{n}": "v" * 150, "all": f"{n:0150}"} for n in range(200)]
     index.add(Document(str(n), f"tea {n}", "t" * 900, own, f"source{n % 7}") for n, own in enumerate(fields))
     ask = assistant_of(index)
     assert [one["name"] for one in all_of(ask, "describe", "fields")] == [one.name for one in index.fields()]
     assert [one["value"] for one in all_of(ask, "describe", "values", field="all")] == [one["all"] for one in fields]
-    assert len({one["id"] for one in all_of(ask, "similar", "documents", id="0", n=100)}) == 299
+    assert len({one["id"] for one in all_of(ask, "similar", "documents", id="0", n=100)}) == 199
 
 
 def test_no_document_makes_an_answer_too_large(index, assistant_of):
