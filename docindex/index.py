@@ -376,6 +376,20 @@ class Reader:
         with self._clustering(name, filters) as clustering:
             return clustering.details(cluster, check_count("n", n), check_count("terms", terms), full)
 
+    def cluster_documents(
+        self,
+        cluster: ClusterName,
+        n: int = 10,
+        *,
+        offset: int = 0,
+        name: str = DEFAULT_CLUSTERING,
+        **filters: Unpack[ClusterFilterOptions],
+    ) -> builtins.list[StoredDocument]:
+        """A cluster's documents with their text, most typical first, for paging through."""
+        with self._clustering(name, filters) as clustering:
+            slots = clustering.by_typicality(cluster)[check_count("offset", offset) :][: check_count("n", n)]
+            return stored_documents(clustering.snapshot, clustering.snapshot.rows(slots, text=True), full=True)
+
     def cluster_members(
         self,
         cluster: ClusterName | None = None,

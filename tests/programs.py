@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 DEBIAN_PACKAGES = {"initdb": "postgresql", "pgbouncer": "pgbouncer", "chromium": "chromium", "git": "git"}
-DEBIAN_PACKAGES |= {"tesseract": "tesseract-ocr"}
+DEBIAN_PACKAGES |= {"tesseract": "tesseract-ocr", "firefox-esr": "firefox-esr", "nginx": "nginx", "openssl": "openssl"}
 
 
 def find_program(name: str) -> str:

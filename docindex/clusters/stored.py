@@ -145,11 +145,20 @@ class StoredClustering:
         weights = {
             term: one.weight for one in marked for own in analyzer.variants for term in own.terms(own.words(one.term))
         }
-        best = self._most_typical(slots, self._likeness(marked) if cluster == OTHER else self.membership.scores, n)
+        best = self._without_repeats(self.by_typicality(given), n) if n else slots[:0]
         passages, scores = best_passages(self.snapshot, best, weights), self.membership.scores[best].tolist()
         hits = list(detailed_hits(self.snapshot, passages, scores, Snippets(Matcher(analyzer, weights, ())), full))
         description = self.label(cluster), self.terms(cluster, terms)
         return ClusterDetails(shown_number(cluster), len(slots), *description, hits, self.key(cluster))
+
+    def by_typicality(self, given: ClusterName) -> Ints:
+        """A cluster's slots, most typical first. Copies come last."""
+        cluster, (assigned, scores) = self.find(given), self.membership
+        scores = self._likeness(self.terms(OTHER, _MARKED_TERMS)) if cluster == OTHER else scores
+        slots = np.flatnonzero(assigned == cluster)
+        slots = slots[np.argsort(-scores[slots], kind="stable")]
+        ties = np.diff(scores[slots], prepend=np.inf) > -_SAME_SCORE
+        return slots[np.argsort(ties, kind="stable")]
 
     def assign(self, text: str) -> NearestCluster:
         segment = invert(Batch("", [""], [clean_text(text)], [None], [{}], [None], [None]), self.snapshot.analyzer)
@@ -195,11 +204,9 @@ class StoredClustering:
             sums[slots_with_stems(self.snapshot, term.term)] += term.weight
         return np.asarray(sums / np.sqrt(self.snapshot.column(Column.LENGTHS) + 1.0))
 
-    def _most_typical(self, slots: Ints, scores: Floats, n: int) -> Ints:
-        """The n slots that score highest. Copies and revisions would show one text many times, so they come last."""
-        slots = slots[np.argsort(-scores[slots], kind="stable")]
-        ties = np.diff(scores[slots], prepend=np.inf) > -_SAME_SCORE
-        slots = slots[np.argsort(ties, kind="stable")[: 2 * n]]
+    def _without_repeats(self, slots: Ints, n: int) -> Ints:
+        """The first n slots. Revisions would show one text many times, so they come last."""
+        slots = slots[: 2 * n]
         first_with: dict[str, int] = {}
         repeats = [
             first_with.setdefault(row.text[:_OPENING], at) != at for at, row in enumerate(self._rows(slots, True))

@@ -1,108 +1,23 @@
 """The JSON API. Keys are those of the command line's `--json`, and docstrings here become the OpenAPI description."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from docindex.clusters.results import Cluster, Clustering
-from docindex.documents import Fields
+from docindex.clusters.results import Cluster, Clustering, NearestCluster
+from docindex.errors import InputError
 from docindex.index import Index
-from docindex.results import Contribution, DocumentPart, Hit, Passage, Stats, StoredDocument, ValueCount, WeightedTerm
-from docindex.search.request import QueryRank, SearchRequest, SimilarRank
-from docindex.web.parameters import MAX_DEPTH, Count, Filtered, InClustering, Natural, Parameters
+from docindex.results import DocumentPart, Hit, Source, Stats, Term
+from docindex.search.request import DEFAULT_CLUSTERING, QueryRank, SearchRequest, SimilarRank
+from docindex.web.answers import UNASKED, Answer, Entry, Excerpt, Health, Match, PartExcerpt, Synonyms, Theme
+from docindex.web.parameters import MAX_DEPTH, Anything, Count, Filtered, InClustering, Narrowed, Natural, Parameters
+
+T = TypeVar("T")
 
 MAX_CHARACTERS = 1_000_000
 MAX_FACET_VALUES = 1_000
-
-
-@dataclass(slots=True)
-class Match:
-    """A matching document."""
-
-    id: str
-    source: str
-    score: float
-    title: str | None
-    snippet: str | None
-    link: str | None
-    fields: Fields | None
-    passage: Passage | None
-
-
-@dataclass(slots=True)
-class ExplainedMatch(Match):
-    """A matching document, with each word's part of its score."""
-
-    explanation: list[Contribution]
-
-
-@dataclass(slots=True)
-class Answer:
-    """The hits, with the total, facets, suggestion and corrections that were asked for."""
-
-    hits: list[Match]
-    total: int | None
-    facets: dict[str, list[ValueCount]]
-    suggestion: str | None
-    excluded: int
-    corrections: dict[str, str]
-
-
-@dataclass(slots=True)
-class Entry:
-    """A document without its text."""
-
-    id: str
-    source: str
-    title: str | None
-    link: str | None
-    fields: Fields
-    origin: str | None
-
-
-@dataclass(slots=True)
-class Excerpt(StoredDocument):
-    """A document with as much of its text as was asked for. `length` is that of the whole text, passage or page."""
-
-    length: int
-
-
-@dataclass(slots=True)
-class PartExcerpt(Excerpt):
-    """The same for a passage or page, which runs from `start` to `end` in the document's text."""
-
-    start: int
-    end: int
-    passages: list[Passage]
-
-
-@dataclass(slots=True)
-class Theme:
-    """A cluster with its most typical documents."""
-
-    cluster: int | None
-    size: int
-    label: str
-    terms: list[WeightedTerm]
-    documents: list[Match]
-
-
-@dataclass(slots=True)
-class Synonyms:
-    """The lines of a file in Solr's format."""
-
-    lines: list[str]
-
-
-@dataclass(slots=True)
-class Health:
-    ok: bool
-
-
-@dataclass(slots=True)
-class Refusal:
-    error: str
+MAX_TEXTS = 100
 
 
 class _Words(Parameters):
@@ -110,9 +25,20 @@ class _Words(Parameters):
     """What to look for. "a phrase", +word, -word, AND, OR, NOT, parentheses, prefix* and title:word work."""
 
 
-class _Query(Filtered, _Words):
+class _Some(Parameters):
     n: Count = 10
-    """How many hits."""
+    """How many documents."""
+    full: bool = False
+    """Add the whole text of each. Then `n` may be 100 at most."""
+
+    @property
+    def with_text(self) -> bool:
+        if self.full and self.n > MAX_TEXTS:
+            raise InputError(f"With full, n may be {MAX_TEXTS} at most. Ask for less at a time.")
+        return self.full
+
+
+class _Query(Filtered, _Some, _Words):
     offset: Annotated[int, Field(ge=0, le=MAX_DEPTH)] = 0
     """How many to skip."""
     rank: QueryRank | None = None
@@ -137,19 +63,19 @@ class _Query(Filtered, _Words):
     """Offer a better spelling, and count the matches that exclusions removed."""
 
 
-class _Named(Parameters):
-    id: str
+class _Compared(Parameters):
+    id: str | None = None
     """The document: its id, or source/id."""
+    text: str | None = None
+    """In place of `id`, a text that need not be in the index."""
 
 
-class _Similar(Filtered, _Named):
-    n: Count = 10
-    """How many hits."""
+class _Similar(Filtered, _Some, _Compared):
     rank: SimilarRank = "tfidf"
     """How to score."""
 
 
-class _Listing(Filtered):
+class _Listing(Filtered, _Some):
     n: Count = 100
     """How many documents."""
     offset: Natural = 0
@@ -158,7 +84,9 @@ class _Listing(Filtered):
     """Order by this field, or by field:desc."""
 
 
-class _Show(_Named):
+class _Show(Parameters):
+    id: str
+    """The document: its id, or source/id."""
     source: str | None = None
     """The document's source, if `id` is to be taken as an id alone."""
     passage: Natural | None = None
@@ -173,24 +101,51 @@ class _Show(_Named):
     """How many characters to return at most."""
 
 
-class _Clusters(InClustering):
+class _Terms(Parameters):
+    prefix: str = ""
+    """Only words that start so."""
+    n: Count = 100
+    """How many words."""
+
+
+class _InNamed(InClustering):
+    name: str | None = None
+    """The clustering to read. Either of `name` and `clustering` stands for both if it is given alone."""
+
+    def model_post_init(self, context: object) -> None:
+        if self.name and self.clustering == DEFAULT_CLUSTERING:
+            self.clustering = self.name
+
+    @property
+    def chosen(self) -> str:
+        return self.name or self.clustering
+
+
+class _Assigned(_InNamed):
+    text: str
+    """Any text."""
+
+
+class _Clusters(_InNamed):
     terms: Count = 10
     """How many terms for each cluster."""
 
 
-class _Breakdown(_Clusters):
+class _Breakdown(Filtered, _Clusters):
     by: str | None = None
     """Count each cluster by this field's values, or by a date field with :week or :month."""
+    mean: str | None = None
+    """Add each cluster's mean of this field of numbers."""
 
 
-class _Cluster(_Clusters):
-    cluster: Natural
-    """The cluster's number."""
+class _Cluster(Narrowed, _Some, _Clusters):
+    cluster: str
+    """The cluster's number, its lasting key, or other."""
     n: Count = 5
     """How many typical documents."""
 
 
-def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | Answer:
+def query(index: Index, asked: _Query) -> list[Match] | Answer:
     """The best matches, with snippets. An array of hits; with `facet`, `count` or `suggest`, an object."""
     request = SearchRequest(
         n=asked.n,
@@ -200,6 +155,7 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
         fuzzy=asked.fuzzy,
         passages=asked.passages,
         details=True,
+        full=asked.with_text,
         explain=asked.explain,
         expand=asked.expand,
         facets=asked.facet,
@@ -218,14 +174,17 @@ def query(index: Index, asked: _Query) -> list[Match] | list[ExplainedMatch] | A
 
 
 def similar(index: Index, asked: _Similar) -> list[Match]:
-    """The documents nearest to one, itself left out."""
-    return list(map(_as_match, index.similar(asked.id, asked.n, rank=asked.rank, details=True, **asked.filters)))
+    """The documents nearest to one, itself left out, or to a text."""
+    hits = index.similar(
+        asked.id, asked.n, text=asked.text, rank=asked.rank, details=True, full=asked.with_text, **asked.filters
+    )
+    return list(map(_as_match, hits))
 
 
 def documents(index: Index, asked: _Listing) -> list[Entry]:
     """The documents that pass the filters, in the order they were added or of `sort`."""
-    found = index.list(asked.n, offset=asked.offset, sort=asked.sort, **asked.filters)
-    return [Entry(each.id, each.source, each.title, each.link, each.fields, each.origin) for each in found]
+    found = index.list(asked.n, offset=asked.offset, sort=asked.sort, full=asked.with_text, **asked.filters)
+    return [Entry(one.id, one.source, one.title, one.link, one.fields, one.origin, _given(one.text)) for one in found]
 
 
 def document(index: Index, asked: _Show) -> Excerpt | PartExcerpt:
@@ -236,24 +195,43 @@ def document(index: Index, asked: _Show) -> Excerpt | PartExcerpt:
     part = text[asked.start : asked.start + asked.characters]
     excerpt = found.id, found.source, found.title, found.link, found.fields, part, len(text)
     if isinstance(found, DocumentPart):
-        return PartExcerpt(*excerpt, found.start, found.end, found.passages, origin=found.origin)
+        place = found.start, found.end, found.passages, found.passage_count, found.page_count
+        return PartExcerpt(*excerpt, *place, origin=found.origin)
     return Excerpt(*excerpt, origin=found.origin)
 
 
 def clusters(index: Index, asked: _Breakdown) -> list[Cluster]:
-    """Each cluster's size, label and top terms."""
-    return list(index.cluster_list(name=asked.clustering, terms=asked.terms, by=asked.by))
+    """Each cluster's size, label and top terms, among the documents that pass the filters. Other comes last."""
+    found = index.cluster_list(name=asked.chosen, terms=asked.terms, by=asked.by, mean=asked.mean, **asked.filters)
+    return found.with_other() if asked.mean else list(map(_without_mean, found.with_other()))
 
 
 def cluster(index: Index, asked: _Cluster) -> Theme:
     """One cluster, with its most typical documents. /api/documents lists all its members."""
-    found = index.cluster_show(asked.cluster, n=asked.n, name=asked.clustering, terms=asked.terms)
-    return Theme(found.cluster, found.size, found.label, found.terms, list(map(_as_match, found.documents)))
+    found = index.cluster_show(
+        asked.cluster, n=asked.n, name=asked.chosen, terms=asked.terms, full=asked.with_text, **asked.narrowing
+    )
+    return Theme(found.cluster, found.size, found.label, found.terms, list(map(_as_match, found.documents)), found.key)
+
+
+def assign(index: Index, asked: _Assigned) -> NearestCluster:
+    """The cluster that a text would join. Nothing is stored."""
+    return index.cluster_assign(asked.text, name=asked.chosen)
 
 
 def clusterings(index: Index, asked: Parameters) -> list[Clustering]:
     """The stored clusterings."""
     return index.cluster_runs()
+
+
+def sources(index: Index, asked: Filtered) -> list[Source]:
+    """Each source, with how many of its documents pass the filters, and where its originals are."""
+    return index.sources(**asked.filters)
+
+
+def terms(index: Index, asked: _Terms) -> list[Term]:
+    """The words that most documents have."""
+    return index.terms(asked.n, prefix=asked.prefix)
 
 
 def synonyms(index: Index, asked: Parameters) -> Synonyms:
@@ -266,7 +244,7 @@ def stats(index: Index, asked: Parameters) -> Stats:
     return index.stats()
 
 
-def health(index: Index, asked: Parameters) -> Health:
+def health(index: Index, asked: Anything) -> Health:
     """200 if the index can be read now, else 503. It needs no token."""
     len(index)
     return Health(ok=True)
@@ -274,8 +252,30 @@ def health(index: Index, asked: Parameters) -> Health:
 
 def _as_match(hit: Hit) -> Match:
     shown = hit.id, hit.source, hit.score, hit.title, hit.snippet, hit.link, hit.fields, hit.passage
-    return Match(*shown) if hit.explanation is None else ExplainedMatch(*shown, hit.explanation)
+    return Match(*shown, _given(hit.explanation), _given(hit.text))
 
 
-ENDPOINTS = query, similar, documents, document, clusters, cluster, clusterings, synonyms, stats, health
+def _given(value: T | None) -> T:
+    return UNASKED if value is None else value
+
+
+def _without_mean(cluster: Cluster) -> Cluster:
+    return replace(cluster, mean=UNASKED, by=cluster.by and [replace(share, mean=UNASKED) for share in cluster.by])
+
+
+ENDPOINTS = (
+    query,
+    similar,
+    documents,
+    document,
+    clusters,
+    cluster,
+    assign,
+    clusterings,
+    sources,
+    terms,
+    synonyms,
+    stats,
+    health,
+)
 """Each is served at /api/NAME, and takes the index and its query model."""

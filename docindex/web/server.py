@@ -1,5 +1,6 @@
 """The listening socket, and uvicorn on it in one or more processes."""
 
+import asyncio
 import multiprocessing
 import signal
 import socket
@@ -12,8 +13,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from docindex.errors import InputError
 from docindex.index import Index
-from docindex.web.access import Policy
-from docindex.web.app import create_app
+from docindex.web.access import Guard, Policy
+from docindex.web.app import App
+from docindex.web.threads import Threads
 
 MAX_HEAD_BYTES = 64 << 10
 MAX_CONNECTIONS = 1_000
@@ -88,8 +90,9 @@ def _run(server: uvicorn.Server, listener: socket.socket, until: Callable[[], bo
 
 
 def _server(index: Index, policy: Policy, is_shared: bool) -> uvicorn.Server:
+    threads = Threads()
     config = uvicorn.Config(
-        create_app(index, policy),
+        Guard(App(index, threads, policy.token is not None), policy),
         http=_BoundedProtocol,
         workers=2 if is_shared else 1,  # On Windows, uvicorn then chooses a loop that can share a socket.
         ws="none",
@@ -98,9 +101,22 @@ def _server(index: Index, policy: Policy, is_shared: bool) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=_GRACE_SECONDS + 1,
     )
-    return uvicorn.Server(config)
+    return _Server(config, threads)
+
+
+class _Server(uvicorn.Server):
+    """A request that outlasts the grace gets a 503. uvicorn would cancel it, with a traceback and no answer."""
+
+    def __init__(self, config: uvicorn.Config, threads: Threads) -> None:
+        super().__init__(config)
+        self._threads = threads
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        reason = "The server stopped while a request waited for the database."
+        asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._threads.give_up, reason)
+        await super().shutdown(sockets)
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -235,6 +235,7 @@ def test_html(markup, text):
     github=("> [!NOTE]\n> hot\n\n- [x] done", "hot\n\ndone"),
     rules=("---\nno matter\n\n---\nb", "no matter\n\nb"),
     anchor=("# Tea {#pot}\n\n# GET /{id}", "Tea\n\nGET /{id}"),
+    wrapped=(f"{'a' * 70}\nb\nc\n\n    {'d' * 70}\n    e", f"{'a' * 70} b\nc\n\n{'d' * 70}\ne"),
     code=("- a\n  ```\n  b\n    c\n  ```", "a\nb\n  c"),
 )
 def test_markdown(markup, text):

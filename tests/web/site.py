@@ -13,6 +13,7 @@ import httpx
 from tests.servers import HOST, PATIENCE_SECONDS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+PHONE = {"viewport": {"width": 360, "height": 720}, "is_mobile": True, "has_touch": True}
 
 
 class Site(httpx.Client):
@@ -31,6 +32,14 @@ class Site(httpx.Client):
         self.process.send_signal(signal.SIGINT)
         self.process.wait(PATIENCE_SECONDS)
         return self.process.stderr.read()
+
+
+def titles(page):
+    return page.locator(".hit h2")
+
+
+def heading(page):
+    return page.get_by_role("heading", level=1)
 
 
 def start(location, *options, **variables):

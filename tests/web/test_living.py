@@ -73,7 +73,7 @@ def test_an_outage_gives_503_and_service_resumes(visit):
     assert "hunter2" not in log
 
 
-def test_a_request_that_is_stuck_holds_up_no_other(postgres):
+def test_a_request_that_is_stuck_holds_up_neither_another_nor_ctrl_c(postgres):
     url = postgres.create_database()
     with Index(url, create=True) as index:
         index.add([Document("a", "owl nest")])
@@ -85,6 +85,13 @@ def test_a_request_that_is_stuck_holds_up_no_other(postgres):
         assert site.api("health") == {"ok": True}
         administrator.rollback()
         assert stuck.result()["text"] == "owl nest"
+
+        administrator.execute("LOCK TABLE documents")
+        stuck = client.submit(site.get, "/document?id=a")
+        while not administrator.execute("SELECT FROM pg_locks WHERE NOT granted").fetchall():
+            assert not wait([stuck], 0.02).done
+        assert site.stop().splitlines() == ["The server stopped while a request waited for the database."]
+        assert stuck.result().status_code == 503
 
 
 def test_workers_answer_on_one_port_and_end_with_their_parent(site):

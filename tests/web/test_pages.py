@@ -2,23 +2,15 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
+from tests.web.site import PHONE, heading, titles
+
 PAGES = ["/", "/?q=room&where=rating>1", "/document?id=tablet.md&q=sound", "/themes", "/theme?cluster=0", "/docs"]
-PHONE = {"viewport": {"width": 360, "height": 720}, "is_mobile": True, "has_touch": True}
 
 
 def names(hits):
     return [hit.title or hit.text for hit in hits]
-
-
-def titles(page):
-    return page.locator(".hit h2")
-
-
-def heading(page):
-    return page.get_by_role("heading", level=1)
 
 
 def test_results_follow_the_typing_and_each_state_has_a_url(site, served, visit):
@@ -45,9 +37,9 @@ def test_did_you_mean(site, visit):
     page = visit(site, "/?q=cofee -pastries")
     expect(page.get_by_text("Also searched for coffee")).to_be_visible()
     expect(page.locator("mark").first).to_have_text(re.compile("coffee", re.IGNORECASE))
-    page = visit(site, "/?q=room -hotel")
+    page.goto("/?q=room -hotel")
     expect(page.get_by_text("Left out by - or NOT")).to_be_visible()
-    page = visit(site, "/?q=%2Bcofee")
+    page.goto("/?q=%2Bcofee")
     expect(heading(page)).to_have_text("No results")
     page.get_by_role("link", name="+coffee", exact=True).click()
     expect(page.locator("mark").first).to_have_text(re.compile("coffee", re.IGNORECASE))
@@ -79,7 +71,7 @@ def test_a_theme_is_a_filter(site, served, visit):
 
 def test_a_bad_filter_is_explained_and_can_be_lifted(site, visit):
     page = visit(site, "/?q=room&where=colour=red")
-    expect(page.get_by_role("main")).to_contain_text("date, place, rating")
+    expect(page.get_by_role("main")).to_contain_text(re.compile("date, .*place, rating"))
     page.get_by_label("Remove the filter").click()
     expect(titles(page)).to_have_count(10)
 
@@ -129,14 +121,14 @@ def test_themes_have_terms_sizes_and_typical_documents(site, served, visit):
     expect(page).to_have_url("/?q=tea&clustering=coarse")
 
 
-def test_a_dot_on_the_map_opens_its_document(site, visit):
+def test_a_dot_on_the_map_opens_its_document(site, served, visit):
     page = visit(site, "/themes")
     expect(page.locator(".point")).to_have_count(48)
     page.locator(".point", has_text="Ten-inch tablet").click()
     expect(heading(page)).to_have_text("Ten-inch tablet")
     page.go_back()
     page.locator(".island.c1").click()
-    expect(page).to_have_url("/theme?cluster=1")
+    expect(page).to_have_url(f"/theme?cluster={served.cluster_list()[1].key}")
 
 
 def test_the_keyboard_is_enough(site, served, visit):
@@ -174,12 +166,13 @@ def test_every_page_fits_a_phone_and_loads_only_from_its_server(site, visit):
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_colours_follow_the_system(site, visit, scheme):
-    body = visit(site, color_scheme=scheme).locator("body")
-    colours = body.evaluate("body => [getComputedStyle(body).backgroundColor, getComputedStyle(body).color]")
-    page, ink = (sum(map(int, re.findall(r"\d+", colour))) / 3 for colour in colours)
-    assert (page - ink if scheme == "light" else ink - page) > 180
+def test_colours_follow_the_system(site, visit):
+    body = visit(site).locator("body")
+    for scheme in "light", "dark":
+        body.page.emulate_media(color_scheme=scheme)
+        colours = body.evaluate("body => [getComputedStyle(body).backgroundColor, getComputedStyle(body).color]")
+        page, ink = (sum(map(int, re.findall(r"\d+", colour))) / 3 for colour in colours)
+        assert (page - ink if scheme == "light" else ink - page) > 180
 
 
 def test_the_api_can_be_tried_from_its_manual(site, visit):

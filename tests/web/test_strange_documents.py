@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from docindex import Document, Index
-from docindex.web.pages.document import PAGE_CHARACTERS
+from docindex.web.pages.view import VIEW_CHARACTERS
 from tests.web.site import serving
 
 MARKUP = "\"'></title></svg><i data-made>x</i><script>alert(1)</script>{{7*7}}"
@@ -116,14 +116,15 @@ def test_a_long_text_is_shown_in_pages_with_nothing_lost(strange, visit):
 
 
 def test_answers_about_a_huge_document_are_bounded(strange):
-    assert len(strange.get("/document?id=book").content) < 2 * PAGE_CHARACTERS
+    assert len(strange.get("/document?id=book").content) < 2 * VIEW_CHARACTERS
     assert len(strange.get("/?q=late").content) < 20_000
     refused = strange.get("/api/query?q=late")
     assert refused.status_code == 400
     assert "32 MB" in refused.json()["error"]
 
 
-@pytest.mark.parametrize("path", ["/", "/?q=late", "/document?id=book", "/document?id=web", "/themes"])
-def test_long_words_do_not_widen_a_phone_page(strange, visit, path):
-    page = visit(strange, path, viewport={"width": 320, "height": 640})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+def test_long_words_do_not_widen_a_phone_page(strange, visit):
+    page = visit(strange, "/docs", viewport={"width": 320, "height": 640})
+    for path in "/", "/?q=late", "/document?id=book", "/document?id=web", "/themes":
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, path

@@ -27,7 +27,11 @@ _EMPHASIS = "\0"
 """Stands for each end of emphasis until its paragraph is whole. The parser leaves no NUL in the text."""
 _PRODUCT = re.compile(r"\0(?<=[A-Za-z0-9].)([^\0]*)\0(?=[A-Za-z0-9])")
 """2*3*4 is a product, although CommonMark sees emphasis in it."""
-_BARE_EVENTS = {"SoftBreak": ("Text", LINE), "HardBreak": ("Text", LINE), "Rule": ("End", "Paragraph")}
+_SOFT_BREAK = "\r"
+"""Stands for a line's end within a paragraph, until the paragraph is whole."""
+_WRAP = re.compile(r"\r(?<=[^\r\n]{61}\r)")
+"""After a long line it only wraps the source. After a short one, as in an address, the author meant it."""
+_BARE_EVENTS = {"SoftBreak": ("Text", _SOFT_BREAK), "HardBreak": ("Text", LINE), "Rule": ("End", "Paragraph")}
 _INLINE = {"Strong", "Strikethrough", "Image"}
 _AFTER = {"Item": LINE, "TableCell": CELL, "TableHead": LINE, "TableRow": LINE}
 """The separator after each kind of block that is not a paragraph of its own."""
@@ -135,6 +139,8 @@ class _Reader:
         text = "".join([one if type(one) is _Tag else escape(one) for one in parts] if self._has_tags else parts)
         if _EMPHASIS in text:
             text = _PRODUCT.sub(r"*\1*", text).replace(_EMPHASIS, "")
+        if _SOFT_BREAK in text:
+            text = _WRAP.sub(" ", text).replace(_SOFT_BREAK, LINE)
         if self._has_tags:
             text = " ".join(from_html(text).text.split())
         parts.clear()

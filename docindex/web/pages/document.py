@@ -1,65 +1,86 @@
-"""One document, with its fields, its theme and its neighbours."""
+"""One document, opened at a passage, with its outline, a query's matches, its fields, its theme and its neighbours."""
 
-import re
-
-from fastapi import Response
+from bisect import bisect_right
 
 from docindex.documents import full_text
-from docindex.errors import NotFoundError
 from docindex.index import Index, Reader
-from docindex.results import Hit, StoredDocument
-from docindex.web.pages import headings
-from docindex.web.pages.state import Page, PageState
-from docindex.web.responses import page
+from docindex.results import Contents, Hit, StoredDocument
+from docindex.web.pages import clustering, headings, originals
+from docindex.web.pages.state import Ordinal, PageState
+from docindex.web.pages.view import Span, View, view_starts
+from docindex.web.parameters import Natural
+from docindex.web.responses import Page
 
-PAGE_CHARACTERS = 100_000
 _NEIGHBOURS = 5
-_PROSE = ".md", ".rst", ".pdf", ".eml"
-_WRAP = re.compile(r"\n(?=[^\W\d_])(?<=[^\n]{60}[\w,]\n)")
-"""A line break within a sentence, after a long line. Prose is unwrapped there, to fit the reader's window."""
 
 
 class _State(PageState):
     id: str
     source: str | None = None
-    q: str = ""
-    page: Page = 1
+    passage: Ordinal | None = None
+    page: Ordinal | None = None
+    """A PDF's page or a slide. In a document that has neither, a view of its text."""
+    at: Natural = 0
+    """An offset into the text."""
 
 
-def show(index: Index, asked: _State) -> Response:
+def show(index: Index, asked: _State) -> Page:
     with index.snapshot() as reader:
+        clustering.settle(reader, asked)
         document = reader.show(asked.id if asked.source is None else (asked.source, asked.id))
-        part, pages = _page_of(document.text or "", asked.page)
-        title = headings.heading_of(document.id, document.title, document.text or "")
-        heading, parts = reader.highlight(asked.q, [title, _body(document.id, title, part)])
-        [theme] = asked.themes_of(reader, [document])
-        similar = list(map(headings.with_opening, _similar(reader, document, part)))
-    shown = {"document": document, "title": title, "heading": heading, "parts": parts, "pages": pages}
-    return page("document.html", state=asked, q=asked.q, theme=theme, similar=similar, **shown)
+        [title] = headings.headings_of(reader, [document])
+        view, has_more = _view(reader, asked, document, title)
+        return Page(
+            "document.html",
+            {
+                "state": asked,
+                "document": document,
+                "title": title,
+                "heading": reader.highlight(asked.q, [title])[0],
+                "view": view,
+                "has_more": has_more,
+                "fields": headings.flat_fields(document.fields),
+                "theme": clustering.themes_of(reader, asked, clustering.themes_in(reader, asked), [document])[0],
+                "whereabouts": originals.whereabouts(reader, document),
+                "address": originals.web_address(_at_focus(reader, document, view)),
+                "similar": headings.with_openings(reader, _similar(reader, document, view)),
+            },
+        )
 
 
-def _body(id: str, heading: str, text: str) -> str:
-    text = headings.below(heading, text)
-    return _WRAP.sub(" ", text) if id.lower().endswith(_PROSE) else text
+def _view(reader: Reader, asked: _State, document: StoredDocument, title: str) -> tuple[View, bool]:
+    """The view that was asked for, and whether the document has more matches than were looked for."""
+    name, text = (document.source, document.id), document.text or ""
+    contents = reader.contents(name)
+    starts = view_starts(text, contents, headings.body_start(title, text))
+    focus = _focus(asked, contents, starts, len(text))
+    matches = reader.matches(asked.q, name, near=focus[0])
+    in_body = [span for span in matches.spans if span[0] >= starts[0]]
+    return View(text, contents, starts, focus, in_body), not matches.is_complete
 
 
-def _page_of(text: str, number: int) -> tuple[str, int]:
-    """The text of the page with that number, and how many pages there are."""
-    pages = max(1, -(-len(text) // PAGE_CHARACTERS))
-    if number > pages:
-        raise NotFoundError(f"The document has no page {number}. Its last is {pages}.")
-    return text[_page_start(text, number) : _page_start(text, number + 1)], pages
+def _focus(asked: _State, contents: Contents, views: list[int], length: int) -> Span:
+    """The passage that was asked for, or an empty span at any other place. A document may have shrunk since."""
+    what, number = ("passage", asked.passage) if asked.passage else ("page", asked.page)
+    if number is None:
+        return (min(asked.at, max(length - 1, 0)),) * 2
+    starts = contents.passages if asked.passage else contents.pages or views
+    if number > len(starts):
+        asked.notes.append(f"The document has no {what} {number:,}. Its last is {len(starts):,}.")
+        return 0, 0
+    start, end = [*starts, length][number - 1 : number + 1]
+    return start, end if asked.passage and len(starts) > 1 else start
 
 
-def _page_start(text: str, number: int) -> int:
-    """Where the page begins in the text: at the start of a line or else of a word, if one is near."""
-    start = (number - 1) * PAGE_CHARACTERS
-    if not 0 < start < len(text):
-        return start
-    return text.rfind("\n", start - 2_000, start) + 1 or text.rfind(" ", start - 2_000, start) + 1 or start
+def _at_focus(reader: Reader, document: StoredDocument, view: View) -> StoredDocument:
+    """The document with a link that leads to the focus's page or heading."""
+    if not (document.link and view.focus[0]):
+        return document
+    return reader.show((document.source, document.id), passage=bisect_right(view.contents.passages, view.focus[0]))
 
 
-def _similar(reader: Reader, document: StoredDocument, part: str) -> list[Hit]:
-    """The documents nearest to the page in view, so that showing a huge document does not analyse all of it."""
-    hits = reader.similar(None, _NEIGHBOURS + 1, text=full_text(document.title, part), full=True)
+def _similar(reader: Reader, document: StoredDocument, view: View) -> list[Hit]:
+    """The documents nearest to the text in view, so that showing a huge document does not analyse all of it."""
+    text = full_text(document.title, view.text[view.start if view.number > 1 else 0 : view.end])
+    hits = reader.similar(None, _NEIGHBOURS + 1, text=text, full=True)
     return [hit for hit in hits if (hit.source, hit.id) != (document.source, document.id)][:_NEIGHBOURS]

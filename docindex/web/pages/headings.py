@@ -1,17 +1,23 @@
-"""What a document is called on a page. A record's id, such as 7, tells a reader nothing, but its first line may."""
+"""What a document is called on a page: its title, its file's name, or for a record its first words."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from docindex.clusters.results import MapPoint
+from docindex.documents import Fields
 from docindex.index import Reader
 from docindex.results import Hit, Parts, StoredDocument
+from docindex.web.pages.originals import web_address
 from docindex.web.responses import clip
 
 MAX_HEADING = 140
+_FIRST_WORDS = re.compile(rf".{{20,{MAX_HEADING}}}?(?:[.!?](?= [^a-z])|[。！？])|.{{20,80}}(?= )|.{{80}}")
+"""A long line's first sentence, or else some words."""
 _OPENING = 220
-_FILE_NAME = re.compile(r"[^\W_]\.[a-z][a-z0-9]{1,7}$", re.IGNORECASE)
+_MOST_FIELDS = 4
 
 
 class Listed(NamedTuple):
@@ -19,43 +25,87 @@ class Listed(NamedTuple):
     heading: Parts
     snippet: Parts
 
+    @property
+    def address(self) -> str | None:
+        return web_address(self.document)
 
-def heading_of(id: str, title: str | None, text: str) -> str:
-    if title or _FILE_NAME.search(id):
-        return clip(title or id, 2 * MAX_HEADING)
-    line = _one_line(text.lstrip()[: 2 * MAX_HEADING].partition("\n")[0])
-    return line if 0 < len(line) <= MAX_HEADING else clip(id, MAX_HEADING)
+    @property
+    def passage(self) -> int | None:
+        """The number of the passage to open the document at, unless that is its start."""
+        passage = self.document.passage if isinstance(self.document, Hit) else None
+        return passage.number if passage and passage.start else None
+
+    def fields(self, sort: str | None) -> list[tuple[str, object]]:
+        """The few that a list shows: the one that it is sorted by, then the others but for what the id tells."""
+        wanted = (sort or "").casefold().removesuffix(":desc").removesuffix(":asc")
+        fields = sorted(flat_fields(self.document.fields or {}), key=lambda field: field[0].casefold() != wanted)
+        return [field for field in fields if not field[0].startswith("file.") or field[0] == wanted][:_MOST_FIELDS]
 
 
-def below(heading: str, text: str) -> str:
-    """The text without a first line that repeats the heading."""
-    line, _, rest = text.lstrip().partition("\n")
-    return rest.lstrip("\r\n") if len(line) <= 2 * len(heading) and _one_line(line) == heading else text
+def flat_fields(fields: Fields, prefix: str = "") -> list[tuple[str, object]]:
+    """Each field under the name that filters know it by, such as `mail.from`."""
+    return [
+        pair
+        for name, value in fields.items()
+        for pair in (flat_fields(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)])
+    ]
 
 
-def with_opening(document: Hit | StoredDocument) -> Listed:
-    """The document with its first words as the snippet. It must have its text, which is not kept: it may be huge."""
-    start = (document.text or "")[: 20 * _OPENING]
-    heading = heading_of(document.id, document.title, start)
-    opening = clip(_one_line(below(heading, start)), _OPENING)
-    return Listed(replace(document, text=None), [(heading, False)], [(opening, False)])
+def headings_of(reader: Reader, documents: Sequence[Hit | StoredDocument | MapPoint]) -> list[str]:
+    """The documents must have their text."""
+    files = reader.files_among((each.source, each.id) for each in documents if not each.title)
+    return [
+        clip(each.title or each.id, 2 * MAX_HEADING)
+        if each.title or (each.source, each.id) in files
+        else _first_words(each.opening if isinstance(each, MapPoint) else each.text or "") or clip(each.id, MAX_HEADING)
+        for each in documents
+    ]
+
+
+def body_start(heading: str, text: str) -> int:
+    """Where the text goes on after a first line that only repeats the heading, or else 0."""
+    opening = text[: 8 * MAX_HEADING]
+    line, ending, rest = opening.lstrip().partition("\n")
+    if _one_line(line) != heading or not (ending or opening == text):
+        return 0
+    return len(opening) - len(rest.lstrip("\r\n"))
+
+
+def with_openings(reader: Reader, documents: Sequence[Hit | StoredDocument]) -> list[Listed]:
+    """The documents with their openings as snippets. They must have their text, which is not kept: it may be huge."""
+    return [
+        Listed(replace(each, text=None), [(heading, False)], _below(heading, each, [(_opening(each), False)]))
+        for each, heading in zip(documents, headings_of(reader, documents), strict=True)
+    ]
 
 
 def with_snippets(reader: Reader, query: str, hits: list[Hit]) -> list[Listed]:
     """The hits with the query's words marked in their headings and snippets. They must have their text."""
-    headings = [heading_of(hit.id, hit.title, hit.text or "") for hit in hits]
-    return list(map(Listed, hits, reader.highlight(query, headings), map(_snippet_below, headings, hits)))
+    headings = headings_of(reader, hits)
+    snippets = [_below(heading, hit, hit.snippet_parts()) for heading, hit in zip(headings, hits, strict=True)]
+    return list(map(Listed, hits, reader.highlight(query, headings), snippets))
 
 
-def _snippet_below(heading: str, hit: Hit) -> Parts:
-    """The hit's snippet, without the first line of the text if that has become the heading."""
-    parts = hit.snippet_parts()
-    if hit.title or heading == hit.id or not "".join(text for text, _ in parts).startswith(heading):
+def _first_words(text: str) -> str:
+    line = _one_line(text[: 8 * MAX_HEADING].lstrip().partition("\n")[0])
+    if len(line) <= MAX_HEADING or not (first := _FIRST_WORDS.match(line)):
+        return line
+    return first[0] if first[0][-1] in ".!?。！？" else f"{first[0]}…"
+
+
+def _opening(document: Hit | StoredDocument) -> str:
+    start = body_start(document.title, document.text or "") if document.title else 0
+    return clip(_one_line((document.text or "")[start : start + 20 * _OPENING]), _OPENING + 80 * (not document.title))
+
+
+def _below(heading: str, document: Hit | StoredDocument, parts: Parts) -> Parts:
+    """A snippet without the first words of the text, if those have become the heading."""
+    words = heading.removesuffix("…")
+    if document.title or heading == document.id or not "".join(text for text, _ in parts).startswith(words):
         return parts
     starts = accumulate((len(text) for text, _ in parts), initial=0)
-    return [
-        (text[max(len(heading) - start, 0) :], is_match) for (text, is_match), start in zip(parts, starts, strict=False)
-    ]
+    rest = [(text[max(len(words) - at, 0) :], is_match) for (text, is_match), at in zip(parts, starts, strict=False)]
+    return [("…" * (words != heading), False), *rest]
 
 
 def _one_line(text: str) -> str:

@@ -1,7 +1,5 @@
 """The search page. Without words it lists the documents that pass the filters."""
 
-import re
-from collections.abc import Mapping
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -10,17 +8,17 @@ from fastapi.responses import RedirectResponse
 
 from docindex.errors import InputError, NotFoundError
 from docindex.index import Index, Reader
-from docindex.results import ValueCount
-from docindex.search.request import SearchRequest
+from docindex.results import Field, Hits
 from docindex.search.syntax import MAX_QUERY_LENGTH
-from docindex.web.pages import facets
-from docindex.web.pages.headings import Listed, with_opening, with_snippets
+from docindex.web.pages import clustering, filters
+from docindex.web.pages.facets import Counts, Facets
+from docindex.web.pages.headings import Listed, with_openings, with_snippets
 from docindex.web.pages.state import SearchState
 from docindex.web.parameters import MAX_DEPTH
-from docindex.web.responses import page, status_of
+from docindex.web.responses import Page
+from docindex.web.wording import for_people, status_of
 
 PAGE_SIZE = 10
-_LAST_WORD = re.compile(r"(?<!\S)\+?([^\W\d_]{2,40})$")
 
 
 class _NewFilter(SearchState):
@@ -29,63 +27,93 @@ class _NewFilter(SearchState):
     value: str = ""
 
 
+class _NewDates(SearchState):
+    field: str
+    since: str = ""
+    until: str = ""
+
+
 class _Found(NamedTuple):
     listed: list[Listed]
     total: int
-    facets: Mapping[str, list[ValueCount]]
-    searched: str = ""
-    suggestion: str | None = None
+    facets: Counts
+    pages: int
+    hits: Hits = Hits()
+    """With what else the search has to say."""
+    marked: str = ""
+    """The query with its completion and corrections, whose words a document's page marks."""
     reached: int = 0
     """How many hits there are at least. Those by meaning alone are not in `total`."""
-    note: str | None = None
-    corrections: tuple[str, ...] = ()
-    excluded: int = 0
 
 
-def results(index: Index, asked: SearchState) -> Response:
+def results(index: Index, asked: SearchState) -> Page:
     with index.snapshot() as reader:
-        clusters, fields = asked.clusters(reader), facets.usable(reader.fields())
-        show = partial(page, "search.html", state=asked, q=asked.q)
+        asked.cluster = clustering.settle_theme(reader, asked, asked.cluster)
+        themes, problem, status = clustering.themes_in(reader, asked), None, 200
         try:
-            found = (_search if asked.q.strip() else _browse)(reader, asked, facets.worth_counting(fields, clusters))
+            shown = _results(reader, asked, themes)
         except (InputError, NotFoundError) as error:
-            return show(status_of(error), problem=str(error), applied=list(facets.applied(asked, {})))
-        themes = asked.themes_of(reader, [each.document for each in found.listed])
-        shown = [theme.cluster for theme in themes if theme] + facets.themes_offered(found.facets, fields)
-        clusters = asked.labelled(reader, clusters, shown)
-    return show(
-        problem=None,
-        found=found,
-        applied=list(facets.applied(asked, clusters)),
-        themes=[theme and clusters[theme.cluster or 0] for theme in themes],
-        facets=list(facets.facets(asked, found.facets, fields, clusters)),
-        fields=fields,
-        pages=-(-(min(max(found.total, found.reached), MAX_DEPTH) if found.searched else found.total) // PAGE_SIZE),
-    )
+            problem, status = for_people(error), status_of(error)
+            shown = _forms(reader, asked, filters.usable(reader.fields()), is_stuck=True)
+            shown |= {"applied": list(filters.applied(asked, themes)), "facets": {}}
+    return Page("search.html", shown | {"state": asked, "problem": problem}, status)
 
 
 def add_filter(index: Index, asked: _NewFilter) -> Response:
     """Redirect the form of field, operator and value to the search with that filter added."""
-    condition = facets.comparison(asked.field, asked.operator, asked.value.strip())
+    condition = filters.comparison(asked.field, asked.operator, asked.value.strip())
     return RedirectResponse(asked.url(where=list(dict.fromkeys([*asked.where, condition]))), 303)
 
 
-def _completed(reader: Reader, state: SearchState) -> str:
-    """The query, with `*` after a last word that the filtered documents have only as the start of longer ones."""
-    text, last = state.q.strip(), _LAST_WORD.search(state.q[-50:])
-    if not last or text.count('"') % 2 or reader.query(last[1].lower(), 1, rank="cosine", **state.filters):
-        return text
-    return f"{text}*" if reader.query(f"{last[1]}*", 1, rank="cosine", **state.filters) else text
+def set_dates(index: Index, asked: _NewDates) -> Response:
+    """Redirect the form of a range of dates to the search with that range."""
+    where = filters.with_range(asked, filters.DateRange(asked.field, asked.since, asked.until))
+    return RedirectResponse(asked.url(where=where), 303)
 
 
-def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
+def _results(reader: Reader, state: SearchState, themes: clustering.Themes) -> dict[str, object]:
+    passing, of_sources = (
+        filters.usable(reader.fields(**state.filters)),
+        filters.usable(reader.fields(source=state.source)),
+    )
+    facets = Facets(state, passing, of_sources, bool(themes))
+    text = reader.complete(state.q, **state.filters).strip()
+    found = _search(reader, state, text, facets.unchosen) if text else _browse(reader, state, facets.unchosen)
+    facets.count(found.facets, partial(_count, reader, text))
+    own = clustering.themes_of(reader, state, themes, [each.document for each in found.listed])
+    themes = clustering.relabelled(reader, state, themes, [one.cluster for one in own if one] + facets.themes_offered)
+    is_stuck = not found.total and not reader.count(**state.filters).total
+    return _forms(reader, state, of_sources, is_stuck) | {
+        "found": found,
+        "searched": text,
+        "applied": list(filters.applied(state, themes)),
+        "themes": [theme and themes[theme.cluster] for theme in own],
+        "facets": facets.shown(themes),
+        "in_other_case": list(filters.in_other_case(reader, state)) if is_stuck else [],
+    }
+
+
+def _forms(reader: Reader, state: SearchState, fields: list[Field], is_stuck: bool) -> dict[str, object]:
+    """What the forms offer. If no document passes the filters, the last comparison is offered for correction."""
+    return {
+        "fields": fields,
+        "orders": filters.orders(state, fields),
+        "rankings": reader.rankings(),
+        "ranges": filters.date_ranges(state, fields),
+        "is_stuck": is_stuck,
+        "correcting": filters.last_comparison(state) if is_stuck else None,
+    }
+
+
+def _search(reader: Reader, state: SearchState, text: str, names: list[str]) -> _Found:
     if (offset := _offset(state)) >= MAX_DEPTH:
         raise InputError(f"Only the best {MAX_DEPTH:,} matches can be paged through. Add a word or a filter.")
-    text = _completed(reader, state)
-    request = SearchRequest(
-        n=PAGE_SIZE + 1,
+    hits = reader.query(
+        text,
+        PAGE_SIZE + 1,
         offset=offset,
         rank=state.rank,
+        sort=state.sort,
         full=True,
         facets=names,
         count=True,
@@ -93,19 +121,32 @@ def _search(reader: Reader, state: SearchState, names: list[str]) -> _Found:
         fuzzy=True,
         **state.filters,
     )
-    hits = reader.search(text, request)
-    corrections, reached = tuple(hits.corrections.values()), offset + len(hits) if hits else 0
-    listed = with_snippets(reader, " ".join([text, *corrections])[:MAX_QUERY_LENGTH], hits[:PAGE_SIZE])
-    return _Found(
-        listed, hits.total or 0, hits.facets, text, hits.suggestion, reached, hits.note, corrections, hits.excluded
-    )
+    marked, total = " ".join([text, *hits.corrections.values()])[:MAX_QUERY_LENGTH], hits.total or 0
+    reached = offset + len(hits) if hits else 0
+    pages = _pages(min(max(total, reached), MAX_DEPTH))
+    return _Found(with_snippets(reader, marked, hits[:PAGE_SIZE]), total, hits.facets, pages, hits, marked, reached)
 
 
 def _browse(reader: Reader, state: SearchState, names: list[str]) -> _Found:
-    documents = reader.list(PAGE_SIZE, offset=_offset(state), full=True, **state.filters)
+    offset, name = _offset(state), state.clustering
+    if state.cluster is None or state.sort:
+        documents = reader.list(PAGE_SIZE, offset=offset, sort=state.sort, full=True, **state.filters)
+    else:
+        documents = reader.cluster_documents(state.cluster, PAGE_SIZE, offset=offset, name=name, **state.narrowing)
     counts = reader.count(facets=names, **state.filters)
-    return _Found(list(map(with_opening, documents)), counts.total, counts.facets)
+    return _Found(with_openings(reader, documents), counts.total, counts.facets, _pages(counts.total))
+
+
+def _count(reader: Reader, text: str, state: SearchState, name: str) -> Counts:
+    """Counts go by the words' matches under every ranking, so they need no model."""
+    if not text:
+        return reader.count(facets=name, **state.filters).facets
+    return reader.query(text, 0, rank="cosine", facets=name, fuzzy=True, **state.filters).facets
 
 
 def _offset(state: SearchState) -> int:
     return (state.page - 1) * PAGE_SIZE
+
+
+def _pages(count: int) -> int:
+    return -(-count // PAGE_SIZE)

@@ -1,66 +1,46 @@
 """A clustering's themes with their map, and one theme with its typical documents."""
 
-import unicodedata
-
-from fastapi import Response
-
-from docindex.clusters.results import Island
 from docindex.index import Index, Reader
-from docindex.web.pages import headings
-from docindex.web.pages.state import Page, PageState
-from docindex.web.parameters import Natural
-from docindex.web.responses import clip, page
+from docindex.web.pages import clustering, headings
+from docindex.web.pages.lettering import labels_by_screen
+from docindex.web.pages.state import Ordinal, PageState
+from docindex.web.responses import Page
 
 PAGE_SIZE = 24
-_SMALLEST_TYPE, _LARGEST_TYPE = 0.014, 0.034
-"""Font sizes, as shares of the map's width."""
 
 
-class _Overview(PageState):
-    page: Page = 1
+class _State(PageState):
+    cluster: str | None = None
+    page: Ordinal = 1
 
 
-class _Theme(PageState):
-    cluster: Natural
-
-
-def overview(index: Index, asked: _Overview) -> Response:
+def overview(index: Index, asked: _State) -> Page:
     with index.snapshot() as reader:
-        clusters, name = asked.clusters(reader), asked.clustering
-        shown = list(clusters.values())[(asked.page - 1) * PAGE_SIZE :][:PAGE_SIZE]
-        return page(
-            "themes.html",
-            state=asked,
-            runs=reader.cluster_runs(),
-            total=sum(cluster.size for cluster in clusters.values()),
-            clusters=clusters,
-            themes=[(theme, _typical(reader, theme.key, name)) for theme in shown],
-            map=reader.cluster_map(name=name) if clusters else None,
-            heading_of=headings.heading_of,
-            lettering=_lettering,
-            pages=-(-len(clusters) // PAGE_SIZE),
-        )
+        clustering.settle(reader, asked)
+        return _overview(reader, asked)
 
 
-def show(index: Index, asked: _Theme) -> Response:
+def show(index: Index, asked: _State) -> Page:
+    """A link to a theme that has gone leads to those that there are now."""
     with index.snapshot() as reader:
-        asked.clusters(reader)
-        theme = reader.cluster_show(asked.cluster, n=10, name=asked.clustering, terms=20, full=True)
+        if (key := clustering.settle_theme(reader, asked, asked.cluster)) is None:
+            return _overview(reader, asked)
+        theme = reader.cluster_show(key, n=10, name=asked.clustering, terms=20, full=True)
         listed = headings.with_snippets(reader, " ".join(each.term for each in theme.terms[:10]), theme.documents)
-    return page("theme.html", state=asked, theme=theme, listed=listed)
+    return Page("theme.html", {"state": asked, "theme": theme, "listed": listed})
 
 
-def _typical(reader: Reader, cluster: str, name: str) -> list[headings.Listed]:
-    return list(map(headings.with_opening, reader.cluster_show(cluster, n=3, name=name, full=True).documents))
+def _overview(reader: Reader, state: _State) -> Page:
+    if not (runs := reader.cluster_runs()):
+        return Page("themes.html", {"state": state, "runs": runs})
+    clusters, map_ = reader.cluster_list(name=state.clustering), reader.cluster_map(name=state.clustering)
+    every = clusters.with_other()
+    in_view = every[(state.page - 1) * PAGE_SIZE :][:PAGE_SIZE]
+    shown = {"state": state, "runs": runs, "clusters": clusters, "total": sum(one.size for one in every)}
+    shown |= {"themes": [(one, _typical(reader, one.key, state.clustering)) for one in in_view]}
+    shown |= {"map": map_, "headings": headings.headings_of(reader, map_.points), "labels": labels_by_screen(map_)}
+    return Page("themes.html", shown | {"warnings": clusters.warnings, "pages": -(-len(every) // PAGE_SIZE)})
 
 
-def _lettering(island: Island) -> tuple[float, list[str]]:
-    """The font size and lines of a cluster's label on the map. It fits the space free of dots, if legible so."""
-    terms = [clip(term, 24) for term in island.label.split(", ")][: 1 + min(int(island.clearing / 0.025), 2)]
-    size = min(max(2.1 * island.clearing / max(*map(_ems, terms), 4.5), _SMALLEST_TYPE), _LARGEST_TYPE)
-    return size, [clip(term, int(len(term) * 2.2 * island.radius / size / _ems(term))) for term in terms]
-
-
-def _ems(text: str) -> float:
-    """Roughly how wide the text is, in ems."""
-    return 0.1 + sum(1 if unicodedata.east_asian_width(letter) == "W" else 0.55 for letter in text)
+def _typical(reader: Reader, key: str, name: str) -> list[headings.Listed]:
+    return headings.with_openings(reader, reader.cluster_show(key, n=3, name=name, terms=0, full=True).documents)
