@@ -6,9 +6,8 @@ only if it shares a term at which that product reaches the threshold. Those are 
 A very long document shares some with nearly every other, so a short sketch of it is compared with theirs instead.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,23 +19,18 @@ from docindex.engine.snapshot import Snapshot
 from docindex.errors import InputError
 from docindex.search.weighting import weighting_of
 from docindex.similarity.bounds import ROUNDING, Signatures, sketched_pairs
-from docindex.similarity.matrix import TermCounts, has_only_stop_words
+from docindex.similarity.counts import TermCounts, Weights, has_only_stop_words
+from docindex.similarity.prefixes import Prefixes, PrefixLists
 from docindex.similarity.results import Duplicate, DuplicateGroup
-from docindex.similarity.sparse import Matrix, fingerprints, row_numbers, row_sums
+from docindex.similarity.sparse import Hashes, fingerprints, row_sums
+from docindex.similarity.spool import Blocks, Spool
 
 _LONG = 100
 _LISTING_COST = 16
 """About how many pairs of sketches are multiplied in the time that one pair takes to list."""
 _BATCH = 1 << 20
-"""How many pairs are listed, or weights compared, at once."""
-
-
-class _Prefixes(NamedTuple):
-    """The postings whose tail reaches the threshold, by term and then from the longest tail."""
-
-    rows: Ints
-    partners: Ints
-    """How many of the postings after this one it could be a duplicate of."""
+"""About how many weights are compared at once."""
+_HELD_WEIGHTS = 1 << 22
 
 
 def duplicates_among(snapshot: Snapshot, chosen: Mask, threshold: float) -> list[DuplicateGroup]:
@@ -44,81 +38,119 @@ def duplicates_among(snapshot: Snapshot, chosen: Mask, threshold: float) -> list
         raise InputError(
             f"The threshold is {threshold!r}. It is a cosine: choose one above 0 and up to 1, such as 0.9."
         )
-    tfidf, rows, slots = weighting_of("tfidf"), np.flatnonzero(chosen[snapshot.live()]), np.flatnonzero(chosen)
-    matrix = TermCounts.of_content(snapshot).as_queries(tfidf)[rows]
-    groups = [slots[group] for group in _duplicate_rows(matrix, threshold)]
-    if (bare := has_only_stop_words(snapshot, matrix, slots)).sum() > 1:
-        matrix = TermCounts.of_stop_words(snapshot).as_queries(tfidf)[rows[bare]]
-        groups += [slots[bare][group] for group in _duplicate_rows(matrix, threshold)]
+    groups, bare = _duplicate_slots(snapshot, TermCounts.of_content, chosen, threshold - ROUNDING)
+    if bare.sum() > 1:
+        groups += _duplicate_slots(snapshot, TermCounts.of_stop_words, bare, threshold - ROUNDING)[0]
     groups.sort(key=lambda group: (-len(group), group[0]))
     keys = (Duplicate(id_, source) for source, id_ in keys_of(snapshot, np.concatenate([NO_INTS, *groups]).tolist()))
     return [DuplicateGroup(len(group), list(islice(keys, len(group)))) for group in groups]
 
 
-def _duplicate_rows(matrix: Matrix, threshold: float) -> list[Ints]:
-    """Rows of unit length that are linked by cosines of `threshold` or more. Each group is ascending."""
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    _, firsts, copy_of = np.unique(fingerprints(matrix)[filled], return_index=True, return_inverse=True)
-    if not len(firsts):
-        return []
-    groups = _link(_rarest_first(matrix[filled[firsts]]), threshold - ROUNDING)[copy_of]
-    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
-    shared = shared[np.argsort(groups[shared], kind="stable")]
-    return [*np.split(filled[shared], np.flatnonzero(run_starts(groups[shared])))[1:]]
+def _duplicate_slots(
+    snapshot: Snapshot, count: Callable[[Snapshot, Spool], TermCounts], chosen: Mask, threshold: float
+) -> tuple[list[Ints], Mask]:
+    """The groups of slots, each ascending, and the chosen slots that have words but none of the counted terms."""
+    slots, bare = np.flatnonzero(chosen), np.zeros_like(chosen)
+    if not len(slots):
+        return [], bare
+    with Spool() as spool:
+        rows, prints, sizes = Blocks(spool), [], []
+        with Spool() as passing:
+            counts = count(snapshot, passing)
+            frequencies = counts.document_frequencies
+            weights = Weights(snapshot, weighting_of("tfidf"), frequencies)
+            for _, block in counts.blocks(chosen):
+                rows.append(block := weights.as_queries(block))
+                prints.append(fingerprints(block))
+                sizes.append(np.diff(block.indptr))
+            del counts
+        groups = _Groups(rows, np.concatenate(sizes), np.concatenate(prints), threshold)
+        _link(groups, PrefixLists(rows, groups.is_compared, frequencies, threshold, spool))
+    bare[slots] = has_only_stop_words(snapshot, slots, groups.sizes)
+    return [slots[group] for group in groups.of_several()], bare
 
 
-def _rarest_first(matrix: Matrix) -> Matrix:
-    ranks = np.empty(matrix.shape[1], matrix.indices.dtype)
-    ranks[np.argsort(np.bincount(matrix.indices, minlength=len(ranks)), kind="stable")] = np.arange(len(ranks))
-    ordered = sparse.csr_array((matrix.data, ranks[matrix.indices], matrix.indptr), matrix.shape)
-    ordered.sort_indices()
-    return ordered
+class _Groups:
+    """Unit rows in groups, which are joined by the pairs that reach the threshold. Equal rows start in one group."""
+
+    def __init__(self, rows: Blocks, sizes: Ints, prints: Hashes, threshold: float) -> None:
+        self.rows, self.sizes, self.threshold = rows, sizes, threshold
+        _, firsts, copy_of = np.unique(prints, return_index=True, return_inverse=True)
+        self.labels: Ints = np.where(sizes > 0, firsts[copy_of], np.arange(len(sizes)))
+        self.is_compared = (self.labels == np.arange(len(sizes))) & (sizes > 0)
+        """The first of each set of equal rows, which stands for the others."""
+        self._waiting: list[tuple[Ints, Ints]] = []
+        self._waiting_weights = 0
+
+    def propose(self, left: Ints, right: Ints) -> None:
+        """Pairs wait until they are worth reading the rows for, or until `compare`."""
+        self._waiting.append((left, right))
+        self._waiting_weights += int(self.sizes[left].sum() + self.sizes[right].sum())
+        if self._waiting_weights >= _HELD_WEIGHTS:
+            self.compare()
+
+    def compare(self) -> None:
+        left, right = _distinct(*map(np.concatenate, zip((NO_INTS, NO_INTS), *self._waiting, strict=True)))
+        self._waiting, self._waiting_weights = [], 0
+        self._read_and_compare(left, right)
+
+    def _read_and_compare(self, left: Ints, right: Ints) -> None:
+        """Pairs whose rows are too much to hold at once are halved. A pair in one group already is not compared."""
+        apart = self.labels[left] != self.labels[right]
+        left, right = left[apart], right[apart]
+        needed, places = np.unique(np.stack([left, right]), return_inverse=True)
+        if self.sizes[needed].sum() > _HELD_WEIGHTS and (half := len(left) // 2):
+            self._read_and_compare(left[:half], right[:half])
+            self._read_and_compare(left[half:], right[half:])
+        elif len(needed):
+            rows = self.rows.take(needed)
+            for batch in _batches(self.sizes[left] + self.sizes[right], _BATCH):
+                pairs = batch.start + np.flatnonzero(self.labels[left[batch]] != self.labels[right[batch]])
+                products = rows[places[0, pairs]] * rows[places[1, pairs]]
+                similar = pairs[row_sums(products, products.data) >= self.threshold]
+                self._join(left[similar], right[similar])
+
+    def of_several(self) -> list[Ints]:
+        shared = np.flatnonzero(np.bincount(self.labels)[self.labels] > 1)
+        shared = shared[np.argsort(self.labels[shared], kind="stable")]
+        return [*np.split(shared, np.flatnonzero(run_starts(self.labels[shared])))[1:]]
+
+    def _join(self, left: Ints, right: Ints) -> None:
+        """Groups that these pairs connect take the lowest of their labels."""
+        if len(left):
+            labels, cells = np.unique(self.labels[np.stack([left, right])], return_inverse=True)
+            links = sparse.coo_array((np.ones(len(left), np.bool_), tuple(cells)), (len(labels),) * 2)
+            components, renamed = connected_components(links, directed=False)[1], np.arange(len(self.labels))
+            renamed[labels] = labels[np.unique(components, return_index=True)[1]][components]
+            self.labels = renamed.take(self.labels)
 
 
-def _link(matrix: Matrix, threshold: float) -> Ints:
-    """The group of each row."""
-    count, prefixes = matrix.shape[0], _prefixes(matrix, threshold)
-    listed = np.bincount(prefixes.rows, prefixes.partners.clip(min=0), count)
-    crowded = (np.diff(matrix.indptr) > _LONG) & (listed > count / _LISTING_COST)
+def _link(groups: _Groups, lists: PrefixLists) -> None:
+    crowded, signatures = groups.is_compared & (groups.sizes > _LONG), Signatures(groups.rows)
     if crowded.any():
-        others = np.flatnonzero(~crowded)
-        rows, partners = _prefixes(matrix[others], threshold)
-        prefixes = _Prefixes(others[rows], partners)
-    groups = _link_listed(matrix, prefixes, threshold)
-    for left, right in sketched_pairs(matrix, np.flatnonzero(crowded), threshold):
-        groups = _join_similar(matrix, groups, left, right, threshold)
-    return groups
+        listed = sum(np.bincount(part.rows, part.partners.clip(min=0), len(crowded)) for part in lists.parts())
+        crowded &= listed > groups.is_compared.sum() / _LISTING_COST
+    for prefixes in lists.parts(without=crowded):
+        _link_listed(groups, prefixes, signatures)
+    for left, right in sketched_pairs(groups.rows, crowded, groups.is_compared, groups.threshold):
+        groups.propose(left, right)
+    groups.compare()
 
 
-def _link_listed(matrix: Matrix, prefixes: _Prefixes, threshold: float) -> Ints:
-    """The group of each row, from the pairs that share a prefix term. Those closest in its list are tried first."""
-    signatures, tried = Signatures(matrix), 0
-    groups: Ints = np.arange(matrix.shape[0])
-    while len(active := _unsettled(prefixes, groups, tried)):
+def _link_listed(groups: _Groups, prefixes: Prefixes, signatures: Signatures) -> None:
+    """Try the pairs that share a prefix term. Those closest in its list are tried first."""
+    tried = 0
+    while len(active := _unsettled(prefixes, groups.labels, tried)):
         counts = (prefixes.partners[active] - tried).clip(max=tried + 1)
-        for batch in _batches(counts):
+        for batch in _batches(counts, _BATCH // 4):
             left = np.repeat(prefixes.rows[active[batch]], counts[batch])
             right = prefixes.rows[ranges(active[batch] + tried + 1, counts[batch])]
-            apart = groups[left] != groups[right]
-            left, right = _distinct(*signatures.may_reach(left[apart], right[apart], threshold))
-            groups = _join_similar(matrix, groups, left, right, threshold)
+            apart = groups.labels[left] != groups.labels[right]
+            groups.propose(*signatures.may_reach(left[apart], right[apart], groups.threshold))
         tried += tried + 1
-    return groups
 
 
-def _prefixes(matrix: Matrix, threshold: float) -> _Prefixes:
-    rows, squares = row_numbers(matrix), matrix.data.astype(np.float64) ** 2
-    before = np.cumsum(squares) - squares
-    tails = np.sqrt((1 - (before - before[matrix.indptr[rows]])).clip(0, 1))
-    kept = np.flatnonzero(tails >= threshold)
-    keys = matrix.indices[kept] * 2.0 - tails[kept]
-    order = np.argsort(keys, kind="stable")
-    kept = kept[order]
-    ends = keys[order].searchsorted(matrix.indices[kept] * 2.0 - threshold / tails[kept], side="right")
-    return _Prefixes(rows[kept], ends - np.arange(1, len(kept) + 1))
-
-
-def _unsettled(prefixes: _Prefixes, groups: Ints, tried: int) -> Ints:
+def _unsettled(prefixes: Prefixes, groups: Ints, tried: int) -> Ints:
     """The postings with untried partners, not all of which are in their group. A large group thus costs little."""
     active = np.flatnonzero(prefixes.partners > tried)
     changes = np.cumsum(run_starts(groups[prefixes.rows]))
@@ -133,25 +165,5 @@ def _distinct(left: Ints, right: Ints) -> tuple[Ints, Ints]:
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
-def _join_similar(matrix: Matrix, groups: Ints, left: Ints, right: Ints, threshold: float) -> Ints:
-    """Join the groups of the pairs that reach the threshold. A pair that is in one group already is not compared."""
-    sizes = np.diff(matrix.indptr)
-    for batch in _batches(sizes[left] + sizes[right]):
-        if (apart := groups[left[batch]] != groups[right[batch]]).any():
-            ones, others = left[batch][apart], right[batch][apart]
-            products = matrix[ones] * matrix[others]
-            similar = row_sums(products, products.data) >= threshold
-            groups = _join(groups, ones[similar], others[similar])
-    return groups
-
-
-def _join(groups: Ints, left: Ints, right: Ints) -> Ints:
-    if not len(left):
-        return groups
-    links = sparse.coo_array((np.ones(len(left), np.bool_), (groups[left], groups[right])), (len(groups),) * 2)
-    joined: Ints = connected_components(links, directed=False)[1][groups]
-    return joined
-
-
-def _batches(costs: Ints) -> Iterator[slice]:
-    return (slice(start, end) for start, end in parts_of(costs, _BATCH))
+def _batches(costs: Ints, cost: int) -> Iterator[slice]:
+    return (slice(start, end) for start, end in parts_of(costs, cost))

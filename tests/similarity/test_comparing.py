@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from docindex import Document, InputError, NotFoundError
-from docindex.similarity import bounds, duplicates, neighbours
+from docindex.similarity import bounds, duplicates, neighbours, prefixes, shards, spool
 
 WORDS = [f"w{number}" for number in range(150)]
 
@@ -21,6 +21,15 @@ def texts(count, seed=0):
         fresh = generator.choices(WORDS, [1 / rank for rank in range(1, 151)], k=generator.randint(1, 25))
         made.append(generator.choice(made)[generator.randrange(2) :] + fresh[:1] if made and fresh[0] < "w2" else fresh)
     return [" ".join(words) for words in made]
+
+
+def stream(monkeypatch, shard_words):
+    """Make everything pass through the temporary file, in many blocks, tiles and parts."""
+    monkeypatch.setattr(spool, "MEMORY", 1)
+    monkeypatch.setattr(shards, "SHARD_WORDS", shard_words)
+    monkeypatch.setattr(neighbours, "_TILE_ROWS", 50)
+    monkeypatch.setattr(prefixes, "_PART_POSTINGS", 1500)
+    monkeypatch.setattr(bounds, "_HELD_TILES", 3)
 
 
 @pytest.fixture
@@ -36,6 +45,7 @@ def filled(index):
 @pytest.mark.parametrize("rank", ["cosine", "tfidf", "counts", "bm25"])
 def test_similar_many_finds_what_similar_does(filled, rank, monkeypatch):
     monkeypatch.setattr(neighbours, "_BLOCK_CELLS", 1)
+    stream(monkeypatch, 400)
     for ids, n, filters in (None, 3, {}), (["3"], 2, {}), (["stop", "2", "1", "2"] * 25, 200, {"where": "half!=0"}):
         found = filled.similar_many(ids, n, rank=rank, **filters)
         assert [one.id for one in found] == (ids or [document.id for document in filled.list()])
@@ -45,7 +55,10 @@ def test_similar_many_finds_what_similar_does(filled, rank, monkeypatch):
             assert [hit.score for hit in one.hits] == pytest.approx([expected[hit.id] for hit in one.hits], rel=1e-5)
 
 
-def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch):
+@pytest.mark.parametrize("tile_rows", [1, 100])
+def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch, tile_rows):
+    monkeypatch.setattr(shards, "SHARD_WORDS", 2)
+    monkeypatch.setattr(neighbours, "_TILE_ROWS", tile_rows)
     monkeypatch.setattr(neighbours, "_FEW", 0)
     index.add(Document(id_, "owl egg") for id_ in "dcba")
     frame = pandas.DataFrame(index.similar_many(n=2))
@@ -56,9 +69,11 @@ def test_equal_neighbours_come_in_the_order_of_adding(index, monkeypatch):
 @pytest.mark.parametrize("threshold", [0.3, 0.75, 0.9, 0.97, 1])
 def test_duplicates_are_those_that_comparing_all_pairs_finds(index, threshold, monkeypatch):
     monkeypatch.setattr(duplicates, "_BATCH", 5000)
+    monkeypatch.setattr(duplicates, "_HELD_WEIGHTS", 8000)
     monkeypatch.setattr(duplicates, "_LONG", 8)
     monkeypatch.setattr(duplicates, "_LISTING_COST", 200)
     monkeypatch.setattr(bounds, "_TILE", 64)
+    stream(monkeypatch, 3000)
     index.add(Document(str(n), text) for n, text in enumerate(texts(1000, seed=1)))
     vectors = TfidfVectorizer().fit_transform(texts(1000, seed=1))
     count, labels = connected_components(vectors @ vectors.T >= threshold - 1e-6)
