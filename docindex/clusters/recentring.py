@@ -12,7 +12,6 @@ from docindex.clusters.algorithm.centroids import Centroids, rounded
 from docindex.clusters.algorithm.kmeans import to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.algorithm.shards import Spool
 from docindex.clusters.keys import with_keys
 from docindex.clusters.labels.sample import ignored_terms
 from docindex.engine.membership import OTHER, OUTSIDE, Membership, clusters_of
@@ -20,6 +19,7 @@ from docindex.engine.snapshot import Snapshot
 from docindex.results import WeightedTerm
 from docindex.segments.columns import Column
 from docindex.similarity.sparse import row_numbers, row_sums
+from docindex.similarity.spool import Spool
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
 from docindex.store.state import new_token

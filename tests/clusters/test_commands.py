@@ -10,7 +10,8 @@ import pytest
 from distributed import get_task_stream
 
 from docindex import Document
-from docindex.clusters.algorithm import fit, shards
+from docindex.clusters.algorithm import fit
+from docindex.similarity import shards
 from tests.clusters.topics import about, collection
 from tests.test_workers import cluster  # noqa: F401
 

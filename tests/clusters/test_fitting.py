@@ -8,7 +8,8 @@ import pandas
 import pytest
 
 from docindex import Document, InputError, NotFoundError
-from docindex.clusters.algorithm import fit, shards
+from docindex.clusters.algorithm import fit
+from docindex.similarity import shards, spool
 from tests.clusters.topics import PHRASES, SIZES, WORDS, about, clusters_by_id, collection, right_clusters
 from tests.sql import execute
 
@@ -60,7 +61,7 @@ def test_the_same_documents_and_seed_give_the_same_clusters_whatever_their_histo
 def test_a_fit_that_samples_and_streams_finds_the_same_topics(index, monkeypatch, ngrams):
     for name, value in {"_WHOLE_DOCUMENTS": 100, "_SAMPLE_DOCUMENTS": 100}.items():
         monkeypatch.setattr(fit, name, value)
-    monkeypatch.setattr(shards, "MEMORY", 1)
+    monkeypatch.setattr(spool, "MEMORY", 1)
     monkeypatch.setattr(shards, "SHARD_WORDS", 1000)
     index.add(collection(20))
     index.cluster_fit(k=3, ngrams=ngrams)

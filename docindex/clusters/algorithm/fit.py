@@ -16,11 +16,11 @@ from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.passes import nearest_centroids, sum_members
 from docindex.clusters.algorithm.refinement import attractors, cohesion, refine
-from docindex.clusters.algorithm.shards import Spool
 from docindex.errors import InputError
 from docindex.results import Progress
 from docindex.segments.postings import Postings
 from docindex.similarity.sparse import Matrix, sum_by_label, unit_rows
+from docindex.similarity.spool import Spool
 
 _WHOLE_DOCUMENTS = 50_000
 _SAMPLE_DOCUMENTS = 12_000

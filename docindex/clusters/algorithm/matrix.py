@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +9,12 @@ from scipy import sparse
 from docindex.arrays import NO_INTS, Ints, Mask, locate, run_starts
 from docindex.clusters.algorithm.centroids import document_norms
 from docindex.clusters.algorithm.options import FitOptions
-from docindex.clusters.algorithm.shards import Shard, Shards, Spool
 from docindex.segments.postings import Postings
 from docindex.segments.weights import log_weights, smooth_idf
 from docindex.similarity.phrases import Phrases, find_phrases, phrase_digits, spell
+from docindex.similarity.shards import Shard, Shards
 from docindex.similarity.sparse import Hashes, Matrix, fingerprints, row_sums, scale_rows, scramble
+from docindex.similarity.spool import Blocks, Spool
 
 _MAX_CANDIDATES = 4_000_000
 """Phrases are counted exactly until there are so many. Then the rarest so far are forgotten."""
@@ -25,7 +25,25 @@ Screen = Callable[[Ints], Set[str]]
 """Gives the terms to ignore. It is given the rows in a random order, so that it can read a sample of them."""
 
 
-class DocumentMatrix:
+class _Totals:
+    """What is summed for each document as the scan passes, over all its words, whether or not they get a column."""
+
+    def __init__(self, documents: int) -> None:
+        self.squares = np.zeros(documents)
+        """Of (1 + ln tf)."""
+        self.fingerprints = np.zeros(documents, np.uint64)
+        """Equal for documents that have the same words, and 0 for those that have none."""
+
+    def passing(self, scan: Iterable[Postings]) -> Iterator[Postings]:
+        first = 1
+        for postings in scan:
+            hashes = scramble(np.arange(first, first := first + len(postings.terms), dtype=np.uint64))
+            np.add.at(self.fingerprints, postings.documents, hashes.repeat(postings.document_frequencies))
+            np.add.at(self.squares, postings.documents, log_weights(postings.frequencies) ** 2)
+            yield postings
+
+
+class DocumentMatrix(Blocks):
     """A row for each document and a column for each term, words first. Iterating gives blocks of rows, in order.
 
     An ignored word has an empty column and an idf of 0, so that it does not count as unknown in a later document.
@@ -34,17 +52,16 @@ class DocumentMatrix:
     def __init__(
         self, scan: Iterable[Postings], lengths: Ints, options: FitOptions, spool: Spool, screen: Screen | None = None
     ) -> None:
-        self.count, self._ngrams = len(lengths), options.ngrams
+        super().__init__(spool)
+        self.count, self._ngrams, totals = len(lengths), options.ngrams, _Totals(len(lengths))
         low, high = options.limits.bounds(self.count)
-        shards = Shards(scan, lengths, low, spool)
-        self.has_words = bool(shards.squares.any())
-        ignored = screen(_shuffled(shards.fingerprints, 0)) if screen and self.has_words else set[str]()
+        shards = Shards(totals.passing(scan), lengths, low, spool)
+        self.has_words = bool(totals.squares.any())
+        ignored = screen(_shuffled(totals.fingerprints, 0)) if screen and self.has_words else set[str]()
         is_ignored = np.array([word in ignored for word in shards.words], np.bool_)
         self.has_ignored = bool(is_ignored.any())
         self._digits = phrase_digits(shards.words) * ~is_ignored if options.ngrams > 1 else NO_INTS
         self._choose_terms(shards, is_ignored, low, high, options.max_terms)
-        self._starts = shards.starts
-        self._loaders: list[Callable[[], Any]] = []
         self.norms = np.zeros(self.count, np.float32)
         """What each row was divided by."""
         self.fingerprints = np.zeros(self.count, np.uint64)
@@ -55,20 +72,9 @@ class DocumentMatrix:
             weights.data *= self.idf.take(weights.indices)
             weights.eliminate_zeros()
             self.fingerprints[start:end] = fingerprints(weights)
-            unknown_squares = shards.squares[start:end] - known_squares
+            unknown_squares = totals.squares[start:end] - known_squares
             self.norms[start:end] = document_norms(row_sums(weights, weights.data**2), unknown_squares, self.count)
-            block = scale_rows(weights, self.norms[start:end])
-            self._loaders.append(spool.put(block.data, block.indices, block.indptr))
-
-    def __iter__(self) -> Iterator[Matrix]:
-        for data, indices, starts in (load() for load in self._loaders):
-            yield sparse.csr_array((data, indices, starts), shape=(len(starts) - 1, len(self.terms)))
-
-    def take(self, rows: Ints) -> Matrix:
-        ascending = np.sort(rows)
-        cuts = ascending.searchsorted(self._starts)
-        blocks = [block[ascending[cuts[n] : cuts[n + 1]] - self._starts[n]] for n, block in enumerate(self)]
-        return sparse.vstack(blocks, format="csr")[ascending.searchsorted(rows)]
+            self.append(scale_rows(weights, self.norms[start:end]))
 
     def shuffled(self, seed: int) -> Ints:
         """The rows that have terms, in a random order that depends on their content and not on their order."""
