@@ -67,8 +67,8 @@ def sketched_pairs(rows: Blocks, crowded: Mask, compared: Mask, threshold: float
             end = ones.searchsorted(others[-1]) if crowded[others].all() else len(ones)
             for first in range(0, end, _TILE):
                 products = sketches[first : min(end, first + _TILE)] @ their_sketches.T
-                left, right = np.nonzero(products >= threshold - _SKETCH_ROUNDING)
-                left, right = ones[first + left], others[right]
+                cells = np.nonzero(products >= threshold - _SKETCH_ROUNDING)
+                left, right = ones[first + cells[0]], others[cells[1]]
                 once = (left < right) | ~crowded[right]
                 yield left[once], right[once]
 

@@ -107,6 +107,15 @@ def test_ignored_words_are_remembered_until_others_are_given(index):
     assert shown(ignore="") == shown() == (None, set())
 
 
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_the_command_says_what_a_refit_still_ignores(index, docindex):
+    index.add(collection())
+    assert "owl" not in docindex("cluster", "fit", "-k", 3, "--ignore", "owl", "--ignore", "rye").out
+    again = docindex("cluster", "fit", "-k", 3)
+    assert "Still ignoring owl, rye" in again.err and "rye" not in again.out
+    assert "rye" in docindex("cluster", "fit", "-k", 3, "--ignore", "").out
+
+
 def test_an_ignored_word_forms_no_theme(memory):
     texts = texts_of(lambda n: "acme " * 40 if n % 2 else "globex " * 40, 60)
     assert are_the_topics(fit(memory, texts, ignore=["acme", "globex"])[1])

@@ -15,7 +15,10 @@ from docindex.segments.weights import smooth_idf
 from docindex.similarity.sparse import Matrix, row_numbers, row_sums, with_values
 
 POWER = 0.6
-"""A centroid's weights are about this power of the sums of its members' weights."""
+"""A centroid's weights are about this power of the sums of its members' weights.
+
+It damps common terms as refinement does, so that the labels which refinement gave mostly stand.
+"""
 
 _TURNED_AWAY = 0.04
 """The share of ordinary later documents that join no cluster."""

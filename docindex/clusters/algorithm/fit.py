@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.calibration import least_resemblance, sum_clusters
+from docindex.clusters.algorithm.calibration import POWER, least_resemblance, sum_clusters
 from docindex.clusters.algorithm.centroids import UNASSIGNED, Centroids
 from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_clusters, rough_clusters, to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
@@ -26,8 +26,6 @@ _WHOLE_DOCUMENTS = 50_000
 _SAMPLE_DOCUMENTS = 12_000
 _BATCH_DOCUMENTS = 40_000
 _BATCH_ROUNDS = 8
-_DAMPING = 0.6
-"""Centroids are raised to this power. It damps common terms as refinement does, so that its labels mostly stand."""
 _NARROW_CLUSTERS = 40
 """Refinement finds broad subjects. So many clusters of a large collection are tighter and quicker without it."""
 _SAMPLE_WORDS = 5_000_000
@@ -71,7 +69,7 @@ def fit(
         sample, k = _choose_sample(documents, shuffled, lengths, options)
         matrix = documents.take(sample)
         if len(sample) == len(shuffled):
-            weights = to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, options.seed), k), _DAMPING)
+            weights = to_centroids(sum_by_label(matrix, refined_clusters(matrix, k, options.seed), k), POWER)
         else:
             weights = _fit_in_batches(documents, matrix, _batches(shuffled, lengths, k), k, options.seed, executor)
         report(2, 3)
@@ -98,7 +96,7 @@ def _fit_in_batches(
         centroids = _tightened(sum_by_label(sample, labels, found), batches, k, executor)
         return to_centroids(sum_members(documents, centroids, executor))
     centroids = _refined(attractors(unit_rows(sample), labels, found), unit_rows(next(batches)), k)
-    return to_centroids(sum_members(documents, centroids, executor), _DAMPING)
+    return to_centroids(sum_members(documents, centroids, executor), POWER)
 
 
 def _refined(rough: Floats, batch: Matrix, k: int) -> Floats:
