@@ -348,3 +348,17 @@ def test_a_file_that_is_no_document_fails_so_that_its_stored_text_stays(name, co
     with pytest.raises(InputError, match="damaged") as raised:
         read(name, content)
     assert not isinstance(raised.value, NoTextError)
+
+
+@pytest.mark.parametrize(
+    ("name", "markup"),
+    [
+        ("a.ass", "Dialogue:,,,,,,,,,tea{" + "\\p1" * 300_000),
+        ("a.xml", " " * 1_000_000 + "<a>tea</a>"),
+        ("a.md", "tea" + "<b>" * 10_000),
+    ],
+    ids=["ass", "xml", "md"],
+)
+def test_a_long_run_of_marks_is_read(name, markup):
+    """A pattern that went over the run again from each mark would take an hour."""
+    assert read(name, markup).text.startswith("tea")

@@ -26,9 +26,15 @@ _PLAIN_DATE = re.compile(
 """Its year comes first or its month is named, and any time zone is a number or UTC."""
 
 
+def find_front_matter(markup: str) -> re.Match[str] | None:
+    """Its groups are the fence and what it encloses. Without a key, the fences are only two rules."""
+    found = _FRONT_MATTER.match(markup)
+    return found if found and _HAS_KEY.search(found[2]) else None
+
+
 def with_front_matter(content: Content, markup: str) -> Content:
     """The content with the fields, or with a note if the front matter is malformed."""
-    if not (found := _FRONT_MATTER.match(markup)) or not _HAS_KEY.search(found[2]):
+    if not (found := find_front_matter(markup)):
         return content
     try:
         values = _load(found[2], is_toml=found[1] == "+++")

@@ -19,7 +19,7 @@ from docindex.formats.files.plain import SUBTITLES_START, from_json, from_subtit
 from docindex.formats.files.rst import from_rst
 from docindex.formats.files.rtf import from_rtf
 from docindex.formats.files.xml import from_xml
-from docindex.formats.isolation import isolated
+from docindex.formats.isolation import in_process, isolated
 from docindex.formats.limits import too_large_expanded
 from docindex.formats.options import Options
 from docindex.formats.problems import NoTextError, TooLargeError
@@ -133,7 +133,7 @@ def from_text(text: str, suffix: str) -> Content:
     if not (extract := _extractor(text, suffix)) or not text or text.isspace():
         return Content(None, text)
     if extract in _LINEAR or (extract is from_markdown and len(text) <= _SMALL_MARKDOWN):
-        content = extract(text)
+        content = in_process(extract, text, size=len(text))
     else:
         content = isolated(extract, text, size=len(text) * (5 if extract in (from_markdown, from_mdx) else 1))
     return with_front_matter(content, text) if extract in (from_markdown, from_mdx) else content

@@ -8,9 +8,9 @@ from html import escape
 from typing import Any
 
 from docindex.formats.files.content import CELL, LINE, PARAGRAPH, Content, ContentBuilder
+from docindex.formats.files.front_matter import find_front_matter
 from docindex.formats.files.html import add_html, from_html
 
-_FRONT_MATTER = re.compile(r"(?:---|\+\+\+)[ ]*\n((?:.*\n){1,200}?)(?:---|\+\+\+)[ ]*(?:\n|\Z)")
 _FRONT_TITLE = re.compile(r"""^title(?::| *=)[ ]*(?:"(.*)"|'(.*)'|(.*))""", re.MULTILINE)
 _FRONT_KEY = re.compile(r"^[ ]*+[\w-]++(?::| *=)[ ]*", re.MULTILINE)
 _MDX_IMPORT = re.compile(r"""^import [\w*{][^'"\n]*+['"][^'"\n]*+['"];?$""", re.MULTILINE)
@@ -39,9 +39,9 @@ _AFTER = {"Item": LINE, "TableCell": CELL, "TableHead": LINE, "TableRow": LINE}
 
 def from_markdown(markup: str) -> Content:
     title, tags = None, ""
-    if (front := _FRONT_MATTER.match(markup)) and _FRONT_KEY.search(front[1]):
-        title, markup = _first_group(_FRONT_TITLE.search(front[1])), markup[front.end() :]
-        tags = _FRONT_KEY.sub("", _FRONT_TITLE.sub("", front[1]))  # They come last, so that they start no snippet.
+    if front := find_front_matter(markup):
+        title, markup = _first_group(_FRONT_TITLE.search(front[2])), markup[front.end() :]
+        tags = _FRONT_KEY.sub("", _FRONT_TITLE.sub("", front[2]))  # They come last, so that they start no snippet.
     builder = ContentBuilder()
     add_markdown(markup, builder)
     builder.add(tags)

@@ -7,8 +7,10 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from csv import QUOTE_NONE, DictReader
 from functools import cache
 from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from docindex.errors import InputError
@@ -46,12 +48,12 @@ _UNSPACED = "\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff"
 _FALSE_SPACE = re.compile(f"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
 
 
-class _Word(NamedTuple):
-    line: tuple[str, ...]
-    """The numbers of its block, paragraph and line."""
-    height: int
-    confidence: float
+class _Line(NamedTuple):
+    paragraph: tuple[str, ...]
     text: str
+    height: float
+    confidence: float
+    """Both are averages over the line's words."""
 
 
 def from_image(data: bytes, language: str) -> Content:
@@ -66,16 +68,16 @@ def from_image(data: bytes, language: str) -> Content:
 def read_picture(picture: "Image", language: str) -> str:
     """`language` is the index's."""
     codes = list(dict.fromkeys(_CODES.get(name, "eng") for name in language.split(",")))
-    words = _recognise(picture, codes)
-    is_small = 2 * sum(word.height < _SMALL_TYPE for word in words) >= len(words)
+    lines = _recognise(picture, codes)
+    is_small = 2 * sum(line.height < _SMALL_TYPE for line in lines) >= len(lines)
     if is_small and 8 * math.prod(picture.size) <= MAX_PIXELS:
-        words = _recognise(picture := _scaled(picture, 2), codes)
-    if _confidence(words) < _SURE:
+        lines = _recognise(picture := _scaled(picture, 2), codes)
+    if _confidence(lines) < _SURE:
         angle, script = _orientation(picture)
         if angle or script:
             again = _recognise(picture.rotate(-angle, expand=True), [script, *codes] if script else codes)
-            words = max(words, again, key=_confidence)
-    return _text(words)
+            lines = max(lines, again, key=_confidence)
+    return _text(lines)
 
 
 def _pictures(data: bytes) -> Iterator["Image"]:
@@ -118,13 +120,24 @@ def bounded_scale(width: float, height: float, scale: float) -> float:
     return min(scale, math.sqrt(MAX_PIXELS / max(1, width * height)), 32_000 / max(1, width, height))
 
 
-def _recognise(picture: "Image", codes: list[str]) -> list[_Word]:
+def _recognise(picture: "Image", codes: list[str]) -> list[_Line]:
     _require(codes)
-    done = _tesseract(picture, "-l", "+".join(codes), "-c", "tessedit_create_tsv=1")
+    done = _tesseract(picture, "-l", "+".join(codes), "-c", "tessedit_create_tsv=1", "-c", "tessedit_create_txt=1")
     if done.returncode:
         raise InputError(f"Tesseract failed ({' '.join(done.stderr.decode(errors='replace').split()):.200})")
-    rows = (line.split("\t") for line in done.stdout.decode(errors="replace").splitlines()[1:])
-    return [_Word(tuple(r[2:5]), int(r[9]), float(r[10]), r[11]) for r in rows if len(r) == 12 and r[11].strip()]
+    return list(_lines(done.stdout.decode(errors="replace").splitlines()))
+
+
+def _lines(output: list[str]) -> Iterator[_Line]:
+    """The output has a table of words, and then the text. Only the text has the spaces of Korean in their places."""
+    spaced = {"".join(line.split()): line for line in output if "\t" not in line}
+    table = DictReader((line for line in output if "\t" in line), delimiter="\t", quoting=QUOTE_NONE)
+    rows = (row for row in table if row["text"].strip())
+    for place, group in groupby(rows, itemgetter("block_num", "par_num", "line_num")):
+        words = list(group)
+        texts = [word["text"] for word in words]
+        height, confidence = (sum(float(word[key]) for word in words) / len(words) for key in ("height", "conf"))
+        yield _Line(place[:2], spaced.get("".join(texts)) or " ".join(texts), height, confidence)
 
 
 def _orientation(picture: "Image") -> tuple[int, str | None]:
@@ -170,14 +183,11 @@ def _installed_languages() -> list[str]:
     return subprocess.run(["tesseract", "--list-langs"], capture_output=True).stdout.decode(errors="replace").split()
 
 
-def _confidence(words: list[_Word]) -> float:
-    return sum(word.confidence * len(word.text) for word in words) / max(1, sum(len(word.text) for word in words))
+def _confidence(lines: list[_Line]) -> float:
+    return sum(line.confidence * len(line.text) for line in lines) / max(1, sum(len(line.text) for line in lines))
 
 
-def _text(words: list[_Word]) -> str:
-    paragraphs = []
-    for _, paragraph in groupby(words, lambda word: word.line[:2]):
-        lines = [list(line) for _, line in groupby(paragraph, lambda word: word.line)]
-        texts = (" ".join(word.text for word in line) for line in lines if _confidence(line) >= _DOUBTFUL)
-        paragraphs.append(_BROKEN_WORD.sub("", LINE.join(texts)))
-    return _FALSE_SPACE.sub("", PARAGRAPH.join(filter(None, paragraphs)))
+def _text(lines: list[_Line]) -> str:
+    paragraphs = groupby((line for line in lines if line.confidence >= _DOUBTFUL), lambda line: line.paragraph)
+    text = PARAGRAPH.join(LINE.join(line.text for line in own) for _, own in paragraphs)
+    return _FALSE_SPACE.sub("", _BROKEN_WORD.sub("", text))

@@ -17,7 +17,7 @@ _TIMES = re.compile(rf"^(?:\d+[ \t]*\n)?[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}.*", 
 SUBTITLES_START = re.compile(rf"\s*+(?:WEBVTT\s|\[Script Info\]\n|\d+[ \t]*\n{_TIME} --> {_TIME})")
 _CUE_TAG = re.compile(r"<rt>[^<]*|</?(?:[biusvc]|font|lang|ruby|rt|\d[\d:.]+)(?:[ .][^<>]*)?>|\{\\[^{}]*\}", re.I)
 _DIALOGUE = re.compile(r"^Dialogue:(?:[^,\n]*,){9}(.*)", re.MULTILINE)
-_OVERRIDE = re.compile(r"\{[^{}]*?\\p[1-9][^{}]*\}[^{]*|\{[^{}]*\}")
+_OVERRIDE = re.compile(r"\{(?=[^{}]*+\})(?:[^{}]*?\\p[1-9][^{}]*\}[^{]*|[^{}]*\})")
 """In SubStation Alpha, a tag or a comment. After the tag `\\p1` comes a drawing."""
 
 

@@ -30,9 +30,11 @@ def remove_unseen(page: Any, markup: str) -> None:
     selectors = [_UNSEEN, *([_NOTE_MARKS] if "#fn" in markup else []), *(_hidden_by(sheets) if has_rules else [])]
     _remove(body.css(", ".join(selectors)))
     others = body.css(f"[hidden], [style], noscript, {_MAIN}")
-    _remove([one for one in others if _is_hidden(one) and not one.css_first(_MAIN)])
-    if (main := next(filter(_is_main, others), None)) and main.text().strip():
-        _remove(_frame_around(main, body))
+    main = next(filter(_is_main, others), None)
+    kept = {one.mem_id for one in _lineage(main)}  # These are hidden only while the page loads.
+    _remove([one for one in others if _is_hidden(one) and one.mem_id not in kept])
+    if main and main.text().strip():
+        _remove([one for one in _frame_around(main, body) if one.mem_id not in kept])
     notices = [one for one in others if one.tag == "noscript"]
     if notices and 2 * sum(len(one.text(strip=True)) for one in notices) < len(body.text(strip=True)):
         _remove(notices)  # Otherwise they hold the content that a script would have fetched.
@@ -44,7 +46,7 @@ def _is_main(node: Any) -> bool:
 
 def _remove(nodes: list[Any]) -> None:
     for node in reversed(nodes):  # Inner nodes first, while they are still in the tree.
-        if node.tag != "body" and not _is_main(node):  # These are hidden only while the page loads.
+        if node.tag != "body":  # It is hidden only while the page loads.
             node.decompose(recursive=False)
 
 
@@ -58,13 +60,15 @@ def _is_hidden(node: Any) -> bool:
 def _frame_around(main: Any, body: Any) -> list[Any]:
     """The site's own headers and footers. A header stays if it has the page's only title."""
     has_title = main.css_first("h1") is not None
-    outside = (one for one in body.css(_FRAME) if not one.css_first(_MAIN) and not any(_content_around(one)))
+    outside = (one for one in body.css(_FRAME) if not any(up.tag == "article" or _is_main(up) for up in _lineage(one)))
     return [one for one in outside if has_title or not one.css_first("h1")]
 
 
-def _content_around(node: Any) -> Iterator[bool]:
-    while (node := node.parent) and node.is_element_node:
-        yield node.tag == "article" or _is_main(node)
+def _lineage(node: Any) -> Iterator[Any]:
+    """The element, and those that it is in."""
+    while node and node.is_element_node:
+        yield node
+        node = node.parent
 
 
 def _hidden_by(css: str) -> list[str]:

@@ -8,7 +8,7 @@ from docindex.formats.files.content import LINE, Content
 from docindex.formats.files.html import from_html
 from docindex.formats.files.package import parse_xml
 
-_DECLARATION = re.compile(r"\s*<\?xml[^>]*>")
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _FEEDS = "rss", "feed", "RDF"
 _INLINE = {"a", "b", "i", "u", "em", "strong", "span", "sub", "emphasis", "hi", "bold", "italic", "sc", "tspan"}
 """Elements of HTML, DocBook, TEI, JATS and SVG that may stand within a word."""
