@@ -252,6 +252,7 @@ def test_markdown(markup, text):
         "Run::\n\n  ls *a* `b`\n  ---\n\n.. code:: c\n   :linenos:\n\n   *p*",
         "Run:\n\n  ls *a* `b`\n  ---\n\n   *p*",
     ),
+    trailing=("Run:: \n \n  *a* ", "Run:\n\n  *a*"),
     note=("due [1]_ monthly\n\n.. [1] net", "due monthly\n\n net"),
     substitution=("H\\ :sub:`2`\\ O in |pot|\n\n.. |pot| replace:: a kettle", "H2O in a kettle"),
 )

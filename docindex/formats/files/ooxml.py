@@ -13,8 +13,8 @@ TITLE_PART = "docProps/core.xml"
 Handler = Callable[[Element, Flow], object]
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": LINE, "cr": LINE, "noBreakHyphen": "-", "sym": " "}
-_UNSEEN = "pPr", "rPr", "tblPr", "tblGrid", "trPr", "tcPr", "sdtPr", "spPr", "lstStyle", "extLst", "del", "moveFrom"
-"""Properties, which hold no text, and what a tracked change took away."""
+_UNSEEN = "pPr", "rPr", "tblPr", "tblGrid", "trPr", "tcPr", "sdtPr", "spPr", "extLst", "rPh", "del", "moveFrom"
+"""Properties, Excel's unprinted pronunciations, and what a tracked change took away."""
 
 
 class PartReader:

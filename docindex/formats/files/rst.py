@@ -48,6 +48,8 @@ _GRID_BORDER = re.compile(r"\+[-=]+\+")
 
 
 def from_rst(markup: str) -> Content:
+    if " \n" in markup or "\t\n" in markup:
+        markup = LINE.join(map(str.rstrip, markup.split("\n")))
     markup, builder, at = _substituted(f"\n{markup}\n"), ContentBuilder(), 0
     levels: dict[tuple[str, str], int] = {}  # Each style of adornment has the level at which it first occurs.
     anchors: set[str] = set()
