@@ -107,8 +107,8 @@ def _draft(
     arguments = options.as_arguments() | _filter_options(snapshot, filters)
     now = datetime.now(UTC).isoformat(timespec="seconds")
     counts = len(sizes), len(slots), snapshot.numbers().item(-1)
-    parent_id, least = parent.id if parent else None, found.least_resemblance
-    row = ClusteringRow(0, new_token(), name, now, *counts, found.poor_score, parent_id, arguments, least, False)
+    parent_id, (least, poor) = parent.id if parent else None, found.calibration
+    row = ClusteringRow(0, new_token(), name, now, *counts, poor, parent_id, arguments, least, False)
     assignments = Assignments(snapshot.numbers()[slots], found.labels, rounded(found.scores))
     return _Draft(row, descriptions, found.centroids.encode(), assignments, analysis.token, parent)
 

@@ -11,7 +11,8 @@ def warnings_of(found: Clusters) -> Iterator[str]:
     run, strays = found.clustering, found.other.added if found.other else 0
     if run.added:
         other = f" Of those, {strays:,} {'is' if strays == 1 else 'are'} in Other." * bool(strays)
-        advice = " Run `docindex cluster fit` again to find new themes." * (4 * run.poor > run.added)
+        split = ", or `docindex cluster split other` to add to these" * (2 * strays > run.poor)
+        advice = f" Run `docindex cluster fit` again to find new themes{split}." * (4 * run.poor > run.added)
         yield f"{plural(run.added, 'document')} came since the fit, of which {run.poor:,} fit poorly.{other}{advice}"
     if not run.open:
         cause = f'"{run.clustering}" was refitted, corrected or dropped'

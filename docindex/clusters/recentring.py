@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docindex.arrays import Floats, Ints, Mask
-from docindex.clusters.algorithm.calibration import POWER, least_resemblance, sum_clusters
+from docindex.clusters.algorithm.calibration import POWER, Calibration, calibrate, sum_clusters
 from docindex.clusters.algorithm.centroids import Centroids, rounded
 from docindex.clusters.algorithm.kmeans import to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix
@@ -50,21 +50,22 @@ def recentre(snapshot: Snapshot, row: ClusteringRow, arrangement: Arrangement) -
     session, numbers, assigned = snapshot.session, snapshot.numbers(), arrangement.clusters
     named = with_keys(arrangement.named, arrangement.terms, clusters_of(snapshot, row.name))
     scores = np.zeros(len(assigned))
-    centroids, scores[assigned >= 0], least = _centres(snapshot, row, arrangement)
+    centroids, scores[assigned >= 0], calibration = _centres(snapshot, row, arrangement)
     row = row._replace(token=new_token(), clusters=len(named), fitted_documents=centroids.documents)
+    row = row._replace(is_altered=True, **calibration._asdict())
     clusters.delete_clustering(session, row.id)
-    clusters.write_clustering(session, row._replace(least_resemblance=least, is_altered=True), named, arrangement.terms)
+    clusters.write_clustering(session, row, named, arrangement.terms)
     clusters.write_centroids(session, row.id, *centroids.encode())
     clusters.write_assignments(session, row.id, Assignments(numbers, assigned, scores).where(assigned != OUTSIDE))
     clusters.write_moves(session, row.id, numbers[arrangement.is_moved & (assigned != OUTSIDE)].tolist())
     return Membership(assigned, scores)
 
 
-def _centres(snapshot: Snapshot, row: ClusteringRow, arrangement: Arrangement) -> tuple[Centroids, Floats, float]:
-    """The centroids, the cosine of each document in a cluster to its own, and the least resemblance."""
+def _centres(snapshot: Snapshot, row: ClusteringRow, arrangement: Arrangement) -> tuple[Centroids, Floats, Calibration]:
+    """The centroids, the cosine of each document in a cluster to its own, and the bars for later ones."""
     chosen, k = arrangement.clusters >= 0, max(arrangement.named, default=0) + 1
     if not chosen.any():
-        return Centroids([], np.zeros(0), np.zeros((0, k)), 0), np.zeros(0), 0.0
+        return Centroids([], np.zeros(0), np.zeros((0, k)), 0), np.zeros(0), Calibration()
     labels, options = arrangement.clusters[chosen], replace(options_of(row), k=k)
     shaping = _shaping(labels, (arrangement.is_moved | (snapshot.numbers() <= row.last_number))[chosen])
     screen = partial(ignored_terms, snapshot, np.flatnonzero(chosen), options.ignore or ())
@@ -73,9 +74,9 @@ def _centres(snapshot: Snapshot, row: ClusteringRow, arrangement: Arrangement) -
         documents = DocumentMatrix(scan, lengths.astype(np.int64), options, spool, screen)
         sums = sum_clusters(documents, shaping, k)
         weights = to_centroids(sums.copy(), POWER)
-        least = least_resemblance(documents, shaping, sums, weights, options, documents.shuffled(options.seed))
+        calibration = calibrate(documents, shaping, sums, weights, options, documents.shuffled(options.seed))
         scores = _cosines_to_own(documents, labels, weights)
-    return Centroids(documents.terms, documents.idf, weights, documents.count), scores, least
+    return Centroids(documents.terms, documents.idf, weights, documents.count), scores, calibration
 
 
 def _shaping(labels: Ints, is_settled: Mask) -> Ints:

@@ -57,7 +57,7 @@ def find_cluster(snapshot: Snapshot, name: str, given: int | str) -> int:
     if _KEY.fullmatch(text):
         return _with_key(known, text)
     number = int(text) if _NUMBER.fullmatch(text) else given
-    if number in known:
+    if number in list(known):  # What a caller gives may have no hash.
         return int(number)
     has_gaps = list(known) != list(range(len(known)))
     numbers = some_of(list(map(str, known))) if has_gaps else f"0 to {len(known) - 1}"

@@ -51,7 +51,7 @@ def test_cells_have_the_types_of_their_values(index, docindex):
 def test_text_stays_as_it_is_and_is_never_a_formula_or_a_link(index, docindex):
     index.add(Document(str(n), "owl", fields={"=note": text}) for n, text in enumerate(TEXTS))
     docindex("list", "-o", "all.xlsx")
-    header, *rows = CalamineWorkbook.from_path("all.xlsx", load_merged_cells=False).get_sheet_by_index(0).to_python()
+    header, *rows = CalamineWorkbook.from_path("all.xlsx").get_sheet_by_index(0).to_python()
     assert [row[header.index("=note")] for row in rows] == TEXTS
     cells = [row[header.index("=note")] for row in load_workbook("all.xlsx").active.rows]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}

@@ -92,6 +92,19 @@ def test_corrections_outlast_everything_but_removal(fitted, new_location):
 
 
 @one_backend
+def test_a_move_outlasts_a_sync_of_the_edited_file(index, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    for one in collection():
+        (folder / f"{one.id}.txt").write_text(one.text)
+    index.add_paths(folder)
+    index.cluster_fit(k=3)
+    index.cluster_move("birds0.txt", to=2)
+    for name in "birds0.txt", "birds1.txt":
+        (folder / name).write_text(about("baking")[0].text)
+    assert (index.sync().updated, index.cluster_of(["birds0.txt", "birds1.txt"])) == (2, [2, 1])
+
+
+@one_backend
 def test_keys_are_the_same_for_the_same_fit_and_follow_their_themes(fitted, memory):
     birds, baking, sailing = keys = [one.key for one in fitted.cluster_list()]
     memory.add(collection()[::-1])

@@ -52,6 +52,8 @@ class Life(RuleBasedStateMachine):
         self.index = Index(self.location, create=True)
         self.teammate, self.visitor = Index(self.location), Index(self.location)
         self.new_location, self.monkeypatch, self.backup = new_location, monkeypatch, None
+        self.placed, self.moved = {}, set()
+        """The cluster that a document must be in, by its source and id, and the documents that were moved."""
 
     def teardown(self):
         with self.index, self.teammate, self.visitor:
@@ -59,6 +61,22 @@ class Life(RuleBasedStateMachine):
 
     def some_keys(self, data):
         return data.draw(st.lists(st.sampled_from(list(self.reference.documents)), min_size=1, unique=True))
+
+    def note_added(self, batch):
+        for document in batch:
+            old = self.reference.documents.get(key := (document.source, document.id))
+            is_same = old and (old.title, old.text) == (document.title, document.text)
+            if not (key in self.moved or (is_same and self.placed.get(key) is not None)):
+                self.placed.pop(key, None)
+        self.reference.add(batch)
+
+    def note_removed(self, keys):
+        self.placed = {key: cluster for key, cluster in self.placed.items() if key not in keys}
+        self.moved -= set(keys)
+        self.reference.remove(keys)
+
+    def clusters(self):
+        return {(member.source, member.id): member.cluster for member in self.teammate.cluster_members()}
 
     @initialize(batch=batches, merges_under_the_lock=st.booleans())
     def start(self, batch, merges_under_the_lock):
@@ -69,7 +87,7 @@ class Life(RuleBasedStateMachine):
     @rule(batch=batches)
     def add(self, batch):
         self.index.add(batch)
-        self.reference.add(batch)
+        self.note_added(batch)
 
     @rule(batch=batches)
     def add_one_by_one(self, batch):
@@ -81,14 +99,14 @@ class Life(RuleBasedStateMachine):
     def remove(self, data):
         keys = self.some_keys(data)
         assert self.index.remove(keys, confirm=True).removed == len(keys)
-        self.reference.remove(keys)
+        self.note_removed(keys)
 
     @precondition(lambda self: self.reference.documents)
     @rule(data=st.data())
     def remove_source(self, data):
         source, _ = self.some_keys(data)[0]
         self.index.remove(source=source)
-        self.reference.remove([key for key in self.reference.documents if key[0] == source])
+        self.note_removed([key for key in self.reference.documents if key[0] == source])
 
     @precondition(lambda self: self.reference.documents)
     @rule(data=st.data(), batch=batches, commit=st.booleans())
@@ -100,19 +118,42 @@ class Life(RuleBasedStateMachine):
             writer.query("fig tea")
             if not commit:
                 raise InterruptedError
-            self.reference.remove(keys)
-            self.reference.add(batch)
+            self.note_removed(keys)
+            self.note_added(batch)
 
     @rule(work=st.sampled_from([Index.optimize, Index.reindex]))
     def maintain(self, work):
         work(self.index)
 
-    @rule(k=st.integers(2, 3))
-    def fit(self, k):
-        with suppress(InputError):  # Too few documents differ.
+    @rule(k=st.integers(2, 3), data=st.data())
+    def fit(self, k, data):
+        try:
             self.index.cluster_fit(k=k)
-            self.is_fitted = True
-            self.back_up()
+        except InputError:  # Too few documents differ.
+            return
+        self.is_fitted, self.placed, self.moved = True, self.clusters(), set()
+        self.correct(data)
+        self.back_up()
+
+    @precondition(lambda self: self.is_fitted and self.reference.documents)
+    @rule(data=st.data())
+    def correct(self, data):
+        numbers = [cluster.cluster for cluster in self.index.cluster_list(terms=0)]
+        first, second = data.draw(st.permutations([*numbers, None]))[:2]
+        kind, name = data.draw(st.sampled_from(["merge", "split", "move"])), "other" if first is None else first
+        if kind == "merge" and None not in (first, second):
+            self.index.cluster_merge(first, second)
+            self.placed |= {key: first for key, cluster in self.placed.items() if cluster == second}
+        elif kind == "split":
+            with suppress(InputError):  # Too few documents differ.
+                self.index.cluster_split(name)
+                parts = {key: cluster for key, cluster in self.clusters().items() if self.placed[key] == first}
+                assert set(parts.values()) - {first} and set(parts.values()) & set(numbers) <= {first}
+                self.placed |= parts
+        else:
+            self.index.cluster_move(keys := self.some_keys(data), name)
+            self.placed |= dict.fromkeys(keys, first)
+            self.moved |= set(keys)
 
     @rule(cache_bytes=st.sampled_from([0, 4000, 1 << 20]))
     def reopen(self, cache_bytes):
@@ -122,12 +163,13 @@ class Life(RuleBasedStateMachine):
     @rule()
     def back_up(self):
         self.index.copy(path := self.new_location("sqlite"))
-        self.backup = path, dict(self.reference.documents), self.is_fitted
+        self.backup = path, dict(self.reference.documents), self.is_fitted, dict(self.placed), set(self.moved)
 
     @rule()
     def restore(self):
         """Numbers, ids and segments come again under readers that remember what followed them."""
-        path, documents, self.is_fitted = self.backup
+        path, documents, self.is_fitted, placed, moved = self.backup
+        self.placed, self.moved = dict(placed), set(moved)
         self.reference.documents = dict(documents)
         if schema := self.location.partition("?schema=")[2]:
             execute(self.location, f"DROP SCHEMA {schema} CASCADE")
@@ -174,12 +216,16 @@ class Life(RuleBasedStateMachine):
 
     @precondition(lambda self: self.is_fitted)
     @invariant()
-    def every_document_is_in_the_clustering_once(self):
+    def every_document_is_in_the_clustering_once_and_stays_where_it_was_put(self):
         members = [(member.source, member.id) for member in self.teammate.cluster_members()]
         assert sorted(members) == sorted(self.reference.documents)
+        found = self.clusters()
+        assert {key: found[key] for key in self.placed} == self.placed
+        self.placed = found
         with Index(self.location) as newcomer:
-            assert self.teammate.cluster_list() == newcomer.cluster_list()
-            assert self.teammate.list(cluster=0) == newcomer.list(cluster=0)
+            listed = newcomer.cluster_list(terms=3)
+            assert self.teammate.cluster_list(terms=3).with_other() == listed.with_other()
+            assert self.teammate.list(cluster=listed[0].cluster) == newcomer.list(cluster=listed[0].key)
 
 
 def test_any_life_matches_the_reference(new_location, monkeypatch):

@@ -55,6 +55,7 @@ def test_a_saved_clustering_keeps_its_labels_and_places_new_documents(saved):
     saved.add([Document("new tea", "a pot of green tea"), Document("new owl", "barn owl")])
     clusters = {member.id: member.cluster for member in saved.cluster_members()}
     assert saved.cluster_list()[0].label == "Drinks"
+    assert [saved.cluster_show(one.key).cluster for one in saved.cluster_list()] == [0, 1]
     assert clusters["new tea"] == clusters["0"] == 0 and clusters["new owl"] == clusters["owl.md"] == 1
 
 

@@ -1,9 +1,11 @@
-"""How much a later document must resemble a cluster in order to join it.
+"""How much a later document must resemble a cluster in order to join it, and to fit it well.
 
 Fitted documents are measured as though each had come after the fit: with its words taken out of the vocabulary's
-counts and out of its centroid. The bar lies where few of them would have fallen short, as in conformal prediction,
+counts and out of its centroid. Each bar lies where few of them would have fallen short, as in conformal prediction,
 so it follows the collection's language, length and variety with no setting.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,10 +22,18 @@ POWER = 0.6
 It damps common terms as refinement does, so that the labels which refinement gave mostly stand.
 """
 
-_TURNED_AWAY = 0.04
-"""The share of ordinary later documents that join no cluster."""
+_TURNED_AWAY, _POOR = 0.035, 0.1
+"""The shares of ordinary later documents that join no cluster, and that count as fitting poorly."""
+_LOWEST_GOOD_SCORE = 0.01
 _MEASURED_DOCUMENTS = 5_000
 _MEASURED_WORDS = 1_000_000
+
+
+class Calibration(NamedTuple):
+    least_resemblance: float = 0.0
+    """A later document that resembles no centroid so much joins none."""
+    poor_score: float = _LOWEST_GOOD_SCORE
+    """A later document whose cosine is below this fits poorly."""
 
 
 def sum_clusters(documents: DocumentMatrix, labels: Ints, k: int) -> Floats:
@@ -36,20 +46,26 @@ def sum_clusters(documents: DocumentMatrix, labels: Ints, k: int) -> Floats:
     return sums[:, 1:]
 
 
-def least_resemblance(
+def calibrate(
     documents: DocumentMatrix, labels: Ints, sums: Floats, centroids: Floats, options: FitOptions, shuffled: Ints
-) -> float:
-    """The resemblance that nearly all the labelled rows would have reached, had each come after the fit."""
+) -> Calibration:
+    """The bars that nearly all the labelled rows would have reached, had each come after the fit."""
     rows, copies = _distinct_sample(documents, shuffled[labels[shuffled] != UNASSIGNED])
     if not len(rows):
-        return 0.0
+        return Calibration()
     matrix = documents.take(rows)
     unseen, norms = _as_if_unseen(documents, matrix, copies, options)
     cosines = unseen @ centroids
     cosines[np.arange(len(rows)), labels[rows]] = _to_the_rest(matrix, unseen, labels[rows], copies, sums, centroids)
-    measured = np.sort(resemblance(cosines.max(axis=1), documents.norms[rows] * norms))
-    # A new document falls below the r-th lowest of n with a chance of r / (n + 1). Few documents give a rank under 1.
-    return round(float(np.interp(_TURNED_AWAY * (len(rows) + 1), np.arange(len(rows) + 1), [0, *measured])), 7)
+    scores = cosines.max(axis=1)
+    least = _bar(resemblance(scores, documents.norms[rows] * norms), _TURNED_AWAY)
+    return Calibration(least, max(_bar(scores, _POOR), _LOWEST_GOOD_SCORE))
+
+
+def _bar(measured: Floats, share: float) -> float:
+    """A new value falls below the r-th lowest of n with a chance of r / (n + 1). Few values give a rank under 1."""
+    ranks = np.arange(len(measured) + 1)
+    return round(float(np.interp(share * len(ranks), ranks, np.append(0, np.sort(measured)))), 7)
 
 
 def _distinct_sample(documents: DocumentMatrix, shuffled: Ints) -> tuple[Ints, Ints]:

@@ -9,13 +9,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from docindex.arrays import Floats, Ints
-from docindex.clusters.algorithm.calibration import POWER, least_resemblance, sum_clusters
+from docindex.clusters.algorithm.calibration import POWER, Calibration, calibrate, sum_clusters
 from docindex.clusters.algorithm.centroids import UNASSIGNED, Centroids
 from docindex.clusters.algorithm.kmeans import agglomerate, choose_k, refined_clusters, rough_clusters, to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix, Screen
 from docindex.clusters.algorithm.options import FitOptions
 from docindex.clusters.algorithm.passes import nearest_centroids, sum_members
-from docindex.clusters.algorithm.refinement import attractors, cohesion, refine
+from docindex.clusters.algorithm.refinement import attractors, refine
 from docindex.errors import InputError
 from docindex.results import Progress
 from docindex.segments.postings import Postings
@@ -29,7 +29,6 @@ _BATCH_ROUNDS = 8
 _NARROW_CLUSTERS = 40
 """Refinement finds broad subjects. So many clusters of a large collection are tighter and quicker without it."""
 _SAMPLE_WORDS = 5_000_000
-_LOWEST_GOOD_SCORE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +42,7 @@ class Fit:
     centroids: Centroids
     shuffled: Ints
     """The assigned documents in a random order that does not depend on the order in which they were added."""
-    poor_score: float
-    """A later document whose cosine is below this fits poorly."""
-    least_resemblance: float
-    """A later document that resembles no centroid so much joins none."""
+    calibration: Calibration
 
 
 def fit(
@@ -74,16 +70,11 @@ def fit(
             weights = _fit_in_batches(documents, matrix, _batches(shuffled, lengths, k), k, options.seed, executor)
         report(2, 3)
         labels, scores = nearest_centroids(documents, weights, executor)
-        least = least_resemblance(documents, labels, sum_clusters(documents, labels, k), weights, options, shuffled)
+        calibration = calibrate(documents, labels, sum_clusters(documents, labels, k), weights, options, shuffled)
     labels, order = _number_by_size(labels)
     centroids = Centroids(documents.terms, documents.idf, weights[:, order], documents.count)
     assigned = shuffled[labels[shuffled] != UNASSIGNED]
-    return Fit(labels, scores, centroids, assigned, _poor_score(matrix, labels[sample], len(order)), least)
-
-
-def _poor_score(matrix: Matrix, labels: Ints, k: int) -> float:
-    """The cosine that nine in ten of the sample would have reached, had each come after the fit."""
-    return max(float(np.quantile(cohesion(matrix, labels - UNASSIGNED, k + 1), 0.1)), _LOWEST_GOOD_SCORE)
+    return Fit(labels, scores, centroids, assigned, calibration)
 
 
 def _fit_in_batches(

@@ -61,18 +61,18 @@ def _draw_sizes(axes: Axes, clusters: list[Cluster], mean: str | None) -> None:
     listed, total = largest(clusters, _LISTED), sum(cluster.size for cluster in clusters)
     rows, most = max(len(listed) + (len(clusters) > _LISTED), 8), max(cluster.size for cluster in listed)
     spare, size = (rows - len(listed)) / 2 * (len(clusters) <= _LISTED), 11.5 if rows <= 12 else 9
-    width = 1 if mean is None else 0.82
+    width = 1 if mean is None else 0.85
     axes.set(xlim=(0, 1), ylim=(rows - spare, -spare))
     axes.set_axis_off()
     for row, cluster in enumerate(listed):
-        axes.text(0, row + 0.5, ellipsize(cluster.label, int((480 * width - 100) / size)), size=size, va="bottom")
+        axes.text(0, row + 0.5, ellipsize(cluster.label, int(380 / size)), size=size, va="bottom")
         share = f"{cluster.size:,} · {cluster.size / total:.0%}"
-        axes.text(width, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=FAINT)
+        axes.text(1, row + 0.5, share, size=size - 1, va="bottom", ha="right", color=FAINT)
         lengths = [width, width * cluster.size / most]
         axes.barh(row + 0.68, lengths, 0.2, color=[tint(cluster.cluster), colour(cluster.cluster)])
         if mean is not None:
-            axes.text(1, row + 0.78, shown_mean(cluster.mean), size=size, weight="bold", va="bottom", ha="right")
+            axes.text(1, row + 0.7, shown_mean(cluster.mean), size=size - 1, weight="bold", va="center", ha="right")
     if mean is not None:
-        axes.text(1, 0, f"mean {ellipsize(mean, 30)}", size=size - 1, va="bottom", ha="right", color=FAINT)
+        axes.text(1, 0, f"In bold: mean {ellipsize(mean, 30)}", size=size - 1, va="bottom", ha="right", color=FAINT)
     if len(clusters) > _LISTED:
         axes.text(0, _LISTED + 0.7, f"and {len(clusters) - _LISTED} smaller", size=size, color=FAINT)

@@ -23,7 +23,7 @@ def draw_shares(breakdown: Breakdown, clusters: Clusters, mean: str | None, scop
     shown = largest(clusters.with_other(), _PANELS)
     columns = math.ceil(math.sqrt(len(shown))) if len(shown) > 3 else len(shown)
     rows = math.ceil(len(shown) / columns)
-    figure.set_layout_engine("constrained", rect=(0.025, 0.02, 0.95, 0.81), hspace=0.08, wspace=0.04)
+    figure.set_layout_engine("constrained", rect=(0.025, 0.02, 0.95, 0.79 if scope else 0.82), hspace=0.08, wspace=0.04)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, cluster in zip(panels, shown, strict=False):
         average = "" if mean is None else f"mean {shown_mean(cluster.mean)}"
