@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
-from docindex.formats.files.content import LINE, SUPERSCRIPT, Content, ContentBuilder
+from docindex.formats.files.content import CELL, LINE, SUPERSCRIPT, Content, ContentBuilder
 from docindex.formats.files.flow import BODY, CONTENTS, LIST_ITEM, Flow, Look, look_of_style
 from docindex.formats.files.package import Package, attribute, number, parse_xml, resolve
 from docindex.formats.files.workbook import hidden_sheet
@@ -54,6 +54,19 @@ def _read(parts: list[Element], title: str | None) -> Content:
     return reader.builder.build(title, tuple(reader.notes))
 
 
+def _is_bare(element: Element) -> bool:
+    return element.tag == "p" and not len(element) and not element.keys()
+
+
+def _is_single(cell: Element) -> bool:
+    return cell.tag == "table-cell" and "columns-repeated" not in "".join(cell.keys())
+
+
+def _collapsed(text: str) -> str:
+    """A run of white space in the XML is shown as one space."""
+    return text if text.isprintable() and "  " not in text else _WHITE_SPACE.sub(" ", text)
+
+
 class _Reader:
     """Elements that have no handler give what their children give. Only in a paragraph is there text between them."""
 
@@ -88,11 +101,11 @@ class _Reader:
         if parent is None:
             return
         if self._in_paragraph and parent.text:
-            flow.write(_WHITE_SPACE.sub(" ", parent.text))
+            flow.write(_collapsed(parent.text))
         for child in parent:
             self._handlers.get(child.tag, self.read)(child, flow)
             if self._in_paragraph and child.tail:
-                flow.write(_WHITE_SPACE.sub(" ", child.tail))
+                flow.write(_collapsed(child.tail))
 
     def text_of(self, element: Element) -> str:
         return self._flow_of(element).text()
@@ -168,7 +181,12 @@ class _Reader:
         flow.end_table()
 
     def _row(self, row: Element, flow: Flow) -> None:
-        self.read(row, flow)
+        if all(len(cell) == 1 and _is_bare(cell[0]) and _is_single(cell) for cell in row if len(cell)):
+            flow.start_row()  # Most rows of a large sheet are of this kind, and are written in one step.
+            flow.write(CELL.join([_collapsed(cell[0].text) for cell in row if len(cell) and cell[0].text]))
+            flow.end_cell()
+        else:
+            self.read(row, flow)
         flow.end_row()
 
     def _cell(self, cell: Element, flow: Flow) -> None:
