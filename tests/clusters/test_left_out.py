@@ -140,3 +140,11 @@ def test_what_cannot_be_ignored_is_explained(memory):
             memory.cluster_fit(k=2, ignore=ignore)
     with pytest.raises(InputError, match="apart from links, markup and ignored words"):
         memory.cluster_fit(k=2, ignore="owl egg")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ["<!-- a <b> -->", "<style>p { top: 0 }</style>", "[url=x][/url]", "&amp;eacute;", "cid:a.png@01D", "www.a.b"],
+)
+def test_markup_is_taken_out_whole(markup):
+    assert re.findall(r"\w+", MarkupRemover().clean(f"owl {markup} egg")) == ["owl", "egg"]

@@ -8,8 +8,9 @@ from docindex.analysis.scripts import is_unspaced
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.DOTALL
 _TAG = re.compile(
     r"""(?=[<&\[]) (?:
-        <!--.{0,5000}?--> | <(?P<code>style|script)\b.{0,20000}?</(?P=code)>
-      | (?:<|&lt;) [/!?]? [a-z][a-z0-9:-]*+ (?: \s++ [\w:-]++ \s*+ = [^<>]{0,2000}? | \s++ html )?
+        <!-- (?: (?!<!--) . )*? -->     # Each search ends at the next opening, so unclosed ones take linear time.
+      | <(?P<code>style|script)\b (?: (?!<(?P=code)) . ){0,20000}? </(?P=code)>
+      | (?:<|&lt;) [/!?]? [a-z][a-z0-9:-]*+ (?: \s++ [\w:-]++ \s*+ = (?: (?!&lt;) [^<>] )*? | \s++ html )?
         \s*+ [/?]? (?:>|&gt;)
       | \[ /? (?: [biu] | url | img | quote | code | color | size | font | list ) (?: =[^\[\]]*+ )? \]
     )""",
