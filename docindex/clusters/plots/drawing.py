@@ -17,7 +17,7 @@ WIDTH, HEIGHT = 13.33, 7.5
 """In inches."""
 INK, FAINT, RULE = "#1f2933", "#616e7c", "#e4e7eb"
 
-_COLOURS = "#3b7dd8 #f28e2b #2fa36b #e15759 #8e6bc7 #1fa9b8 #d9a514 #d766a8 #9c755f #7fb03a #4b5ea6 #7d8b99"
+_COLOURS = "#3b7dd8 #f28e2b #2fa36b #e15759 #8e6bc7 #1fa9b8 #d9a514 #d766a8 #9c755f #7fb03a #4b5ea6 #a8324e"
 _OTHER_COLOUR = "#aab2bb"
 _FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Thai", "Malgun Gothic", "Microsoft YaHei", "Arial Unicode MS"]
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .*missing")
