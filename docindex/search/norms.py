@@ -9,12 +9,13 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from docindex.analysis.analyzer import STOP_MARK
-from docindex.arrays import Floats, Ints, Mask
+from docindex.arrays import Floats, Ints, Mask, locate
 from docindex.engine.caches import per_commit
 from docindex.engine.snapshot import Snapshot
 from docindex.fields import FIRST_WORD_TERM, LAST_TERM
@@ -24,6 +25,7 @@ from docindex.segments.postings import Postings
 _MOST_CHANGED = 0.02
 _FEW_SLOTS = 1_000
 """If more than that share of the slots and this many have changed, reading the whole index is quicker."""
+_COMMON = 500
 _TERM_BYTES = 70
 _CACHE_SHARE = 0.75
 """The postings are kept only if they take less than this share of the cache."""
@@ -35,30 +37,33 @@ class _Part(NamedTuple):
     postings: Postings
     first: int
     end: int
+    low_bytes: Ints
+    """Of each posting's slot. They are a quarter as much to look through for the postings of a slot."""
 
     @property
     def nbytes(self) -> int:
         postings = self.postings
-        return postings.documents.nbytes + postings.frequencies.nbytes + _TERM_BYTES * len(postings.terms)
+        arrays = postings.documents, postings.frequencies, self.low_bytes
+        return sum(array.nbytes for array in arrays) + _TERM_BYTES * len(postings.terms)
 
     def document_frequencies(self) -> dict[str, int]:
         return dict(zip(self.postings.terms, self.postings.document_frequencies.tolist(), strict=True))
 
     def terms_in(self, slots: Ints) -> list[str]:
-        """The term of each posting of these slots."""
+        """The term of each posting of these ascending slots."""
         slots, postings = slots[(self.first <= slots) & (slots < self.end)], self.postings
         if not len(slots):
             return []
-        # For a few slots, "sort" makes numpy compare with each in turn, which is quicker than its table.
-        is_wanted = np.isin(postings.documents, slots.astype(np.int32), kind="sort" if len(slots) < 10 else "table")
-        terms = postings.starts.searchsorted(np.flatnonzero(is_wanted), "right") - 1
+        low_bytes = np.unique(slots.astype(np.uint8))
+        hopeful = np.flatnonzero(reduce(np.logical_or, (self.low_bytes == one for one in low_bytes)))
+        terms = postings.starts.searchsorted(hopeful[locate(slots, postings.documents[hopeful])[1]], "right") - 1
         return [postings.terms[term] for term in terms.tolist()]
 
     def list_of(self, term: str) -> tuple[Ints, Ints] | None:
-        """The term's slots and frequencies."""
+        """The slots and frequencies of a term that is within the part's range."""
         postings = self.postings
         at = bisect_left(postings.terms, term)
-        if at == len(postings.terms) or postings.terms[at] != term:
+        if postings.terms[at] != term:
             return None
         start, end = postings.starts[at : at + 2].tolist()
         slots = postings.documents[start:end]
@@ -77,6 +82,8 @@ class _Sums:
     moments: Floats
     """B and C, side by side for each slot. Those of dead slots mean nothing."""
     parts: list[_Part]
+    common: dict[str, int]
+    """The df of the terms with long lists that commits have touched, which saves counting their live postings."""
 
     @property
     def nbytes(self) -> int:
@@ -110,7 +117,7 @@ def _sums(snapshot: Snapshot, with_stop_words: bool) -> _Sums:
 def _read_all(snapshot: Snapshot, with_stop_words: bool, room: float) -> _Sums:
     """One pass over the index. The result has no parts if they would not fit in the room."""
     slots = snapshot.layout.slots
-    sums = _Sums(snapshot.layout, snapshot.live(), np.zeros(slots), np.zeros((slots, 2)), [])
+    sums = _Sums(snapshot.layout, snapshot.live(), np.zeros(slots), np.zeros((slots, 2)), [], {})
     for part in _read(snapshot, 0, with_stop_words):
         _add_documents(sums, part.postings, part.postings.document_frequencies)
         sums.parts.append(part)
@@ -134,7 +141,7 @@ def _updated(snapshot: Snapshot, earlier: _Sums, with_stop_words: bool) -> _Sums
     added = list(_read(snapshot, shared, with_stop_words))
     kept = [part._replace(end=min(part.end, boundary)) for part in earlier.parts if part.first < boundary]
     squares, moments = (_resized(array, boundary, layout.slots) for array in (earlier.squares, earlier.moments))
-    sums = _Sums(layout, live, squares, moments, kept + added)
+    sums = _Sums(layout, live, squares, moments, kept + added, earlier.common.copy())
     lost = Counter(term for part in earlier.parts for term in part.terms_in(gone))
     gained = {term: count for part in added for term, count in part.document_frequencies().items()}
     frequencies = {
@@ -147,10 +154,15 @@ def _updated(snapshot: Snapshot, earlier: _Sums, with_stop_words: bool) -> _Sums
 
 def _reweigh(sums: _Sums, kept: list[_Part], term: str, lost: int, gained: int) -> int:
     """Weigh a term anew in the documents that stay, given how many have gone and come with it. Returns its new df."""
-    lists = [found for part in kept if (found := part.list_of(term))]
-    has_dead = sums.layout.count < sums.layout.slots
-    staying = sum(int(np.count_nonzero(sums.live.take(slots))) if has_dead else len(slots) for slots, _ in lists)
-    if lists and lost != gained:
+    in_range = [part for part in kept if part.postings.terms[0] <= term <= part.postings.terms[-1]]
+    lists = [found for part in in_range if (found := part.list_of(term))]
+    if term in sums.common:
+        staying = sums.common[term] - lost
+    else:
+        staying = sum(int(np.count_nonzero(sums.live.take(slots))) for slots, _ in lists)
+    if staying >= _COMMON or term in sums.common:
+        sums.common[term] = staying + gained
+    if lost != gained:
         change = _logs(staying + gained) - _logs(staying + lost)
         for slots, counts in lists:
             _add_moments(sums, slots, np.square(counts, dtype=np.float64) * change)
@@ -187,7 +199,9 @@ def _read(snapshot: Snapshot, first_segment: int, with_stop_words: bool) -> Iter
     for after, through in zip(bounds[::2], bounds[1::2], strict=True) if first_segment < len(layout.segments) else ():
         for postings in snapshot.scan(after, through, first_segment=first_segment):
             if postings.terms:
-                yield _Part(_narrowed(postings), layout.starts[first_segment], layout.slots)
+                yield _Part(
+                    _narrowed(postings), layout.starts[first_segment], layout.slots, postings.documents.astype(np.uint8)
+                )
 
 
 def _narrowed(postings: Postings) -> Postings:

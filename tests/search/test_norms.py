@@ -29,7 +29,8 @@ def passes(monkeypatch):
     return made
 
 
-def test_norms_follow_adds_edits_removals_and_merges(index, passes):
+def test_norms_follow_adds_edits_removals_and_merges(index, passes, monkeypatch):
+    monkeypatch.setattr(norms, "_COMMON", 20)
     generator = random.Random(0)
     index.add([*documents(generator, range(80)), Document("large", " ".join(WORDS * 500))])
     scores(index)
