@@ -6,8 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-DEBIAN_PACKAGES = {"initdb": "postgresql", "pgbouncer": "pgbouncer", "chromium": "chromium", "git": "git"}
-DEBIAN_PACKAGES |= {"tesseract": "tesseract-ocr", "firefox-esr": "firefox-esr", "nginx": "nginx", "openssl": "openssl"}
+DEBIAN_PACKAGES = {"initdb": "postgresql", "pgbouncer": "pgbouncer", "git": "git"}
+DEBIAN_PACKAGES |= {"tesseract": "tesseract-ocr"}
+DEBIAN_PACKAGES |= {name: name for name in ("chromium-headless-shell", "firefox-esr", "nginx", "openssl")}
 
 
 def find_program(name: str) -> str:

@@ -48,8 +48,8 @@ def browser():
     """Playwright keeps an event loop running in this thread, so it ends with this package's tests."""
     with sync_playwright() as playwright:
         no_other_hosts = f"--host-resolver-rules=MAP {PUBLIC_NAME} {HOST}, MAP * ~NOTFOUND, EXCLUDE {HOST}"
-        arguments = ["--disable-background-networking", "--no-proxy-server", "--disable-gpu", no_other_hosts]
-        yield playwright.chromium.launch(executable_path=find_program("chromium"), args=arguments)
+        arguments = ["--disable-background-networking", "--no-proxy-server", no_other_hosts]
+        yield playwright.chromium.launch(executable_path=find_program("chromium-headless-shell"), args=arguments)
 
 
 @pytest.fixture

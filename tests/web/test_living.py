@@ -90,7 +90,7 @@ def test_a_request_that_is_stuck_holds_up_neither_another_nor_ctrl_c(postgres):
         stuck = client.submit(site.get, "/document?id=a")
         while not administrator.execute("SELECT FROM pg_locks WHERE NOT granted").fetchall():
             assert not wait([stuck], 0.02).done
-        assert site.stop().splitlines() == ["The server stopped while a request waited for the database."]
+        assert site.stop() == ""
         assert stuck.result().status_code == 503
 
 

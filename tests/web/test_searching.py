@@ -42,6 +42,7 @@ def test_stray_parameters_break_no_page(news, visit):
     page = visit(news, "/?q=coach&utm_source=mail&page=1&page=3.&rank=best")
     expect(page.locator(".pager")).to_contain_text("Page 3 of 3")
     expect(page.get_by_role("note")).to_have_text("Ignored in the address: rank=best")
+    assert "has gone" not in news.get("/theme?cluster=0).").text
     assert page.goto("/api/health?_=1&from=monitor").ok
     assert news.api("query", q="oil", _=1, utm_source="mail")
     for path in "/", "/themes", "/theme", "/document", "/docs":

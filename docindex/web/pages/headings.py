@@ -95,7 +95,8 @@ def _first_words(text: str) -> str:
 
 def _opening(document: Hit | StoredDocument) -> str:
     start = body_start(document.title, document.text or "") if document.title else 0
-    return clip(_one_line((document.text or "")[start : start + 20 * _OPENING]), _OPENING + 80 * (not document.title))
+    line = _one_line((document.text or "")[start : start + 20 * _OPENING])
+    return clip(line, max(line.find(" ", _OPENING, _OPENING + 30), _OPENING))
 
 
 def _below(heading: str, document: Hit | StoredDocument, parts: Parts) -> Parts:

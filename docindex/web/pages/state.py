@@ -16,6 +16,7 @@ from docindex.web.parameters import Filtered, InClustering, Natural, read_query,
 from docindex.web.responses import clip
 
 Ordinal = Annotated[Natural, Field(ge=1)]
+ThemeName = Annotated[str, Field(pattern=r"^\w+$")]
 
 _DEFAULTS = {"clustering": DEFAULT_CLUSTERING, "page": 1}
 
@@ -78,6 +79,7 @@ class SearchState(Filtered, PageState):
 
     pick: list[str] = Field(default_factory=list)
     """The chosen values of facets, as comparisons. A document must pass one of those that are on the same field."""
+    cluster: ThemeName | None = None
     rank: QueryRank | None = None
     sort: str | None = None
     page: Ordinal = 1

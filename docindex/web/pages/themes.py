@@ -3,14 +3,14 @@
 from docindex.index import Index, Reader
 from docindex.web.pages import clustering, headings
 from docindex.web.pages.lettering import labels_by_screen
-from docindex.web.pages.state import Ordinal, PageState
+from docindex.web.pages.state import Ordinal, PageState, ThemeName
 from docindex.web.responses import Page
 
 PAGE_SIZE = 24
 
 
 class _State(PageState):
-    cluster: str | None = None
+    cluster: ThemeName | None = None
     page: Ordinal = 1
 
 

@@ -108,6 +108,7 @@ function continues(before, now, hasPaused) {
 function onInput() {
   const [text, at] = [box.value, performance.now()];
   typed = { text, at, hasEntry: typed.hasEntry && continues(typed.text, text, at - typed.at > READING_MS) };
+  waiting = [];
   begin();
   timer = setTimeout(search, PAUSE_MS);
 }
