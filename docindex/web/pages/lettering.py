@@ -46,7 +46,10 @@ def _lettering(island: Island, smallest: float) -> tuple[float, list[str]]:
     letters = [int(len(line) * 2.2 * island.radius / size / _ems(line)) for line in lines[:room]]
     if letters[0] < min(_FEWEST_LETTERS, len(lines[0])) and island.cluster is not None:
         return smallest, [str(island.cluster)]
-    return size, [clip(line, max(most - (len(line) > most), _FEWEST_LETTERS - 1)) for line, most in zip(lines, letters, strict=False)]
+    return size, [
+        clip(line, max(most - (len(line) > most), _FEWEST_LETTERS - 1))
+        for line, most in zip(lines, letters, strict=False)
+    ]
 
 
 def _ems(text: str) -> float:
