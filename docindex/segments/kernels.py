@@ -133,7 +133,12 @@ def _compile(function: Callable[..., int], name: str) -> bytes:
     for helper in _helpers(function):
         register_jitable(forceinline=True)(helper)
     types = [_numba_type(pointer) if pointer else numba.int64 for pointer in _pointers(function)]
-    compiled = numba.cfunc(numba.int64(*types), error_model="numpy", forceinline=True)(function)
+    # A program may have set NUMBA_DISABLE_JIT for its own code, and helpers could then not be compiled.
+    was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+    try:
+        compiled = numba.cfunc(numba.int64(*types), error_model="numpy", forceinline=True)(function)
+    finally:
+        numba.config.DISABLE_JIT = was_disabled
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = name
     code: bytes = _target_machine().emit_object(module)

@@ -20,8 +20,12 @@ with Index(":memory:", create=True) as index:
 def total(count: int, values: Int32s) -> int:
     result = 0
     for at in range(count):
-        result += values[at]
+        result += item(values, at)
     return result
+
+
+def item(values, at):
+    return values[at]
 
 
 def imports_of_adding(sentences):
@@ -60,6 +64,13 @@ def test_the_cache_passes_over_a_folder_that_cannot_be_written_and_a_damaged_fil
     assert (total_loaded_anew(5), total_loaded_anew(4), len(compilations)) == (10, 6, 2)
     del files[1]
     assert (total_loaded_anew(5), len(compilations)) == (10, 3)
+
+
+def test_a_kernel_is_compiled_though_the_program_has_turned_numba_off(compilations, monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", True)
+    monkeypatch.setattr(kernels, "_cache_files", lambda name: [])
+    monkeypatch.setitem(globals(), "item", lambda values, at: 2 * values[at])  # numba has not seen this one yet.
+    assert total_loaded_anew(5) == 20
 
 
 @pytest.mark.parametrize("values", [np.arange(5), np.arange(10, dtype=np.int32)[::2]], ids=["wide", "strided"])
