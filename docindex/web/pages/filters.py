@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from docindex.errors import InputError
+from docindex.errors import InputError, NotFoundError
 from docindex.fields import MAX_LENGTH
 from docindex.index import Reader
 from docindex.results import Field
@@ -58,9 +58,18 @@ def in_other_case(reader: Reader, state: SearchState) -> Iterator[Link]:
     for key in "where", "pick", "any":
         conditions = getattr(state, key)
         for condition in conditions:
-            for value in reader.in_other_case(condition, source=state.source)[:3]:
+            others = state.changed(**{key: toggled(conditions, condition) if key == "where" else []})
+            for value in reader.in_other_case(condition, **others.filters)[:3]:
                 better = comparison(parse_where(condition).field, "=", value)
                 yield Link(better, state.url(**{key: [better if one == condition else one for one in conditions]}))
+
+
+def fields_to_correct(reader: Reader, state: SearchState) -> list[Field]:
+    """The fields of the documents that pass without the last comparison, or if there are none, of all."""
+    with suppress(InputError, NotFoundError):
+        if fields := reader.fields(**state.changed(where=state.where[:-1]).filters):
+            return usable(fields)
+    return usable(reader.fields())
 
 
 def last_comparison(state: SearchState) -> Comparison | None:

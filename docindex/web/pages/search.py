@@ -54,8 +54,7 @@ def results(index: Index, asked: SearchState) -> Page:
             shown = _results(reader, asked, themes)
         except (InputError, NotFoundError) as error:
             problem, status = for_people(error), status_of(error)
-            shown = _forms(reader, asked, filters.usable(reader.fields()), is_stuck=True)
-            shown |= {"applied": list(filters.applied(asked, themes)), "facets": {}}
+            shown = _forms(reader, asked, None) | {"applied": list(filters.applied(asked, {})), "facets": {}}
     return Page("search.html", shown | {"state": asked, "problem": problem}, status)
 
 
@@ -81,9 +80,11 @@ def _results(reader: Reader, state: SearchState, themes: clustering.Themes) -> d
     found = _search(reader, state, text, facets.unchosen) if text else _browse(reader, state, facets.unchosen)
     facets.count(found.facets, partial(_count, reader, text))
     own = clustering.themes_of(reader, state, themes, [each.document for each in found.listed])
-    themes = clustering.relabelled(reader, state, themes, [one.cluster for one in own if one] + facets.themes_offered)
+    chosen = [theme for theme in themes.values() if theme.key == state.cluster]
+    shown = [theme.cluster for theme in [*own, *chosen] if theme] + facets.themes_offered
+    themes = clustering.relabelled(reader, state, themes, shown)
     is_stuck = not found.total and not reader.count(**state.filters).total
-    return _forms(reader, state, of_sources, is_stuck) | {
+    return _forms(reader, state, None if is_stuck else passing) | {
         "found": found,
         "searched": text,
         "applied": list(filters.applied(state, themes)),
@@ -93,8 +94,9 @@ def _results(reader: Reader, state: SearchState, themes: clustering.Themes) -> d
     }
 
 
-def _forms(reader: Reader, state: SearchState, fields: list[Field], is_stuck: bool) -> dict[str, object]:
-    """What the forms offer. If no document passes the filters, the last comparison is offered for correction."""
+def _forms(reader: Reader, state: SearchState, passing: list[Field] | None) -> dict[str, object]:
+    """What the forms offer, given the passing documents' fields. If none passes, they offer to correct the filters."""
+    fields, is_stuck = filters.fields_to_correct(reader, state) if passing is None else passing, passing is None
     return {
         "fields": fields,
         "orders": filters.orders(state, fields),

@@ -16,7 +16,7 @@ VIEW_CHARACTERS = 100_000
 _REACH = 5_000
 """How much earlier a view may start, so as to start with a page or a passage."""
 _MOST_HEADINGS = 300
-_LONGEST_LINE = 200
+_NUMBERING = 20
 
 Span = tuple[int, int]
 
@@ -82,9 +82,9 @@ class View:
         return (max(bisect_right(pages, self.start), 1), bisect_left(pages, self.end), len(pages)) if pages else None
 
     @property
-    def focus_line_end(self) -> int:
-        """A heading that the focus starts with may follow its number on the line."""
-        return max(self.text.find("\n", self.focus[0], self.focus[0] + _LONGEST_LINE), self.focus[0])
+    def focus_words(self) -> int:
+        """How far a heading that the focus starts with may lie, after a page's number and its own."""
+        return self.focus[0] + _NUMBERING
 
     @cached_property
     def current(self) -> int | None:
