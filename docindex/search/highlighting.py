@@ -105,17 +105,14 @@ class Matcher:
         return next((bundle.name for bundle in self._bundles if term in bundle.shares), "") if self._bundles else ""
 
     def _words_in(self, text: str) -> list[Match]:
-        phrases: Iterable[Match] = ()
-        if self._phrases:
-            tokens = _all_tokens(self._analyzer, text)
-            found, phrases = self._among(tokens, 0), self._phrases_in(tokens)
-        elif not self._needles_suffice:
+        if not self._needles_suffice:
             found = self._in_pieces(text, [piece.span() for piece in _PIECE.finditer(text) if piece[0]])
         elif text.isascii() and not self._has_numbers:
             found = self._by_needles(text)
         else:
             unusual = _pieces_with(f"{_UNUSUAL}|{_NUMBER_MARK}" if self._has_numbers else _UNUSUAL, text)
             found = self._in_pieces(text, unusual) + self._by_needles(_blanked(text, unusual))
+        phrases = self._phrases_in(text, {key for _, _, key in found}) if self._phrases else ()
         if self._in_pairs:  # A lone character of a longer word is noise, unless there is nothing better to show.
             found = [match for match in found if match[2] not in self._in_pairs] or found
         found += phrases
@@ -124,13 +121,12 @@ class Matcher:
 
     def _in_pieces(self, text: str, pieces: list[_Span]) -> list[Match]:
         found: list[Match] = []
-        for start, end in pieces:
-            analyse = _remembered_tokens if end - start <= _LONGEST_REMEMBERED else _all_tokens
-            found += self._among(analyse(self._analyzer, text[start:end]), start)
+        for at, stop in pieces:
+            tokens = (_remembered_tokens if stop - at <= _LONGEST_REMEMBERED else _all_tokens)(
+                self._analyzer, text[at:stop]
+            )
+            found += [(at + start, at + end, key) for start, end, term, _ in tokens if (key := self._key(term))]
         return found
-
-    def _among(self, tokens: list[_Token], at: int) -> list[Match]:
-        return [(at + start, at + end, key) for start, end, term, _ in tokens if (key := self._key(term))]
 
     def parts(self, text: str) -> Parts:
         """The text in pieces. Matches that overlap, or have only a space between them, become one."""
@@ -168,9 +164,13 @@ class Matcher:
             return any(first == min(start, 8) for first, _ in self._analyzer.spans(context))
         return not before.isalnum() or is_unspaced(before) or is_unspaced(folded[start])
 
-    def _phrases_in(self, tokens: list[_Token]) -> Iterator[Match]:
-        ends = {(term, position): end for _, end, term, position in tokens} if self._phrases else {}
-        for phrase in self._phrases:
+    def _phrases_in(self, text: str, found: set[str | Phrase]) -> Iterator[Match]:
+        """Given the terms that were found. The text is analysed only if it has all of a phrase's that were sought."""
+        lacking = self.weights.keys() - found - self._in_pairs
+        hopeful = [phrase for phrase in self._phrases if lacking.isdisjoint(phrase.terms)]
+        tokens = _all_tokens(self._analyzer, text) if hopeful else []
+        ends = {(term, position): end for _, end, term, position in tokens}
+        for phrase in hopeful:
             parts = list(zip(phrase.terms, phrase.offsets, strict=True))
             for start, _, first, position in tokens:
                 if first == phrase.terms[0] and all((term, position + offset) in ends for term, offset in parts):

@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from docindex import Document
 from docindex.analysis.languages import make_analyzer
-from docindex.search.highlighting import Matcher
-from docindex.search.query import Phrase
+from docindex.search.highlighting import Matcher, _all_tokens
 from docindex.search.snippets import WIDTH
 
 FILLER = "Nothing much happens in this sentence. "
@@ -127,5 +126,7 @@ MIXED = st.lists(st.sampled_from([*SCRIPTS, *" 。，（·'\u202f\u00ad", " ", "
 @given(MIXED, st.lists(st.sampled_from(SCRIPTS), min_size=1, max_size=3), st.sampled_from(["english", "german"]))
 def test_needles_and_pieces_find_what_analysing_the_whole_text_finds(text, words, language):
     analyzer = make_analyzer(language=language)
-    terms, absent = dict.fromkeys(analyzer.all_terms(" ".join(words)), 1.0), Phrase(("no", "such"), (0, 1))
-    assert Matcher(analyzer, terms, ()).find(text) == Matcher(analyzer, terms, [absent]).find(text)
+    terms = dict.fromkeys(analyzer.all_terms(" ".join(words)), 1.0)
+    whole = sorted(token[:3] for token in _all_tokens(analyzer, text) if token[2] in terms)
+    in_pairs = {character for term in terms if analyzer.is_pair(term) for character in term}
+    assert Matcher(analyzer, terms, ()).find(text) == ([one for one in whole if one[2] not in in_pairs] or whole)
