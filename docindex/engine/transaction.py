@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
 
 import numpy as np
 
@@ -101,7 +100,7 @@ class Transaction:
     def append_segment(self, added: NumberedSegment, series: set[int]) -> None:
         """Store the postings of documents that come after all others.
 
-        `series` has the token of every earlier segment from the same inverter, and gets this one's.
+        `series` has the token of every earlier segment that its inverter remembers, and gets this one's.
         """
         new, numbers, source_ids = added
         own = {Column.NUMBER_GAPS: np.diff(numbers, prepend=numbers[0]), Column.SOURCES: source_runs(source_ids)}
@@ -188,10 +187,12 @@ class Transaction:
 
     def _add_terms(self, new: NewSegment, series: set[int]) -> None:
         """While a segment exists its terms have rows, and no other term has one."""
-        stored, pairs = {segment.token for segment in self.state.segments}, [new.terms, new.words]
-        if has_repeats := series <= stored and not new.is_novel.all():
-            pairs = [list(compress(column, new.is_novel.tolist())) for column in pairs]
-        terms.add_terms(self.session, pairs[0], pairs[1], not stored or (has_repeats and series == stored))
+        if new.starts_series:
+            series.clear()
+        stored = {segment.token for segment in self.state.segments}
+        terms.add_terms(self.session, *new.novel.as_lists(), series == stored)
+        if not series <= stored:
+            terms.add_terms(self.session, *new.repeated.as_lists())
 
     def _forget_terms(self, emptied: list[str]) -> None:
         ids = [segment.id for segment in self.state.segments]

@@ -22,8 +22,8 @@ from docindex.segments.sizes import Sizes
 from docindex.segments.strings import StringTable
 from docindex.segments.weights import stop_words_among
 
-PIECE_BYTES = 32 << 20
-"""Lexicons start afresh once their tables of pieces are so large. In all they take about three times as much."""
+PIECE_BYTES = 16 << 20
+"""Lexicons start afresh once their tables of pieces are so large. In all they take about four times as much."""
 
 _Compounds = list[tuple[Int32s, Texts]]
 
@@ -47,6 +47,7 @@ class Draft:
     lexicon: Lexicon
 
     def finish(self) -> NewSegment:
+        starts_series = self.lexicon.is_empty
         tokens, passages = self.lexicon.tokens(self.pieces.pop(), self.bodies.languages), self.passages
         counts, (origins, positions) = term_counts(tokens), _lay_out(tokens, self.bodies.passages)
         sizes = Sizes(passages, self.context, int(counts.max(initial=0)))
@@ -57,7 +58,7 @@ class Draft:
         columns[Column.TITLE_LENGTHS] = _title_lengths(tokens, self.bodies.passages, passages)
         columns[Column.PASSAGE_POSITIONS] = positions - positions[passages.firsts[passages.owners]]
         encoded = {column: encode(column, values) for column, values in columns.items()}
-        return NewSegment(self.blocks, encoded, tokens.terms, self.lexicon.commonest_words(tokens), tokens.is_novel)
+        return NewSegment(self.blocks, encoded, *self.lexicon.spellings(tokens), starts_series)
 
 
 class Inverter:

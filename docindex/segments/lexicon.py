@@ -11,6 +11,7 @@ from docindex.analysis.analyzer import BREAK, MAX_WORD_LENGTH, Analyzer
 from docindex.arrays import Ints, Mask, lengths_of, parts_of, ranges, starts_of
 from docindex.segments.kernels import Int32s, Int64s, kernel
 from docindex.segments.pieces import Pieces
+from docindex.segments.segment import Spellings
 from docindex.segments.strings import StringTable
 
 NO_TERM = -1
@@ -35,6 +36,8 @@ class Tokens(NamedTuple):
     """How often each of the lexicon's forms is in the stream."""
     terms: list[str]
     """Those that the texts have, ascending."""
+    term_numbers: Int64s
+    """Their numbers in the lexicon."""
     is_novel: Mask
     """Which of them the lexicon has not had before."""
     term_of: Int32s
@@ -56,6 +59,10 @@ class Lexicon(ABC):
         self._term_of: Int32s = np.empty((2, 0), np.int32)
         """As in `Tokens`, a row for terms and one for extra terms, but by their numbers in the table of terms."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not len(self._terms)
+
     def tokens(self, texts: Pieces, languages: Ints) -> Tokens:
         """The texts are cut with this lexicon's `pieces`. `languages` has each text's variant of the analyser."""
         self._learn_pieces(texts.table)
@@ -71,21 +78,24 @@ class Lexicon(ABC):
         in_order = self._terms.in_order(is_used[:-1].nonzero()[0])
         ranks = np.full(len(is_used), NO_TERM, np.int32)
         ranks[in_order] = np.arange(len(in_order))
-        terms = self._terms.strings(in_order), in_order >= known_terms
+        terms = self._terms.strings(in_order), in_order, in_order >= known_terms
         return Tokens(stream, text_starts, uses, *terms, *ranks.take(self._term_of))
 
-    def commonest_words(self, tokens: Tokens) -> list[str]:
-        """For each term, the word that it most often came from, or of those that tie, the last to be learnt."""
+    def spellings(self, tokens: Tokens) -> tuple[Spellings, Spellings]:
+        """The novel terms and the others, each with the word that it most often came from."""
         used = tokens.uses.nonzero()[0]
-        best = np.zeros(len(tokens.terms), np.int64)
+        best = np.zeros(len(tokens.terms), np.int64)  # Of words that tie, the last to be learnt is best.
         np.maximum.at(best, tokens.term_of.take(used), tokens.uses.take(used) << 32 | used)
-        numbers = (best & 0xFFFFFFFF) // len(self._analyzer.variants)
-        words = self._words.strings(numbers)
-        for term in (lengths_of(self._words.starts).take(numbers) > MAX_WORD_LENGTH).nonzero()[0].tolist():
-            words[term] = words[term][:MAX_WORD_LENGTH]
-        for term in (best == 0).nonzero()[0].tolist():  # A character that was only ever the first of a pair.
-            words[term] = tokens.terms[term]
-        return words
+        words = (best & 0xFFFFFFFF) // len(self._analyzer.variants)
+        if len(lone := (best == 0).nonzero()[0]):  # Characters that were only ever the first of a pair.
+            words[lone] = self._words.add(self._terms.strings(tokens.term_numbers.take(lone)))
+        if len(long := (lengths_of(self._words.starts).take(words) > MAX_WORD_LENGTH).nonzero()[0]):
+            words[long] = self._words.add([word[:MAX_WORD_LENGTH] for word in self._words.strings(words[long])])
+        novel, repeated = (
+            Spellings(self._terms.joined(tokens.term_numbers[wanted]), self._words.joined(words[wanted]))
+            for wanted in (tokens.is_novel, ~tokens.is_novel)
+        )
+        return novel, repeated
 
     def _learn_pieces(self, table: StringTable) -> None:
         first = len(self._word_starts) - 1

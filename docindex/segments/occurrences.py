@@ -9,8 +9,8 @@ from docindex.segments.kernels import Int32s, Int64s, kernel
 from docindex.segments.lexicon import Tokens
 from docindex.segments.postings import Postings
 
-_PASS_SIZE = 8_000_000
-"""So many occurrences are sorted at once. Only a huge document takes several passes over its tokens."""
+_PASS_SIZE = 3_500_000
+"""So many occurrences are sorted at once, to bound memory. A whole load takes two passes over its tokens."""
 
 _WINDOW_SIZE = 300_000
 """So many occurrences become postings at once, which then stay in the processor's cache while they are packed."""
@@ -34,6 +34,7 @@ def windows(tokens: Tokens, counts: Int64s, origins: Int64s) -> Iterator[Posting
         _distribute(len(tokens.stream), *texts, first, end, own_starts.copy(), occurrences)
         for a, b in bounds[first_window:end_window]:
             yield to_postings(tokens.terms[a:b], own_starts[a : b + 1], occurrences)
+        del occurrences
 
 
 def without_positions(terms: list[str], ranks: Ints, passages: Ints) -> Postings:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import Ints, Mask
+from docindex.arrays import Ints
 from docindex.segments.blocks import Block, from_blocks
 from docindex.segments.columns import Column, decode
 from docindex.segments.packing import pack, unpack
@@ -12,16 +12,26 @@ from docindex.segments.passages import PassageMap
 from docindex.segments.postings import Postings
 
 
+class Spellings(NamedTuple):
+    """Ascending terms, and a readable word for each. Each ends in NUL: as lists, they would take six times the room."""
+
+    terms: str
+    words: str
+
+    def as_lists(self) -> tuple[list[str], list[str]]:
+        return self.terms.split("\0")[:-1], self.words.split("\0")[:-1]
+
+
 class NewSegment(NamedTuple):
     """A batch of documents, inverted and ready to commit."""
 
     blocks: list[Block]
     columns: dict[Column, bytes]
-    terms: list[str]
-    words: list[str]
-    """A readable word for each term."""
-    is_novel: Mask
-    """Which terms are in no earlier segment from the same inverter, as far as it remembers."""
+    novel: Spellings
+    repeated: Spellings
+    """Its terms. The repeated ones are in an earlier segment from the same inverter too."""
+    starts_series: bool
+    """Whether the inverter remembered no earlier segment."""
 
     def by_document(self) -> Postings:
         """All its postings, as those of whole documents."""

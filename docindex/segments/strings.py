@@ -2,9 +2,10 @@
 
 import copy
 import os
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from docindex.arrays import Ints
 from docindex.segments.kernels import Bytes, Int32s, Int64s, kernel
@@ -51,16 +52,17 @@ class StringTable:
     def add_from(self, data: Bytes, starts: Int64s) -> Int32s:
         """The number of the string at each start. The strings do not overlap."""
         self._make_room(len(starts), len(data))
-        numbers = np.empty(len(starts), np.int32)
-        table = self._count, self._data, self._starts, self._slots, len(self._slots) - 1, _SEED
-        self._count = _look_up(len(starts), data, starts, numbers, *table)
-        return numbers
+        return self._number(data, starts)
 
     def strings(self, numbers: Ints) -> list[str]:
+        return self.joined(numbers).split("\0")[:-1]
+
+    def joined(self, numbers: Ints) -> str:
+        """The strings end to end, each followed by NUL."""
         starts = self._starts.take(numbers)
         joined = np.empty((self._starts[1:].take(numbers) - starts).sum(), np.uint8)
         _gather(len(starts), self._data, starts, joined)
-        return str(joined.data, "utf-8").split("\0")[:-1]
+        return str(joined.data, "utf-8")
 
     def in_order(self, numbers: Ints) -> Int64s:
         """The numbers, sorted by their strings."""
@@ -69,17 +71,29 @@ class StringTable:
         half = _sort(count * count.bit_length(), count, self._data, self._starts, halves.ravel(), keys)
         return halves[half, :]
 
+    def _number(self, data: Bytes, starts: Int64s) -> Int32s:
+        numbers = np.empty(len(starts), np.int32)
+        table = self._count, self._data, self._starts, self._slots, len(self._slots) - 1, _SEED
+        self._count = _look_up(len(starts), data, starts, numbers, *table)
+        return numbers
+
     def _make_room(self, strings: int, size: int) -> None:
         data, starts = self.data, self.starts
         if len(data) + size > len(self._data):
-            self._data = np.empty(2 * len(data) + size, np.uint8)
-            self._data[: len(data)] = data
-        if self._count + strings >= len(self._starts):
-            slots = 1 << (3 * (self._count + strings) // 2).bit_length()
-            self._slots, self._starts = np.zeros(slots, np.int32), np.zeros(2 * slots // 3 + 2, np.int64)
-            if self._count:
+            self._data = _with_room(data, size)
+        if len(starts) + strings > len(self._starts):
+            self._starts = _with_room(starts, strings)
+        if 3 * (self._count + strings) >= 2 * len(self._slots):
+            self._slots = np.zeros(1 << (3 * (self._count + strings) // 2).bit_length(), np.int32)
+            if self._count:  # Each string is copied onto itself, so a reader of `so_far` sees no change.
                 self._count = 0
-                self.add_from(data, starts[:-1])
+                self._number(self._data, starts[:-1])
+
+
+def _with_room(items: NDArray[Any], more: int) -> NDArray[Any]:
+    larger = np.empty(len(items) + len(items) // 4 + more, items.dtype)
+    larger[: len(items)] = items
+    return larger
 
 
 @kernel

@@ -272,10 +272,9 @@ class Session(ABC):
             try:
                 return work(*arguments)
             except (self.database.driver_error, DBAPIError) as error:
-                cause = getattr(error, "orig", error)
-                if not self._wait_out(cause):
+                if not self._wait_out(_of_driver(error)):
                     self._failed = True
-                    raise self.database.explain(cause) from None
+                    raise self.database.explain(_of_driver(error)) from None
             except BaseException as error:
                 # After Ctrl-C, the driver or SQLAlchemy may be in the middle of anything.
                 self._failed |= not isinstance(error, Exception)
@@ -329,6 +328,11 @@ class Session(ABC):
 
     @abstractmethod
     def _insert(self, table: Table, columns: dict[str, Sequence[Any]], skip_existing: bool) -> None: ...
+
+
+def _of_driver(error: BaseException) -> BaseException:
+    """Kept in a variable, the error would make a cycle with its traceback, and so keep all the callers' data alive."""
+    return getattr(error, "orig", error)
 
 
 def _all_none(values: Sequence[Any]) -> bool:

@@ -1,8 +1,11 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import pytest
 
 from docindex import Document, InputError
+from docindex.documents import Batch
 from docindex.engine import loads
 from docindex.segments.invert import Draft
 from docindex.store import terms
@@ -81,7 +84,7 @@ def test_a_load_whose_inversion_fails_leaves_no_rows_and_the_earlier_loads_stay(
     finish = Draft.finish
 
     def fail_on_elm(draft):
-        if "elm" in (segment := finish(draft)).terms:
+        if "elm" in (segment := finish(draft)).novel.terms:
             raise MemoryError
         return segment
 
@@ -89,3 +92,22 @@ def test_a_load_whose_inversion_fails_leaves_no_rows_and_the_earlier_loads_stay(
     with pytest.raises(MemoryError):
         index.add(alternating(["oak", "elm", "ash"]))
     assert sorted(one.text for one in index.list(full=True)) == ["oak", "owl"]
+
+
+def test_a_load_is_freed_at_its_commit_though_it_was_wrongly_expected_to_be_new(index, monkeypatch):
+    class Text(str):
+        """Unlike a plain string, it can have a weak reference."""
+
+    def batches():
+        for text in "oak", "elm", "ash":
+            texts.add(watched := Text(text))
+            yield Batch("s", ["same"], [watched], [None], [{}], [None], [None])
+
+    texts = weakref.WeakSet()
+    monkeypatch.setattr("docindex.ingest.pipeline.batches_of", lambda _: batches())
+    gc.disable()
+    try:
+        assert index.add([]).updated == 2
+        assert "elm" not in list(texts)
+    finally:
+        gc.enable()

@@ -59,7 +59,7 @@ def inverted_as_word_by_word(documents, analyzer):
     segment = invert(batch_of([text for _, text in documents], [title or None for title, _ in documents]), analyzer)
     expected = word_by_word(documents, analyzer)
     assert occurrences_in(segment) == expected
-    assert segment.terms == sorted(expected)
+    assert segment.novel.as_lists()[0] == sorted(expected)
     return segment
 
 
@@ -90,7 +90,12 @@ def test_a_batch_has_the_aliases_that_the_analyser_finds_in_each_text(documents,
 
 def test_a_term_is_shown_as_its_commonest_word():
     segment = invert(batch_of(["Batteries battery", "batteries"]), make_analyzer())
-    assert dict(zip(segment.terms, segment.words, strict=True)) == {"batteri": "batteries"}
+    assert dict(zip(*segment.novel.as_lists(), strict=True)) == {"batteri": "batteries"}
+
+
+def test_a_character_is_shown_as_itself_and_a_long_word_as_its_start():
+    segment = invert(batch_of(["黒猫 " + "é" * 200, "é" * 100]), make_analyzer())
+    assert segment.novel.as_lists()[1] == ["é" * 100, "é" * 128, "猫", "黒", "黒猫"]
 
 
 def test_a_rare_word_does_not_share_a_block_with_a_common_one():
@@ -120,7 +125,9 @@ def test_earlier_batches_and_later_drafts_do_not_change_a_segment(piece_bytes, b
     with patch.object(inverting, "PIECE_BYTES", piece_bytes):
         drafts = list(map(inverter.draft, batches))
     for batch, draft in zip(batches, drafts, strict=True):
-        assert draft.finish()[:3] == invert(batch, analyzer)[:3]
+        segment, alone = draft.finish(), invert(batch, analyzer)
+        assert (segment.blocks, segment.columns) == (alone.blocks, alone.columns)
+        assert sorted(segment.novel.as_lists()[0] + segment.repeated.as_lists()[0]) == alone.novel.as_lists()[0]
 
 
 @pytest.mark.parametrize(("piece_bytes", "times"), [(0, 3), (1 << 20, 1)])
