@@ -15,6 +15,7 @@ from docindex.cli.output import ListOutput, Output, as_rows, table
 from docindex.cli.terminal import notice, one_line, progress_bar, styled
 from docindex.clusters.notices import shown_filters
 from docindex.clusters.results import Clustering
+from docindex.engine.membership import OTHER_KEY, OTHER_LABEL
 from docindex.errors import InputError
 from docindex.phrasing import plural
 from docindex.results import Hits
@@ -176,7 +177,7 @@ def split(
     """Split a cluster, or make clusters of Other."""
     with output.open_index(db) as index:
         clusters = index.cluster_split(number, _number(k), name=name, terms=terms)
-    notice(f"Split cluster {number} in {index.name}")
+    notice(f"Split {_cluster(number)} in {index.name}")
     show_clusters(clusters, output)
 
 
@@ -194,7 +195,7 @@ def move(
     ids = list(dict.fromkeys(filter(None, sys.stdin.read().splitlines()) if given == ["-"] else given))
     with output.open_index(db) as index:
         clusters = index.cluster_move(ids, to, name=name, terms=terms)
-    notice(f"Moved {plural(len(ids), 'document')} to cluster {to} in {index.name}")
+    notice(f"Moved {plural(len(ids), 'document')} to {_cluster(to)} in {index.name}")
     show_clusters(clusters, output)
 
 
@@ -237,6 +238,10 @@ def drop(
     with open_index(db) as index:
         index.cluster_drop(name)
     notice(f'Dropped the clustering "{name}" from {index.name}')
+
+
+def _cluster(given: str) -> str:
+    return OTHER_LABEL if given.lower() == OTHER_KEY else f"cluster {given}"
 
 
 def _number(text: str) -> Any:

@@ -81,7 +81,8 @@ def stats(*, output: Output, db: Db = None) -> None:
     """Count what the index holds."""
     with open_index(db) as index:
         values = {"index": index.name, **asdict(index.stats())}
-    output.show(values, table((values | {"fields": ", ".join(values["fields"])}).items()))
+    shown = values | {"fields": ", ".join(values["fields"])}
+    output.show(values, table((name, value) for name, value in shown.items() if value is not None))
 
 
 def _document_lines(document: StoredDocument) -> Iterator[str]:

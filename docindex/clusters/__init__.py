@@ -1,1 +1,1 @@
-"""StoredClustering clusterings: fitting one, assigning new documents, reading and maintaining it."""
+"""Stored clusterings: fitting one, assigning new documents, reading and maintaining it."""

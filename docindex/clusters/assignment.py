@@ -99,9 +99,13 @@ def compare(session: Session, clustering: ClusteringRow, lists: Postings, own: I
 
 def place(clustering: ClusteringRow, cosines: Cosines, is_later: Mask) -> tuple[Ints, Floats]:
     """Each document's cluster and score. A later one that resembles no cluster is in Other, with a score of 0."""
-    is_unlike = resemblance(cosines.to_nearest, cosines.norms) < (clustering.least_resemblance or 0)
-    is_other = is_later & is_unlike & (cosines.to_nearest < _CLEAR_COSINE)
+    is_other = is_later & ~may_join(clustering, cosines.to_nearest, cosines.norms)
     return np.where(is_other, OTHER, cosines.nearest), np.where(is_other, 0, cosines.to_nearest)
+
+
+def may_join(clustering: ClusteringRow, cosines: Floats, norms: Floats) -> Mask:
+    """Whether later documents with these cosines to a centroid resemble it enough to join its cluster."""
+    return (resemblance(cosines, norms) >= (clustering.least_resemblance or 0)) | (cosines >= _CLEAR_COSINE)
 
 
 def _is_little_changed(cosines: Cosines, old_scores: Floats) -> Mask:

@@ -15,7 +15,7 @@ from docindex.clusters.labels.describing import top_terms
 from docindex.clusters.labels.sample import ignored_terms
 from docindex.clusters.labels.wording import label_of
 from docindex.clusters.notices import add_losses
-from docindex.clusters.recentring import Arrangement, moved_slots, options_of, recentre
+from docindex.clusters.recentring import Arrangement, moved_slots, options_of, recentre, would_join
 from docindex.clusters.results import Clusters
 from docindex.clusters.stored import StoredClustering
 from docindex.engine.membership import (
@@ -119,7 +119,18 @@ class Correction:
             parts = fit(scan, lengths, options, executor, None, screen).labels
         if parts.max() + 1 < fewest:
             raise InputError(f"Cannot split {what}: its documents are too much alike.")
-        return parts
+        return self._without_strays(slots, parts) if cluster == OTHER else parts
+
+    def _without_strays(self, slots: Ints, parts: Ints) -> Ints:
+        """Beside a new theme, Other has documents of no theme. Those get no part, and a part of only those goes."""
+        assigned, kept = self._clusters.copy(), np.flatnonzero(parts >= 0)
+        assigned[slots[kept]] = parts[kept] + max(self._named) + 1
+        kept = kept[would_join(self._snapshot, self._row, assigned, slots[kept])]
+        if not len(kept):
+            raise InputError("Cannot split Other: its documents have too little in common to make a theme.")
+        renumbered = np.full(len(slots), OTHER)
+        renumbered[kept] = np.unique(parts[kept], return_inverse=True)[1]
+        return renumbered
 
     def _close_children(self, numbers: list[int]) -> None:
         """A clustering of one of these clusters takes no more documents, since the cluster is no longer the same."""

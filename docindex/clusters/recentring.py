@@ -1,5 +1,7 @@
 """Storing a clustering anew around members that are given, after a correction or a change of analyser."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -7,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from docindex.arrays import Floats, Ints, Mask
-from docindex.clusters.algorithm.calibration import POWER, Calibration, calibrate, sum_clusters
+from docindex.clusters.algorithm.calibration import POWER, Calibration, calibrate, cosines_to_others, sum_clusters
 from docindex.clusters.algorithm.centroids import Centroids, rounded
 from docindex.clusters.algorithm.kmeans import to_centroids
 from docindex.clusters.algorithm.matrix import DocumentMatrix
 from docindex.clusters.algorithm.options import FitOptions
+from docindex.clusters.assignment import may_join
 from docindex.clusters.keys import with_keys
 from docindex.clusters.labels.sample import ignored_terms
 from docindex.engine.membership import OTHER, OUTSIDE, Membership, clusters_of
@@ -23,6 +26,8 @@ from docindex.similarity.spool import Spool
 from docindex.store import clusters
 from docindex.store.clusters import Assignments, ClusteringRow, ClusterRow
 from docindex.store.state import new_token
+
+_ROWS_AT_ONCE = 50_000
 
 
 class Arrangement(NamedTuple):
@@ -68,15 +73,32 @@ def _centres(snapshot: Snapshot, row: ClusteringRow, arrangement: Arrangement) -
         return Centroids([], np.zeros(0), np.zeros((0, k)), 0), np.zeros(0), Calibration()
     labels, options = arrangement.clusters[chosen], replace(options_of(row), k=k)
     shaping = _shaping(labels, (arrangement.is_moved | (snapshot.numbers() <= row.last_number))[chosen])
-    screen = partial(ignored_terms, snapshot, np.flatnonzero(chosen), options.ignore or ())
-    scan, lengths = snapshot.content_postings(chosen, options.ngrams > 1), snapshot.column(Column.LENGTHS)[chosen]
-    with Spool() as spool:
-        documents = DocumentMatrix(scan, lengths.astype(np.int64), options, spool, screen)
+    with _matrix(snapshot, chosen, options) as documents:
         sums = sum_clusters(documents, shaping, k)
         weights = to_centroids(sums.copy(), POWER)
         calibration = calibrate(documents, shaping, sums, weights, options, documents.shuffled(options.seed))
         scores = _cosines_to_own(documents, labels, weights)
     return Centroids(documents.terms, documents.idf, weights, documents.count), scores, calibration
+
+
+def would_join(snapshot: Snapshot, row: ClusteringRow, assigned: Ints, slots: Ints) -> Mask:
+    """Whether the document in each of these slots would join the cluster it is assigned, if it came after the rest."""
+    chosen, options = assigned >= 0, replace(options_of(row), k=int(assigned.max()) + 1)
+    labels, rows = assigned[chosen], np.flatnonzero(chosen).searchsorted(slots)
+    with _matrix(snapshot, chosen, options) as documents:
+        sums = sum_clusters(documents, labels, int(labels.max()) + 1)
+        weights = to_centroids(sums.copy(), POWER)
+        parts = np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
+        measured = (cosines_to_others(documents, part, labels, sums, weights, options) for part in parts)
+        return np.concatenate([may_join(row, cosines, norms) & (cosines > 0) for cosines, norms in measured])
+
+
+@contextmanager
+def _matrix(snapshot: Snapshot, chosen: Mask, options: FitOptions) -> Iterator[DocumentMatrix]:
+    screen = partial(ignored_terms, snapshot, np.flatnonzero(chosen), options.ignore or ())
+    scan, lengths = snapshot.content_postings(chosen, options.ngrams > 1), snapshot.column(Column.LENGTHS)[chosen]
+    with Spool() as spool:
+        yield DocumentMatrix(scan, lengths.astype(np.int64), options, spool, screen)
 
 
 def _shaping(labels: Ints, is_settled: Mask) -> Ints:

@@ -33,6 +33,7 @@ def test_sources_terms_and_stats_count_only_live_documents(filled):
     assert filled("sources").out.split() == ["source", "documents", "place", "notes", "1", "reviews", "2"]
     assert filled("terms", "BAT", "--json").json == [{"term": "battery", "stem": "batteri", "documents": 1}]
     assert filled("terms", "hôt", "--ids").out == "hôtel\n"
+    assert "unembedded" not in filled("stats").out
     stats = filled("stats", "--json").json
     assert (stats["documents"], stats["terms"], stats["fields"]) == (3, 9, ["stars"])
     assert len(filled("terms", "--json").json) == 9

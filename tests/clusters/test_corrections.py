@@ -69,6 +69,17 @@ def test_documents_from_other_bring_their_words_with_them(fitted, how):
     assert clusters_by_id(fitted)["chessnew0"] == cluster
 
 
+@one_backend
+def test_a_theme_that_is_made_of_other_leaves_the_strays_there(fitted):
+    texts = ["tax forms are overdue", "a violin lesson today", "the printer jams on forms", "lesson plans for spring"]
+    fitted.add(Document(f"stray{n}", text) for n, text in enumerate(texts))
+    fitted.add(about("chess", 8))
+    assert sizes(fitted.cluster_split("other", k=1)) == {0: 12, 1: 9, 2: 6, 3: 8, None: 4}
+    fitted.remove(["stray2", "stray3"])
+    with pytest.raises(InputError, match="too little in common"):
+        fitted.cluster_split("other", k=1)
+
+
 def test_corrections_outlast_everything_but_removal(fitted, new_location):
     fitted.cluster_split(0)
     fitted.cluster_merge(1, 2)

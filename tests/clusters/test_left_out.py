@@ -19,6 +19,7 @@ NOISE = {
     "bare link and address": lambda n: n % 2 and f"shop.example/item/{n}/view help.desk@shop.example",
     "tags": lambda n: n % 2 and '<div class="note"><span style="color: red">&nbsp;</span><br/></div>',
     "escaped tags": lambda n: n % 2 and f'&lt;A HREF="http://x.example/q?t={n} target=/full/quote"&gt;&lt;/A&gt; #39;',
+    "entities without semicolons": lambda n: n % 5 == 0 and ["&quot", "&amp", "&nbsp"][n % 3],
     "disclaimer": lambda n: n % 2 and DISCLAIMER,
     "disclaimer of a few": lambda n: n < 6 and DISCLAIMER,
     "disclaimer of one topic": lambda n: n % 3 == 0 and DISCLAIMER,

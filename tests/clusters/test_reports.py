@@ -2,7 +2,7 @@
 
 import pytest
 
-from docindex import Document, InputError
+from docindex import Document, InputError, NotFoundError
 from tests.clusters.topics import about
 
 pytestmark = pytest.mark.parametrize("backend", ["sqlite"])
@@ -50,7 +50,11 @@ def test_a_filtered_call_shows_only_the_words_of_documents_that_pass(rated, tmp_
     assert [one.value for one in found[0].by] == ["ann"]
     shown = rated.cluster_show(0, **filters)
     assert ([hit.id for hit in shown.documents], shown.terms) == (["owl nest"], found[0].terms)
-    assert rated.cluster_show(2, **filters).documents == []
+    if "within" in filters:  # Outside its bounds, a call knows of no cluster.
+        with pytest.raises(NotFoundError, match="no cluster"):
+            rated.cluster_show(2, **filters)
+    else:
+        assert rated.cluster_show(2, **filters).documents == []
     for by in None, "week":
         rated.cluster_plot(path := tmp_path / "plot.svg", by=by, **filters)
         assert [word in path.read_text() for word in ("owl", "chorus", "Boats", "Other")] == [True, False, False, False]

@@ -62,6 +62,15 @@ def calibrate(
     return Calibration(least, max(_bar(scores, _POOR), _LOWEST_GOOD_SCORE))
 
 
+def cosines_to_others(
+    documents: DocumentMatrix, rows: Ints, labels: Ints, sums: Floats, centroids: Floats, options: FitOptions
+) -> tuple[Floats, Floats]:
+    """The cosine of each of these rows to the other rows with its label, and its norm, had it come after them."""
+    matrix, copies = documents.take(rows), np.ones(len(rows), np.int64)
+    unseen, growth = _as_if_unseen(documents, matrix, copies, options)
+    return _to_the_rest(matrix, unseen, labels[rows], copies, sums, centroids), documents.norms[rows] * growth
+
+
 def _bar(measured: Floats, share: float) -> float:
     """A new value falls below the r-th lowest of n with a chance of r / (n + 1). Few values give a rank under 1."""
     ranks = np.arange(len(measured) + 1)

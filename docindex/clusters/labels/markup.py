@@ -16,8 +16,10 @@ _TAG = re.compile(
     )""",
     _FLAGS,
 )
-_ENTITY = re.compile(r"&(?:amp;)?[a-zA-Z][a-zA-Z0-9]{1,9};|&?#(?:\d{2,6}|x[0-9a-fA-F]{2,6});|quot;|nbsp;")
-"""Feeds often lose an entity's ampersand."""
+_ENTITY = re.compile(
+    r"&(?:amp;)?(?:[a-zA-Z][a-zA-Z0-9]{1,9};|(?:quot|apos|nbsp|amp|[lg]t)\b)|&?#(?:\d{2,6}|x[0-9a-fA-F]{2,6});|quot;|nbsp;"
+)
+"""Feeds often lose an entity's ampersand or its semicolon."""
 _IN_LINK = r"""[^\s<>"\u0e00-\u0eff\u3000-\ud7ff\uff00-\uffef]"""
 """Thai, Chinese, Japanese and Korean text may follow a link with no space."""
 _LINK = re.compile(
@@ -28,7 +30,7 @@ _LINK = re.compile(
     )""",
     _FLAGS,
 )
-_SIGNS = {_TAG: (">", "&gt;", "[/"), _LINK: ("/", "@", "www.", "cid:"), _ENTITY: (";",)}
+_SIGNS = {_TAG: (">", "&gt;", "[/"), _LINK: ("/", "@", "www.", "cid:"), _ENTITY: (";", "&")}
 """Each pattern, in the order of use, with the strings of which a text must have one for it to be worth trying."""
 _CUT = " | "
 """Stands where something was taken out, so that no phrase runs across the place."""
