@@ -14,7 +14,7 @@ from docindex.formats.limits import MEGABYTE
 from docindex.formats.options import Options
 from docindex.workers import ordered_map
 
-EXTRACTOR_VERSION = 3
+EXTRACTOR_VERSION = 4
 """Part of each file's digest. Raise it when files give other documents than before, and `sync` reads them again."""
 
 _PARSERS = "chardet", "pypdfium2", "pyromark", "python-calamine", "selectolax", "xberg"

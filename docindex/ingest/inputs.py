@@ -143,6 +143,7 @@ class RecordFile(RecordStream):
             has_new_options=before.options_digest not in (None, options_digest),
             only_claims=bool(self._unchanged and identity.is_first),
             yields_to=yields_to,
+            may_be=identity.may_be,
         )
 
     def batches(self, report: Report, advance: Advance) -> Iterator[Batch]:

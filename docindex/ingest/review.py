@@ -40,6 +40,10 @@ class History:
     """It was last read before origins were recorded, and is unchanged. It is read to learn which documents it gave."""
     yields_to: Container[str | None] = ()
     """The unknown origins that cannot be this input, and whose documents are taken to be newer than its own."""
+    may_be: Container[str | None] = ()
+    """The unknown origins that may be this input. An earlier release may have read the same records in another way."""
+    overrules: bool = False
+    """Whether a person has confirmed that it replaces the documents of those origins."""
     fields: Fields = field(default_factory=dict)
     """Those that `--field` gives to all its documents."""
 
@@ -87,6 +91,8 @@ class Review:
         self.left_out = 0
         self.superseded = Counter[str]()
         """By source, how many documents were left out though they differ, because the stored ones are newer."""
+        self.in_doubt = Counter[str]()
+        """The same, where the stored ones may instead be an earlier release's reading of the same records."""
         self.reuse = defaultdict[tuple[str, Origin | None], Reuse](Reuse)
         """By source and origin."""
 
@@ -149,6 +155,8 @@ class Review:
         old, history = given.old, self._history
         if old.origin == origin.name or (given.change is Change.NONE and old.origin in self._unknown):
             return False
+        if history.overrules and old.origin in history.may_be:
+            return False
         unwritten = self._changes.versions.get((old.source, origin.name), {})
         last = unwritten.get(old.id) or self._versions.get((origin.name, old.id))
         if not (last or history.only_claims or old.origin in history.yields_to):
@@ -160,7 +168,8 @@ class Review:
         if version != last:
             self._changes.remember(old.source, origin.name, old.id, version)
         self.left_out += 1
-        self.superseded[old.source] += given.change is not Change.NONE
+        counts = self.in_doubt if old.origin in history.may_be else self.superseded
+        counts[old.source] += given.change is not Change.NONE
         return True
 
     def _undoes_repeat(self, given: _Given, origin: Origin, restored: Batch) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from tempfile import SpooledTemporaryFile
@@ -91,9 +91,9 @@ class Run:
         for one in self.records:
             to_come[source := one.job.source] -= 1
             batches = one.batches(self._report, self._advance)
-            yield from self._reviewed(
-                None if one in self._exports else source, batches, one.history, to_come[source] > 0
-            )
+            overrules = self.settings.removes and self.settings.confirm is True and one.job.is_named
+            history = replace(one.history, overrules=overrules)
+            yield from self._reviewed(None if one in self._exports else source, batches, history, to_come[source] > 0)
 
     def _file_batches(self) -> Iterator[Batch]:
         jobs, executor = self.settings.jobs or os.cpu_count() or 1, self.settings.executor
@@ -281,6 +281,9 @@ class Run:
     def _notes_on_origins(self, shared: set[str]) -> Iterator[str]:
         for source, count in (+self._review.superseded).items():
             yield f'Kept a later version, from another origin, of {plural(count, "document")} in source "{source}"'
+        for source, count in (+self._review.in_doubt).items():
+            what = f'{plural(count, "document")} of unknown origin in source "{source}"'
+            yield f"Kept {what} that the file now gives otherwise; to take the file's, run `sync FILE --yes`"
         for source, gone in self._gone.items():
             if gone.unknown and self.settings.confirm is not True:
                 what = f'{plural(len(gone.unknown), "document")} of unknown origin in source "{source}"'

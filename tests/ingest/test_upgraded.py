@@ -21,10 +21,11 @@ FILES = {
     "feb/export.jsonl": jsonl({"feb": "yew"}),
     "w2.jsonl": jsonl({"0": OPEN["0"] + " closed"}),
     "t.jsonl": jsonl({"1": "box", "2": "bay", "3": "pine"}),
+    "page.csv": "id,text\n1,<p>Caf&eacute;</p>\n",
     "hashed.csv": "text\nGreat\nGreat\n",
 }
 BUILD = """
-index.add_paths(["d", "t.jsonl"])
+index.add_paths(["d", "t.jsonl", "page.csv"])
 index.add_paths("copy/d", source="d")
 index.add_paths(["jan/export.jsonl", "feb/export.jsonl", "w2.jsonl"], source="r")
 index.add_paths("hashed.csv", fields={"week": 1})
@@ -73,6 +74,15 @@ def test_unknown_records_keep_their_ids_and_go_only_on_confirmation(upgraded):
     assert upgraded.sync(["jan/export.jsonl", "t.jsonl"]).removed == 0
     assert upgraded.sync("w2.jsonl", source="r", confirm=True).removed == 0
     assert (upgraded.sync("t.jsonl", confirm=True).removed, found(upgraded, "larch")) == (1, [])
+
+
+def test_a_record_that_is_now_read_in_another_way_is_replaced_on_confirmation(upgraded):
+    upgraded.sync()
+    assert any("`sync FILE --yes`" in note for note in upgraded.sync("page.csv").notes)
+    assert (found(upgraded, "café"), upgraded.sync("page.csv", confirm=True).updated) == ([], 1)
+    assert (upgraded.show("page/1").text, upgraded.show("page/1").origin) == ("Café", "page.csv#1")
+    upgraded.sync("jan/export.jsonl", source="r", confirm=True)
+    assert found(upgraded, "closed") == ["r/0"]
 
 
 def test_raw_mailboxes_are_replaced_by_their_messages(release, location, open_index):
