@@ -128,6 +128,11 @@ def test_a_pdfs_comments_and_form_are_on_their_page():
     assert pages(read("a.pdf", samples.pdf([[(10, "tea")]], page_entries=annotations))) == ["tea\n\ntoo hot\n\ngreen"]
 
 
+def test_vertical_lines_are_read_from_the_right(data):
+    text = read("a.pdf", (data / "formats" / "pdf-japanese-vertical.pdf").read_bytes()).text
+    assert text.split()[:3] == ["序", "わたくしといふ現象は", "假定された有機交流電燈の"]
+
+
 def test_text_in_a_font_that_is_not_installed_is_kept(data):
     assert "因果交流電燈の" in read("a.pdf", (data / "formats" / "pdf-japanese-vertical.pdf").read_bytes()).text
 

@@ -50,6 +50,10 @@ MENU = (
         paragraph(f"<w:del>{run('X')}</w:del><w:ins>{run('new')}</w:ins><w:moveFrom>{run('X')}</w:moveFrom>"),
         "new",
     ),
+    joined=(
+        paragraph("<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>", run("due ")) + paragraph(run("monthly")),
+        "due monthly",
+    ),
     breaks=(
         paragraph('<w:r><w:t>a</w:t><w:br w:type="page"/><w:t>b</w:t><w:tab/><w:t>c</w:t><w:noBreakHyphen/></w:r>'),
         "a\nb\tc-",
@@ -99,6 +103,20 @@ def test_words_notes_follow_their_paragraph_and_its_margins_come_last():
     assert read("a.docx", file).text.split("\n\n") == ["due monthly", "boxed", "net", "next", "top", "foot"]
 
 
+@pytest.mark.parametrize(
+    ("switch", "setting", "text"), [("", "", "a top"), ("<w:titlePg/>", "<w:evenAndOddHeaders/>", "a top first even")]
+)
+def test_words_headers_that_are_switched_off_are_left_out(switch, setting, text):
+    headers = {"default": "top", "first": "first", "even": "even"}
+    references = "".join(f'<w:headerReference w:type="{kind}" w:id="r{n}"/>' for n, kind in enumerate(headers))
+    targets = [*(("header", f"header{n}.xml") for n in range(3)), ("settings", "settings.xml")]
+    parts = word_part("settings", setting)
+    for n, word in enumerate(headers.values()):
+        parts |= word_part(f"header{n}", paragraph(run(word)))
+    body = paragraph(f"<w:pPr><w:sectPr>{references}</w:sectPr></w:pPr>", run("a")) + f"<w:sectPr>{switch}</w:sectPr>"
+    assert read("a.docx", samples.docx(body, targets=targets, parts=parts)).text.split() == text.split()
+
+
 def test_words_styles_are_known_by_name_and_inherited():
     styles = {
         "berschrift2": '<w:name w:val="heading 2"/>',
@@ -125,7 +143,8 @@ def test_a_slide_has_its_title_then_its_shapes_from_the_top_then_its_notes():
     targets = [("chart", "../c.xml"), ("notesSlide", "../n.xml"), ("comments", "/ppt/m.xml")]
     parts = {
         "ppt/slides/slide1.xml": f'<sld><spTree>{shapes}<frame><off y="99"/><chart id="r0"/></frame></spTree></sld>',
-        "ppt/c.xml": "<chart><ser><cat><v>East</v></cat><val><v>0.25</v></val></ser></chart>",
+        "ppt/c.xml": "<chart><ser><cat><v>East</v></cat><val><v>0.25</v></val></ser>"
+        "<cat><formatCode>yyyy-mm</formatCode><v>45292</v></cat></chart>",
         "ppt/n.xml": f"<notes>{shape('spoken', 'body')}{shape('7', 'sldNum')}</notes>",
         "ppt/m.xml": "<cmLst><cm><text>remark</text></cm></cmLst>",
     }
@@ -171,6 +190,17 @@ def test_open_document(markup, text):
     assert read("a.odt", samples.open_document("text", markup, HIDING)).text == text
 
 
+def test_open_documents_unused_page_styles_are_left_out():
+    masters = "".join(
+        f'<master-page name="{name}" next-style-name="{following}"><header><p>{name}</p></header></master-page>'
+        for name, following in [("Standard", ""), ("X", ""), ("First", "Rest"), ("Rest", "First")]
+    )
+    styles = '<style name="P" parent-style-name="Q"/><style name="Q" master-page-name="First"/>'
+    body = '<body><text><p style-name="P">a</p></text></body>'
+    file = f"<document><styles>{styles}</styles><master-styles>{masters}</master-styles>{body}</document>"
+    assert read("a.fodt", file.encode()).text.split() == ["a", "Standard", "First", "Rest"]
+
+
 def test_open_documents_hidden_sheets_are_named_and_its_slides_have_titles():
     def sheet(name, style):
         row = "<table-row><table-cell><p>5%</p></table-cell></table-row>"
@@ -194,6 +224,9 @@ def test_open_documents_hidden_sheets_are_named_and_its_slides_have_titles():
         "due monthly\n\nwhy\n\nnet\n\nnext\n\ntop",
     ),
     field=(r"{\field{\*\fldinst HYPERLINK X}{\fldrslt link}}", "link"),
+    ruby=(r"{\field{\*\fldinst{ EQ \\* jc2 \\o\\ad(\\s\\up 9(\u12392?),\u26481?)}}{\fldrslt}}\u20140?", "東京\nと"),
+    joined=(r"due {\deleted X\par X}monthly", "due monthly"),
+    margins=(r"\titlepg{\headerl X}{\headerr top}{\headerf first}a", "a\n\ntop\n\nfirst"),
     table=(r"\intbl a\cell b\cell\row\intbl c\cell\row", "a\tb\nc"),
 )
 def test_rtf(markup, text):

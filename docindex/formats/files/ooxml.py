@@ -1,6 +1,7 @@
 """The paragraphs and tables in a part of an Office Open XML file. Word, PowerPoint and Excel name them alike."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
@@ -13,6 +14,7 @@ TITLE_PART = "docProps/core.xml"
 Handler = Callable[[Element, Flow], object]
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": LINE, "cr": LINE, "noBreakHyphen": "-", "sym": " "}
+_DATE_FORMAT = re.compile("yy|mm", re.IGNORECASE)
 _UNSEEN = "pPr", "rPr", "tblPr", "tblGrid", "trPr", "tcPr", "sdtPr", "spPr", "extLst", "rPh", "del", "moveFrom"
 """Properties, Excel's unprinted pronunciations, and what a tracked change took away."""
 
@@ -73,6 +75,7 @@ class PartReader:
         flow.add_reading(reading)
 
     def _table(self, table: Element, flow: Flow) -> None:
+        flow.end_paragraph()
         self.read(table, flow)
         flow.end_table()
 
@@ -97,7 +100,7 @@ class PartReader:
         """Gives the chart's titles, and the names of its series and categories."""
         if (chart := self._embedded(attribute(reference, "id"))) is not None:
             self.read(chart.iter("rich"), aside := flow.aside())
-            names = (*chart.iterfind(".//tx//v"), *chart.iterfind(".//cat//v"))
+            names = (*chart.iterfind(".//tx//v"), *_named_categories(chart))
             aside.write(LINE.join(dict.fromkeys(name.text or "" for name in names)))
 
     def _diagram(self, reference: Element, flow: Flow) -> None:
@@ -112,6 +115,13 @@ class PartReader:
     @cached_property
     def _unread(self) -> dict[str, tuple[str, str]]:
         return self.package.relations(self.name)
+
+
+def _named_categories(chart: Element) -> Iterator[Element]:
+    """Without those that are dates, which are stored as counts of days."""
+    for categories in chart.iter("cat"):
+        if not _DATE_FORMAT.search(categories.findtext(".//formatCode") or ""):
+            yield from categories.iter("v")
 
 
 def _is_covered(cell: Element) -> bool:

@@ -1,13 +1,14 @@
 """The title, text, headings and slides of an OpenDocument file, as it reads with its tracked changes accepted."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
 from docindex.formats.files.content import CELL, LINE, SUPERSCRIPT, Content, ContentBuilder
 from docindex.formats.files.flow import BODY, CONTENTS, LIST_ITEM, Flow, Look, look_of_style
+from docindex.formats.files.open_sheets import clear_hidden
 from docindex.formats.files.package import Package, attribute, number, parse_xml, resolve
-from docindex.formats.files.workbook import hidden_sheet
+from docindex.formats.files.sheets import hidden_cells, hidden_sheet
 
 MAIN_PART = "content.xml"
 
@@ -47,11 +48,33 @@ def _read(parts: list[Element], title: str | None) -> Content:
         reader.read(parts[-1].find("body"), flow)
     flow.add_to(reader.builder)
     if parts[-1].find("body/text") is not None:  # Headers and footers come last, to start no snippet.
-        margins = (margin for page in parts[0].iter("master-page") for margin in page if margin.tag in _MARGINS)
+        margins = (margin for page in _used_master_pages(parts) for margin in page if margin.tag in _MARGINS)
         shown = (margin for margin in margins if attribute(margin, "display") != "false")
         for text in dict.fromkeys(map(_Reader(parts[:1]).text_of, shown)):
             reader.builder.add(text)
     return reader.builder.build(title, tuple(reader.notes))
+
+
+def _used_master_pages(parts: list[Element]) -> Iterator[Element]:
+    """The styles of page that the text has: the standard one, those that its styles start, and those that follow."""
+    pages = {attribute(page, "name"): page for page in parts[0].iter("master-page")}
+    if len(pages) < 2:
+        return iter(pages.values())
+    styles = {attribute(style, "name"): style for part in parts for style in part.iterfind("*/style")}
+    names = {attribute(one, "style-name") for one in parts[-1].iterfind("body//*") if one.tag in ("p", "h", "table")}
+    started = {attribute(style, "master-page-name") for style in _reached(names, styles, "parent-style-name")}
+    used = _reached({"Standard" if "Standard" in pages else next(iter(pages)), *started}, pages, "next-style-name")
+    return filter(used.__contains__, pages.values())
+
+
+def _reached(names: set[str], styles: dict[str, Element], link: str) -> set[Element]:
+    """The styles with these names, and those to which their attribute `link` leads."""
+    reached = set[Element]()
+    while names:
+        if (style := styles.get(names.pop())) is not None and style not in reached:
+            reached.add(style)
+            names.add(attribute(style, link))
+    return reached
 
 
 def _is_bare(element: Element) -> bool:
@@ -172,7 +195,9 @@ class _Reader:
         for sheet in workbook.iterfind("table"):
             if attribute(sheet, "style-name") in self._hidden:
                 self.notes.append(hidden_sheet(attribute(sheet, "name")))
-            elif text := self.text_of(sheet):
+                continue
+            self.notes += hidden_cells(attribute(sheet, "name"), *clear_hidden(sheet))
+            if text := self.text_of(sheet):
                 self.builder.add_heading(attribute(sheet, "name"), 1)
                 self.builder.add(text)
 

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +24,7 @@ _ENTRY = re.compile(r"\. ?\. ?\. ?\. ?\.|[^\d\s], \d+(?:[,–-] ?\d+)*+$")
 """A line of a table of contents or of an index: it has a row of dots, or ends in page numbers."""
 _NUMBERING = re.compile(r"(?:[A-Z]?[\d.]+ *)?\W*")
 _WORD = re.compile(r"[^\W_]+")
+_EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7a3]")
 _PARAGRAPH_SPACING = 1.15
 """Times the usual distance between lines."""
 _HEADING_SIZE = 1.08
@@ -40,6 +41,9 @@ class _Line:
     """The height of the baseline above the foot of the page."""
     spacing: float
     """The distance to the line before."""
+    first: int = 0
+    """The index of its first character in PDFium's text."""
+    is_vertical: bool = False
     start: int = 0
     """The offset in the document's text."""
 
@@ -81,7 +85,7 @@ def _read_pages(document: Any, max_size: int, ocr_language: str | None, unread: 
     size = 0
     for number, page in enumerate(document, 1):
         _widen_missing_glyphs(page.raw)
-        lines = list(_lines(page.get_textpage()))
+        lines = _in_reading_order(list(_lines(text_page := page.get_textpage())), page, text_page)
         if is_scan(page, own := [line.text for line in lines]):
             if ocr_language:
                 lines += _paragraphs(read_scan(page, own, ocr_language))
@@ -125,9 +129,26 @@ def _lines(text_page: Any) -> Iterator[_Line]:
             # Both ends are measured, because either may be a footnote's mark or a large initial.
             sizes, heights = zip(_measure(text_page, first), _measure(text_page, last), strict=True)
             spacing = min(abs(height - heights[0]) for height in heights_before)
-            yield _Line(_BROKEN_WORD.sub("", text).replace(_HYPHEN, "-"), min(sizes), heights[0], spacing)
+            is_vertical = heights[0] - heights[1] > 2 * sizes[0] and bool(_EAST_ASIAN.search(text))
+            text = _BROKEN_WORD.sub("", text).replace(_HYPHEN, "-")
+            yield _Line(text, min(sizes), heights[0], spacing, first, is_vertical)
             heights_before = list(heights)
         at += length + 2
+
+
+def _in_reading_order(lines: list[_Line], page: Any, text_page: Any) -> list[_Line]:
+    """PDFium sorts vertical lines from the left. They are read from the right, in the order that they are drawn."""
+    from pypdfium2 import raw
+
+    if 2 * sum(line.is_vertical for line in lines) <= len(lines):
+        return lines
+    drawn = {ctypes.cast(one.raw, ctypes.c_void_p).value: place for place, one in enumerate(page.get_objects())}
+
+    def place(line: _Line) -> int:
+        holder = raw.FPDFText_GetTextObject(text_page, raw.FPDFText_GetCharIndexFromTextIndex(text_page, line.first))
+        return drawn.get(ctypes.cast(holder, ctypes.c_void_p).value, len(drawn))
+
+    return [replace(line, spacing=0 if row else math.inf) for row, line in enumerate(sorted(lines, key=place))]
 
 
 def _measure(text_page: Any, text_index: int) -> tuple[float, float]:

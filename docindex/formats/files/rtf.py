@@ -31,10 +31,14 @@ _PARAGRAPH_ENDS = {"par", "sect", "page", "\\\n", "\\\r"}
 _ASIDES = {"footnote", "annotation", "shptxt", "dptxbxtext"}
 _MARGINS = {f"{kind}{pages}" for kind in ("header", "footer") for pages in ("", "l", "r", "f")}
 _UNSEEN = {
-    "fonttbl", "colortbl", "stylesheet", "info", "pict", "nonshppict", "shprslt", "sp", "fldinst", "listtext", "pntext",
+    "fonttbl", "colortbl", "stylesheet", "info", "pict", "nonshppict", "shprslt", "sp", "listtext", "pntext",
     "xe", "tc", "nonesttables", "objdata", "NeXTGraphic",
 }  # fmt: skip
-_KNOWN = {*_ASIDES, "shpinst", "do", "nesttableprops", "ud"}
+_SWITCHES = {"f": "titlepg", "l": "facingp"}
+"""The headers and footers of first and left pages are shown only if the file has these words."""
+_RUBY = re.compile(r"\s*EQ\b[^(]*\\o[^(]{0,9}\(\\s\\up ?\d*\(([^()]*)\)[,;]([^()]*)\)")
+"""The code of a field that shows a pronunciation above a word. Such a field has no result."""
+_KNOWN = {*_ASIDES, "shpinst", "do", "nesttableprops", "ud", "fldinst"}
 """After `\\*`, any other word starts a group that is to be passed over."""
 
 
@@ -45,6 +49,8 @@ class _Group:
     flow: Flow | None
     """Where text goes, if it is shown."""
     destination: str = ""
+    field_in: Flow | None = None
+    """Within a field's code, the text in which the field stands."""
     font: int | None = None
     style: int = 0
     look: Look | None = None
@@ -57,7 +63,9 @@ class _Group:
 class _Reader:
     body: Flow = field(default_factory=Flow)
     title: Flow = field(default_factory=Flow)
-    margins: list[Flow] = field(default_factory=list)
+    margins: list[tuple[str | None, Flow]] = field(default_factory=list)
+    """Each with the word that switches it on, if it needs one."""
+    switches: set[str | None] = field(default_factory=lambda: {None})
     _fonts: dict[int | None, str] = field(default_factory=dict)
     _styles: dict[int, Look | None] = field(default_factory=dict)
     _code_page: str = "cp1252"
@@ -76,8 +84,10 @@ class _Reader:
                 self._to_skip = 0
             elif symbol == b"}":
                 self._to_skip = 0
-                if len(groups) > 1 and groups.pop() and len(groups) == 1:
+                if len(groups) == 2:
                     break  # What follows the document, often a NUL, is no part of it.
+                if len(groups) > 2 and (closed := groups.pop()).field_in is not groups[-1].field_in:
+                    _add_ruby(closed)
             elif word == b"bin":
                 at += max(0, int(digits or 0))
             elif is_optional and word and word.decode() not in _KNOWN:
@@ -125,7 +135,11 @@ class _Reader:
             group.flow, group.hidden_by, group.look = flow.aside() if is_seen else None, frozenset(), BODY
         elif word in _MARGINS:
             group.flow = Flow()
-            self.margins.append(group.flow)
+            self.margins.append((_SWITCHES.get(word[6:]), group.flow))
+        elif word in ("titlepg", "facingp"):
+            self.switches.add(word)
+        elif word == "fldinst":
+            group.flow, group.field_in = Flow(), flow
         elif word == "intbl":
             flow.start_row()
         elif word in ("cell", "nestcell"):
@@ -133,7 +147,7 @@ class _Reader:
             flow.end_cell()
         elif word in ("row", "nestrow"):
             flow.end_row()
-        elif word in _PARAGRAPH_ENDS:
+        elif word in _PARAGRAPH_ENDS and "deleted" not in group.hidden_by:
             flow.end_paragraph(group.look or self._styles.get(group.style) or BODY)
         elif not group.hidden_by:
             self._character(word, value, group, flow)
@@ -145,6 +159,13 @@ class _Reader:
         self._high_surrogate = unit if 0xD800 <= unit < 0xDC00 else 0
         units = (high.to_bytes(2) if high else b"") + unit.to_bytes(2)
         return flow.write("" if self._high_surrogate else units.decode("utf-16-be", "replace"))
+
+
+def _add_ruby(code: _Group) -> None:
+    if code.flow and code.field_in and (ruby := _RUBY.match(code.flow.text())):
+        (reading := Flow()).write(ruby[1])
+        code.field_in.write(ruby[2])
+        code.field_in.add_reading(reading)
 
 
 def _set_format(word: str, value: int, group: _Group) -> None:
@@ -169,6 +190,7 @@ def from_rtf(data: bytes) -> Content:
     reader, builder = _Reader(), ContentBuilder()
     reader.read(data)
     reader.body.add_to(builder)
-    for text in dict.fromkeys(margin.text() for margin in reader.margins):  # They come last, to start no snippet.
+    shown = (margin.text() for switch, margin in reader.margins if switch in reader.switches)
+    for text in dict.fromkeys(shown):  # They come last, to start no snippet.
         builder.add(text)
     return builder.build(reader.title.text())

@@ -13,6 +13,8 @@ MAIN_PART = r"word/document\d*\.xml"
 
 _NOTE_KINDS = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 _NOTE_KINDS |= {"commentRangeEnd": "comment"}
+_TAKEN_AWAY = "rPr/del", "rPr/moveFrom"
+"""A tracked change that takes a paragraph's mark away joins the paragraph to the next."""
 _BODY_LEVEL = 9
 """The outline level of what is not a heading."""
 
@@ -24,11 +26,27 @@ def from_word(package: Package) -> Content:
     flow.add_to(builder)
     # Headers and footers come last, so that they start no snippet.
     margins = [*package.names(r"word/header\w*\.xml"), *package.names(r"word/footer\w*\.xml")]
-    for text in dict.fromkeys(_text_of(document, name) for name in margins):
+    unused = _unused_margins(package, name, body)
+    for text in dict.fromkeys(_text_of(document, name) for name in margins if name not in unused):
         builder.add(text)
     has_chunk = next(body.iter("altChunk"), None) is not None
     notes = ("text that was inserted from another file was left out; save the file in Word to have it read",)
     return builder.build(package.title(TITLE_PART), notes if has_chunk else ())
+
+
+def _unused_margins(package: Package, name: str, body: Element) -> set[str]:
+    """Word keeps the headers and footers of first and even pages when they are switched off."""
+    settings = (package.tree(part).find("evenAndOddHeaders") for part in package.related(name, "settings"))
+    has_even, parts = _is_on(next(settings, None), False), package.relations(name)
+    current, every, used = dict[tuple[str, str], str](), set[str](), set[str]()
+    for section in [*body.iterfind(".//pPr/sectPr"), *body.iterfind("body/sectPr")]:
+        for one in section:  # A section inherits those that it does not name.
+            if one.tag in ("headerReference", "footerReference") and (id_ := attribute(one, "id")) in parts:
+                current[one.tag, attribute(one, "type")] = parts[id_][1].lower()
+        is_shown = {"first": _is_on(section.find("titlePg"), False), "even": has_even}
+        every.update(current.values())
+        used.update(part for (_, pages), part in current.items() if is_shown.get(pages, True))
+    return every - used
 
 
 def _text_of(document: "_Document", name: str) -> str:
@@ -94,7 +112,9 @@ class _Reader(PartReader):
         self.read(paragraph, flow)
         self._is_hidden = outer
         self._fields.clear()  # A field that is never closed must not hide the rest of the file.
-        flow.end_paragraph(_look(properties, style.look))
+        is_joined = properties is not None and any(properties.find(mark) is not None for mark in _TAKEN_AWAY)
+        if not is_joined:
+            flow.end_paragraph(_look(properties, style.look))
 
     def _field(self, mark: Element, flow: Flow) -> None:
         kind = attribute(mark, "fldCharType")

@@ -4,29 +4,23 @@ import io
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from docindex.errors import InputError
-from docindex.formats.containers import expanded_size
+from docindex.formats.containers import ZIP, expanded_size
+from docindex.formats.files.package import Package
+from docindex.formats.files.sheets import Grid, Layouts, Merge, Sheet
 from docindex.formats.isolation import isolated
 from docindex.formats.limits import too_large, too_large_expanded
 from docindex.formats.options import Options
 from docindex.formats.problems import Log
-from docindex.formats.records.columns import choose_columns, could_be_header, listed
+from docindex.formats.records.columns import choose_columns, could_be_header, find_column, listed
+from docindex.formats.records.links import PLACEHOLDER
 from docindex.formats.records.rows import Rows, name_columns
 from docindex.formats.records.tables import SAMPLE_LINES, Line, find_header, non_empty, table_rows
 from docindex.formats.values import json_value
 
-Grid = list[list[Any]]
-
 _MOST_HEADER_ROWS = 3
-
-
-class _Merge(NamedTuple):
-    """Merged cells, by their places in the grid. The value is in the top left one."""
-
-    rows: range
-    columns: range
 
 
 def sheet_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
@@ -34,9 +28,9 @@ def sheet_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
     data = stream.read(options.max_size + 1)
     if len(data) > options.max_size:
         raise InputError(f"it is {too_large(options.max_size)}")
-    sheets, hidden = isolated(_read_workbook, data, options, size=expanded_size(data, options.max_size))
-    if hidden:
-        log.note(f"hidden sheets were left out: {listed(hidden)}")
+    sheets, notes = isolated(_read_workbook, data, options, size=expanded_size(data, options.max_size))
+    for note in notes:
+        log.note(note)
     headers = {name: lines[find_header(lines[:SAMPLE_LINES], options)][1] for name, lines in sheets.items()}
     chosen = max(headers.values(), key=lambda header: could_be_header(header, options), default=None)
     if others := [name for name, header in headers.items() if header != chosen]:
@@ -46,32 +40,60 @@ def sheet_rows(stream: IO[bytes], options: Options, log: Log) -> Iterator[Rows]:
 
 
 def _read_workbook(data: bytes, options: Options) -> tuple[dict[str, list[Line]], list[str]]:
-    """The rows of each visible sheet that has any, and the names of the hidden sheets."""
+    """The rows of each visible sheet that has any, and notes on what is hidden."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), {}
-    for sheet in workbook.sheets_metadata:
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-            sheets[sheet.name] = _lines(workbook.get_sheet_by_name(sheet.name), options)
-    hidden = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible]
-    return {name: lines for name, lines in sheets.items() if lines}, hidden
+    hidden = [entry.name for entry in workbook.sheets_metadata if entry.visible != SheetVisibleEnum.Visible]
+    notes = [f"hidden sheets were left out: {listed(hidden)}"] if hidden else []
+    layouts = Layouts(Package(data) if data.startswith(ZIP) else None)
+    for entry in workbook.sheets_metadata:
+        if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
+            sheet = Sheet(workbook.get_sheet_by_name(entry.name), layouts)
+            sheet.apply_formats(only_codes=True)  # Amounts stay numbers, to be compared.
+            notes += _clear_hidden(sheet, options)
+            sheets[entry.name] = _lines(sheet, options)
+    return {name: lines for name, lines in sheets.items() if lines}, notes
 
 
-def _lines(sheet: Any, options: Options) -> list[Line]:
-    grid = [list(map(_cell, cells)) for cells in sheet.to_python()]
-    top, left = sheet.start or (0, 0)
-    merges = [
-        _Merge(range(len(grid))[row - top : last_row - top + 1], range(len(grid[0]))[column - left : last - left + 1])
-        for (row, column), (last_row, last) in sheet.merged_cell_ranges or ()
-        if grid and row >= top and column >= left
-    ]
-    merges = [merge for merge in merges if merge.rows and merge.columns]
-    if merges and (sample := list(islice(non_empty(enumerate(grid)), SAMPLE_LINES))):
-        _unmerge(grid, merges, sample[find_header(sample, options)][0], options)
-    return list(non_empty(enumerate(grid, top + 1)))
+def _clear_hidden(sheet: Sheet, options: Options) -> list[str]:
+    """A hidden column keeps its name, so that the sheet still has the same header as others."""
+    if not sheet.hidden_columns or (header := _header(sheet.grid, options)) is None or header in sheet.hidden_rows:
+        return sheet.clear_hidden()
+    names = sheet.grid[header].copy()
+    sheet.hidden_columns -= _needed_columns(names, options)
+    notes = sheet.clear_hidden()
+    for column in sheet.hidden_columns:
+        sheet.grid[header][column] = names[column]
+    return notes
 
 
-def _unmerge(grid: Grid, merges: list[_Merge], header: int, options: Options) -> None:
+def _lines(sheet: Sheet, options: Options) -> list[Line]:
+    grid = [list(map(_cell, cells)) for cells in sheet.grid]
+    if sheet.merges and (header := _header(grid, options)) is not None:
+        _unmerge(grid, sheet.merges, header, options)
+    return list(non_empty(enumerate(grid, sheet.top + 1)))
+
+
+def _header(grid: Grid, options: Options) -> int | None:
+    sample = list(islice(non_empty(enumerate(grid)), SAMPLE_LINES))
+    return sample[find_header(sample, options)][0] if sample else None
+
+
+def _needed_columns(header: list[Any], options: Options) -> set[int]:
+    """Those that are read even if they are hidden: the id's, and any that an option names."""
+    names, needed = _names(header), {_id_column(header, options)}
+    for name in *options.text, options.id, options.title, *options.dates, *PLACEHOLDER.findall(options.link or ""):
+        with suppress(InputError):
+            needed.add(names.index(find_column(name or "", names, "")))
+    return {column for column in needed if column is not None}
+
+
+def _names(header: list[Any]) -> list[str]:
+    return name_columns(" ".join(str(cell).split()) for cell in header)[0]
+
+
+def _unmerge(grid: Grid, merges: list[Merge], header: int, options: Options) -> None:
     """Gives the grid one row for its header and one for each record. Rows that are joined to another become empty."""
     in_header = [merge for merge in merges if header in merge.rows and len(merge.rows) <= _MOST_HEADER_ROWS]
     start = max([header + 1, *(merge.rows.stop for merge in in_header)])
@@ -96,7 +118,7 @@ def _unmerge(grid: Grid, merges: list[_Merge], header: int, options: Options) ->
 def _id_column(header: list[Any], options: Options) -> int | None:
     """None for a column such as `Product ID`, whose merged cell may span the records of several reviews."""
     with suppress(InputError):
-        columns = choose_columns(names := name_columns(" ".join(str(cell).split()) for cell in header)[0], options)
+        columns = choose_columns(names := _names(header), options)
         return names.index(columns.id) if columns.id and not columns.id_is_guess else None
     return None
 
