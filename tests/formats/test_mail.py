@@ -45,6 +45,17 @@ def test_a_body_is_decoded_and_keeps_its_lines(charset, encoding, body, text):
     assert read(data).text == f"{text}\n\n{PEOPLE}"
 
 
+@pytest.mark.parametrize(("subject", "charset"), [("Grüße", "iso-8859-1"), ("Чай", "koi8-r")])
+def test_a_raw_header_is_in_utf8_or_in_the_charset_of_the_body(subject, charset):
+    data = f"Subject: {subject}\n" + multipart("mixed", f"Content-Type: text/plain; charset={charset}\n\ntea")
+    assert [read(data.encode(one)).title for one in (charset, "utf-8")] == [subject, subject]
+
+
+def test_apple_mails_file_gives_only_its_message():
+    data = message("tea")
+    assert read(b"%d    \n%b<plist>X</plist>" % (len(data), data), "1.emlx") == read(data)
+
+
 def test_headers_become_the_title_and_fields():
     people = {
         "From": "=?utf-8?q?M=C3=BCller=2C_A?= <A@Example.org>",

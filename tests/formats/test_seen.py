@@ -86,6 +86,14 @@ MENU = (
         + paragraph(f"<w:sdt><w:sdtContent>{run('filled')}</w:sdtContent></w:sdt>"),
         "say yes\n\nfilled",
     ),
+    nested_fields=(
+        paragraph(field("begin") * 2, field("separate"), run("X"), field("end"), field("separate"), run("yes")),
+        "yes",
+    ),
+    ruby_field=(
+        paragraph(field("begin"), r"<w:r><w:instrText>EQ \o\ad(\s\up 9(とう),東)</w:instrText></w:r>", field("end")),
+        "東\nとう",
+    ),
     code=(samples.word_paragraph("if a:", "SourceCode") + samples.word_paragraph("  b", "SourceCode"), "if a:\n  b"),
 )
 def test_word(markup, text):
@@ -115,6 +123,12 @@ def test_words_headers_that_are_switched_off_are_left_out(switch, setting, text)
         parts |= word_part(f"header{n}", paragraph(run(word)))
     body = paragraph(f"<w:pPr><w:sectPr>{references}</w:sectPr></w:pPr>", run("a")) + f"<w:sectPr>{switch}</w:sectPr>"
     assert read("a.docx", samples.docx(body, targets=targets, parts=parts)).text.split() == text.split()
+
+
+@pytest.mark.parametrize(("own", "title"), [("Tea", "Tea"), ("Word Document", None)])
+def test_a_default_title_is_no_title(own, title):
+    parts = {"docProps/core.xml": f"<core><title>{own}</title></core>"}
+    assert read("a.docx", samples.docx(paragraph(run("a")), parts=parts)).title == title
 
 
 def test_words_styles_are_known_by_name_and_inherited():

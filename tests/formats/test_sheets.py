@@ -112,6 +112,13 @@ def test_a_merged_cell_is_read_if_any_of_it_is_shown():
     assert documents == [("2", None, "elm", {"pay": "both"}), ("3", None, "ash", {"pay": "both"})]
 
 
+def test_formulas_without_results_are_named():
+    file = reading.workbook(S=[["text"], ["tea"], ["=1+1"]])
+    assert "no saved result" in read("a.xlsx", file).notes[0]
+    assert "no saved result" in reading.read("a.xlsx", file)[1].notes[0]
+    assert read("a.xlsx", workbook(lambda sheet: None, rows=[["tea", "=1+1"]])).notes == ()
+
+
 def test_open_document_hides_the_same():
     def row(words, visibility=""):
         cells = "".join(f"<table-cell><p>{word}</p></table-cell>" for word in words)
@@ -123,3 +130,17 @@ def test_open_document_hides_the_same():
     content = read("a.ods", samples.open_document("spreadsheet", sheet))
     assert content.text == "S\n\na\tb\tc\nd\te\nf"
     assert content.notes == ('sheet "S" was read without 1 hidden row and 1 hidden column',)
+
+
+def test_open_document_gives_records():
+    def row(*words, attributes="", span=1):
+        cell = '<table:table-cell office:value-type="string" table:number-rows-spanned="{}">'
+        cell += "<text:p>{}</text:p></table:table-cell>"
+        cells = [cell.format(span if word == "both" else 1, word) for word in words]
+        return f"<table:table-row {attributes}>{''.join(cells)}</table:table-row>"
+
+    columns = '<table:table-column table:visibility="collapse"/><table:table-column/>'
+    hidden = row("X", "2", "X", attributes='table:visibility="collapse" table:number-rows-repeated="2"')
+    rows = row("pay", "id", "text", "tag") + hidden + row("X", "1", "oak", "both", span=2) + row("X", "3", "ash")
+    file = samples.open_document("spreadsheet", f'<table:table table:name="S">{columns}{rows}</table:table>')
+    assert reading.read("a.ods", file)[0] == [("1", None, "oak", {"tag": "both"}), ("3", None, "ash", {"tag": "both"})]

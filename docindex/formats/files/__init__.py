@@ -1,6 +1,7 @@
 """A file that is one document: its bytes to its title and text, by the extractor for its format."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from docindex.formats.values import clean_fields, clean_text
 
 __all__ = ["NO_TEXT", "Content", "read_content", "read_file", "read_start", "split_name"]
 
-_MAILS = ".eml", ".mhtml", ".mht"
+_MAILS = ".eml", ".emlx", ".mhtml", ".mht"
+_EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n")
+"""Apple Mail's file has the message's length, the message, and then its own notes on it."""
 _START_BYTES = 1 << 16
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
@@ -102,7 +105,9 @@ def _is_mail(suffix: str, data: bytes) -> bool:
 
 
 def _from_mail(data: bytes, suffix: str, options: Options, allow_secrets: bool) -> Content:
-    if suffix == ".eml":
+    if suffix == ".emlx" and (length := _EMLX_LENGTH.match(data)):
+        data = data[length.end() : length.end() + int(length[1])]
+    if suffix in (".eml", ".emlx"):
         return from_mail(data, options, partial(read_content, options=options, allow_secrets=allow_secrets))
     if suffix == ".msg":
         return isolated(from_outlook, data, options.max_size, allow_secrets, size=len(data))

@@ -1,5 +1,6 @@
 """Running text to blocks, for the formats of word processors, in which a note or a box may stand within a sentence."""
 
+import re
 from typing import NamedTuple
 
 from docindex.formats.files.content import CELL, LINE, PARAGRAPH, ContentBuilder, without_superscript_marks
@@ -16,6 +17,8 @@ class Look(NamedTuple):
 
 
 BODY, LIST_ITEM, CODE, CONTENTS = Look(), Look(series="list"), Look(series="code"), Look(is_navigation=True)
+
+_RUBY_FIELD = re.compile(r"\s*EQ\b[^(]*\(\\s\\up ?\d*\(([^()]*)\)[,;]([^()]*)\)")
 
 
 class Flow:
@@ -39,6 +42,12 @@ class Flow:
     def add_reading(self, ruby: "Flow") -> None:
         """Ruby is the pronunciation that is printed above a word."""
         self._readings.append(ruby.text())
+
+    def add_field(self, code: str) -> None:
+        """Word has a field for ruby too. It has no result, and its code holds the pronunciation and the word."""
+        if ruby := _RUBY_FIELD.match(code):
+            self.write(ruby[2])
+            self._readings.append(ruby[1])
 
     def end_paragraph(self, look: Look = BODY) -> None:
         text = without_superscript_marks("".join(self._parts))

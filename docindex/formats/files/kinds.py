@@ -46,6 +46,9 @@ _SIGNATURE = re.compile(
 )
 _KINDS = {"pdf": ".pdf", "rtf": ".rtf", "package": "package", "image": IMAGE}
 
+_DEFAULT_TITLES = {"PowerPoint Presentation", "Slide 1", "Word Document", "Untitled", "untitled", "Untitled document"}
+"""What programs put where nobody gave a title."""
+
 _MARKUP: dict[str, Extractor] = {
     **dict.fromkeys([".html", ".htm", ".xhtml", ".shtml"], from_html),
     **dict.fromkeys([".xml", ".rss", ".atom", ".svg"], from_xml),
@@ -106,7 +109,7 @@ def _extract(data: bytes, kind: str, max_size: int, ocr_language: str | None) ->
         raise _not_a(kind)
     if len(content.text) > max_size:
         raise TooLargeError(too_large_expanded(max_size))
-    return content
+    return content._replace(title=None) if content.title in _DEFAULT_TITLES else content
 
 
 def _from_package(data: bytes, kind: str) -> Content:

@@ -28,10 +28,18 @@ _LONGEST_HEADER = 20_000
 
 
 class _Policy(policy.Compat32):
+    charset: str | None = None
+    """That of the body, which a header has too if it is not in UTF-8."""
+
     def header_fetch_parse(self, name: str, value: str) -> str:
         """A header as text. One with bytes beyond ASCII would otherwise lose them."""
         value = value[:_LONGEST_HEADER]
-        return value if value.isascii() else _text(value.encode("ascii", "surrogateescape"), None)
+        if value.isascii():
+            return value
+        data = value.encode("ascii", "surrogateescape")
+        with suppress(UnicodeError):
+            return data.decode()
+        return _text(data, self.charset)
 
 
 def parse_mail(data: bytes, depth: int) -> Mail:
@@ -53,9 +61,18 @@ def from_mhtml(data: bytes) -> Content:
 
 def _parse(data: bytes) -> Message:
     try:
-        return message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=_Policy())
+        message = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=_Policy())
+        if not data.isascii():
+            settings: dict[str, Any] = {"charset": next(filter(_is_legacy, message.get_charsets()), None)}
+            for part in message.walk():
+                part.policy = _Policy(**settings)
+        return message
     except RecursionError:
         raise InputError("its parts are nested too deeply") from None
+
+
+def _is_legacy(charset: str | None) -> bool:
+    return bool(charset and not charset.startswith(("utf", "us-ascii")))
 
 
 def _parts_of_message(message: Message, depth: int) -> Iterator[Part]:

@@ -1,11 +1,14 @@
-"""The hidden rows and columns of an OpenDocument sheet. As in XLSX, what is only filtered or folded is not hidden."""
+"""The hidden and merged cells of an OpenDocument sheet. As in XLSX, what is only filtered or folded is not hidden."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
 from docindex.formats.files.package import attribute, number
 
-_MOST_COLUMNS = 16_384
+Span = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of the first and of the last cell that are merged, counted from 0."""
+
+_MOST = {"columns": 1 << 14, "rows": 1 << 20}
 
 
 def clear_hidden(sheet: Element) -> tuple[int, int]:
@@ -13,9 +16,9 @@ def clear_hidden(sheet: Element) -> tuple[int, int]:
     rows = [row for row in _ungrouped(sheet, "row") if _is_collapsed(row) and row.find(".//p") is not None]
     for row in rows:
         row[:] = [cell for cell in row if number(attribute(cell, "number-rows-spanned")) > 1]  # It may be shown below.
-    hidden, cleared = _hidden_columns(sheet), set[int]()
+    hidden, cleared = hidden_places(sheet, "column"), set[int]()
     for row in sheet.iter("table-row") if hidden else ():
-        for columns, cell in _placed(row):
+        for columns, cell in _placed(row, "columns"):
             spanned = range(columns.start, columns.start + number(attribute(cell, "number-columns-spanned")))
             if len(cell) and hidden.issuperset(columns) and all(map(hidden.__contains__, spanned)):
                 cleared.update(columns)
@@ -23,10 +26,20 @@ def clear_hidden(sheet: Element) -> tuple[int, int]:
     return len(rows), len(cleared)
 
 
-def _hidden_columns(sheet: Element) -> set[int]:
-    ungrouped = set(_ungrouped(sheet, "column"))
-    placed = _placed(list(sheet.iter("table-column")))
-    return {at for places, column in placed if column in ungrouped and _is_collapsed(column) for at in places}
+def hidden_places(sheet: Element, kind: str) -> set[int]:
+    """The numbers, from 0, of each hidden "row" or "column"."""
+    ungrouped, placed = set(_ungrouped(sheet, kind)), _placed(sheet.iter(f"table-{kind}"), f"{kind}s")
+    return {at for places, one in placed if one in ungrouped and _is_collapsed(one) for at in places}
+
+
+def merged_spans(sheet: Element) -> Iterator[Span]:
+    for rows, row in _placed(sheet.iter("table-row"), "rows"):
+        for columns, cell in _placed(row, "columns"):
+            down, across = (
+                max(1, number(attribute(cell, f"number-{kind}-spanned"))) - 1 for kind in ("rows", "columns")
+            )
+            if down or across:
+                yield (rows[0], columns[0]), (rows[0] + down, columns[0] + across)
 
 
 def _ungrouped(sheet: Element, kind: str) -> Iterator[Element]:
@@ -34,11 +47,11 @@ def _ungrouped(sheet: Element, kind: str) -> Iterator[Element]:
         yield from holder.findall(f"table-{kind}")
 
 
-def _placed(elements: Element | list[Element]) -> Iterator[tuple[range, Element]]:
-    """Cells or columns, each with the numbers of the columns that it stands for."""
+def _placed(elements: Iterable[Element], kind: str) -> Iterator[tuple[range, Element]]:
+    """Each element with the numbers of the "rows" or "columns" that it stands for."""
     start = 0
     for element in elements:
-        stop = min(start + max(1, number(attribute(element, "number-columns-repeated"))), _MOST_COLUMNS)
+        stop = min(start + max(1, number(attribute(element, f"number-{kind}-repeated"))), _MOST[kind])
         if start < stop:
             yield range(start, stop), element
         start = stop

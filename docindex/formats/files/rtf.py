@@ -36,8 +36,6 @@ _UNSEEN = {
 }  # fmt: skip
 _SWITCHES = {"f": "titlepg", "l": "facingp"}
 """The headers and footers of first and left pages are shown only if the file has these words."""
-_RUBY = re.compile(r"\s*EQ\b[^(]*\\o[^(]{0,9}\(\\s\\up ?\d*\(([^()]*)\)[,;]([^()]*)\)")
-"""The code of a field that shows a pronunciation above a word. Such a field has no result."""
 _KNOWN = {*_ASIDES, "shpinst", "do", "nesttableprops", "ud", "fldinst"}
 """After `\\*`, any other word starts a group that is to be passed over."""
 
@@ -87,7 +85,7 @@ class _Reader:
                 if len(groups) == 2:
                     break  # What follows the document, often a NUL, is no part of it.
                 if len(groups) > 2 and (closed := groups.pop()).field_in is not groups[-1].field_in:
-                    _add_ruby(closed)
+                    _end_code(closed)
             elif word == b"bin":
                 at += max(0, int(digits or 0))
             elif is_optional and word and word.decode() not in _KNOWN:
@@ -161,11 +159,9 @@ class _Reader:
         return flow.write("" if self._high_surrogate else units.decode("utf-16-be", "replace"))
 
 
-def _add_ruby(code: _Group) -> None:
-    if code.flow and code.field_in and (ruby := _RUBY.match(code.flow.text())):
-        (reading := Flow()).write(ruby[1])
-        code.field_in.write(ruby[2])
-        code.field_in.add_reading(reading)
+def _end_code(code: _Group) -> None:
+    if code.flow and code.field_in:
+        code.field_in.add_field(code.flow.text())
 
 
 def _set_format(word: str, value: int, group: _Group) -> None:

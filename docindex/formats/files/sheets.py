@@ -1,22 +1,27 @@
-"""What calamine does not tell about the sheets of an XLSX file: their number formats, and what they hide.
+"""What calamine does not tell about the sheets of a workbook: their number formats, and what they hide and merge.
 
-A sheet's XML is searched and not parsed, which would take several times as long as calamine takes to read its cells.
+The XML of XLSX is searched and not parsed, which would take several times as long as calamine takes to read it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
 from docindex.formats.files.number_formats import BUILT_IN, NumberFormat, number_format
-from docindex.formats.files.package import Package, attribute, number
+from docindex.formats.files.open_sheets import Span, hidden_places, merged_spans
+from docindex.formats.files.package import Package, attribute, number, parse_xml
 
 Grid = list[list[Any]]
 
 _LISTING = "xl/workbook.xml"
+_OPEN_CONTENT = "content.xml"
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)""")
 _ATTRIBUTE = re.compile(rb"""(\w+)=["']([^"']*)""")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _FILTERED_ROWS = re.compile(rb"""autoFilter\s[^<>]*?ref=["'][A-Z]+(\d+):[A-Z]+(\d+)[^<>]*>\s*<(?:\w+:)?filterColumn""")
+_NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _CELL_OF_STYLE = rb"""<(?:\w+:)?c(?=[^<>]*?\ss=["'](%b)["'])[^<>]*?\sr=["']([A-Z]{1,3})(\d+)"""
 
 
@@ -28,12 +33,20 @@ class Merge(NamedTuple):
 
 
 class Layouts:
-    """Those of one workbook. Any other kind than XLSX has no formats and hides nothing."""
+    """Those of one workbook. Only those of XLSX have formats, and those of XLS and XLSB hide nothing."""
 
     def __init__(self, package: Package | None) -> None:
         self.package = package
         self.parts = _parts_of_sheets(package) if package and _LISTING in package else {}
         """By the sheet's name."""
+        self.is_binary = not (package and (self.parts or _OPEN_CONTENT in package))
+
+    @cached_property
+    def open_sheets(self) -> dict[str, Element]:
+        """By name, the sheets of an OpenDocument file. It is parsed only if it may hide or merge cells."""
+        xml = self.package.read(_OPEN_CONTENT) if self.package and _OPEN_CONTENT in self.package else b""
+        sheets = parse_xml(xml).iterfind("body/spreadsheet/table") if b"collapse" in xml or b"-spanned" in xml else ()
+        return {attribute(sheet, "name"): sheet for sheet in sheets}
 
     @cached_property
     def formats(self) -> dict[bytes, NumberFormat]:
@@ -49,7 +62,8 @@ class Layouts:
 class Sheet:
     """A worksheet's cells. Rows and columns are counted in its grid, which starts at the first that are used."""
 
-    def __init__(self, cells: Any, layouts: Layouts) -> None:
+    def __init__(self, workbook: Any, name: str, layouts: Layouts) -> None:
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=layouts.is_binary)
         self.grid: Grid = cells.to_python()
         start: tuple[int, int] = cells.start or (0, 0)
         self.top, self._left = start
@@ -59,14 +73,17 @@ class Sheet:
         hides = _HIDDEN.search(self._xml)
         self.hidden_rows = set(self._hidden_rows()) if hides else set()
         self.hidden_columns = set(self._hidden_columns()) if hides else set()
+        if (tree := layouts.open_sheets.get(name)) is not None:
+            self.hidden_rows = {row - self.top for row in hidden_places(tree, "row")}.intersection(self._rows)
+            self.hidden_columns = {at - self._left for at in hidden_places(tree, "column")}.intersection(self._columns)
 
     @cached_property
     def merges(self) -> list[Merge]:
         top, left = self.top, self._left
         merges = (
             Merge(self._rows[row - top : last_row - top + 1], self._columns[column - left : last - left + 1])
-            for (row, column), (last_row, last) in self._cells.merged_cell_ranges or ()
-            if row >= top and column >= left
+            for (row, column), (last_row, last) in self._spans()
+            if top <= row <= last_row and left <= column <= last
         )
         return [merge for merge in merges if merge.rows and merge.columns]
 
@@ -77,6 +94,17 @@ class Sheet:
             row, column = int(digits) - 1 - self.top, _column(letters) - self._left
             if row in self._rows and column in self._columns and type(value := self.grid[row][column]) in (int, float):
                 self.grid[row][column] = formats[style].show(value)
+
+    def about_formulas(self) -> list[str]:
+        """A library that writes a formula leaves it to Excel to work out. Only a formula of text may give nothing."""
+        cells = (
+            self._xml[self._xml.rfind(b"<c ", 0, end.start()) : end.start()] for end in _NO_RESULT.finditer(self._xml)
+        )
+        if all(b't="str"' in cell for cell in cells):
+            return []
+        return [
+            f'formulas in sheet "{self._cells.name}" have no saved result; save the file in Excel to have them read'
+        ]
 
     def clear_hidden(self) -> list[str]:
         """Empties the hidden cells. Returns a note if one had a value."""
@@ -97,6 +125,17 @@ class Sheet:
         if not (place := re.fullmatch(rb"([A-Z]{1,3})(\d{1,7})", reference.encode())):
             return False
         return int(place[2]) - 1 - self.top in self.hidden_rows or _column(place[1]) - self._left in self.hidden_columns
+
+    def _spans(self) -> Iterable[Span]:
+        """calamine would parse all of an XLSX sheet again for them, and has none for OpenDocument."""
+        if self._layouts.is_binary:
+            return self._cells.merged_cell_ranges or ()
+        if (tree := self._layouts.open_sheets.get(self._cells.name)) is not None:
+            return merged_spans(tree)
+        return (
+            ((int(top) - 1, _column(left)), (int(bottom) - 1, _column(right)))
+            for left, top, right, bottom in _MERGED.findall(self._xml)
+        )
 
     def _from_first_shown(self, merge: Merge) -> Merge:
         """A merged cell shows its value for as long as any part of it is shown."""

@@ -89,6 +89,8 @@ class _Reader(PartReader):
         self._document, self._is_hidden = document, False
         self._fields: list[bool] = []
         """For each field that is open, whether its code is being read, and not yet its result."""
+        self._code: list[str] = []
+        """The pieces of a field's code since its last mark."""
         self.handlers |= {"p": self._styled_paragraph, "fldChar": self._field}
         self.handlers |= dict.fromkeys(_NOTE_KINDS, self._note)
 
@@ -101,8 +103,10 @@ class _Reader(PartReader):
             if (position := properties.find("vertAlign")) is not None and attribute(position, "val") == "superscript":
                 flow.write(SUPERSCRIPT)
         for child in run:
-            is_seen = not (is_hidden or (self._fields and self._fields[-1]))
-            if is_seen or child.tag in ("fldChar", "commentReference"):
+            is_seen = not (is_hidden or True in self._fields)
+            if child.tag == "instrText" and not is_hidden:
+                self._code.append(child.text or "")
+            elif is_seen or child.tag in ("fldChar", "commentReference"):
                 self.handlers.get(child.tag, self.read)(child, flow)
 
     def _styled_paragraph(self, paragraph: Element, flow: Flow) -> None:
@@ -119,6 +123,8 @@ class _Reader(PartReader):
     def _field(self, mark: Element, flow: Flow) -> None:
         kind = attribute(mark, "fldCharType")
         self._fields[-1:] = [*self._fields[-1:], True] if kind == "begin" else [False] if kind == "separate" else []
+        flow.add_field("".join(self._code) if kind == "end" else "")
+        self._code.clear()
         if (menu := mark.find("ffData/ddList")) is not None:
             chosen = number(attribute(menu.find("result"), "val") or attribute(menu.find("default"), "val"))
             flow.write("".join(attribute(entry, "val") for entry in menu.findall("listEntry")[chosen : chosen + 1]))

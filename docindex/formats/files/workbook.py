@@ -29,10 +29,10 @@ def from_workbook(data: bytes, package: Package | None) -> Content:
         if entry.visible != SheetVisibleEnum.Visible:
             notes.append(hidden_sheet(entry.name))
             continue
-        sheet = Sheet(workbook.get_sheet_by_name(entry.name), layouts) if entry.typ == SheetTypeEnum.WorkSheet else None
+        sheet = Sheet(workbook, entry.name, layouts) if entry.typ == SheetTypeEnum.WorkSheet else None
         if sheet:
             sheet.apply_formats()
-            notes += sheet.clear_hidden()
+            notes += sheet.clear_hidden() + sheet.about_formulas()
         cells = LINE.join(filter(None, map(_line, sheet.grid))) if sheet else ""
         part = layouts.parts.get(entry.name)
         if any(texts := [cells.strip(), *(_remarks(package, part, sheet) if package and part else ())]):

@@ -49,9 +49,9 @@ def _read_workbook(data: bytes, options: Options) -> tuple[dict[str, list[Line]]
     layouts = Layouts(Package(data) if data.startswith(ZIP) else None)
     for entry in workbook.sheets_metadata:
         if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
-            sheet = Sheet(workbook.get_sheet_by_name(entry.name), layouts)
+            sheet = Sheet(workbook, entry.name, layouts)
             sheet.apply_formats(only_codes=True)  # Amounts stay numbers, to be compared.
-            notes += _clear_hidden(sheet, options)
+            notes += _clear_hidden(sheet, options) + sheet.about_formulas()
             sheets[entry.name] = _lines(sheet, options)
     return {name: lines for name, lines in sheets.items() if lines}, notes
 
