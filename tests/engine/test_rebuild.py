@@ -16,10 +16,11 @@ def test_optimize_leaves_one_segment_and_the_same_answers(index, fill):
 def test_optimize_gives_a_files_space_back(tmp_path):
     path = tmp_path / "docindex.db"
     with Index(path, create=True) as index:
+        when_empty = index.stats().bytes
         index.add(Document(str(n), f"word{n} " * 100, source="big") for n in range(5000))
         index.remove(source="big", confirm=True)
         index.optimize()
-    assert path.stat().st_size < 500_000
+    assert path.stat().st_size <= when_empty
 
 
 def test_optimize_inside_a_transaction_is_refused_and_does_not_hang(index):

@@ -8,7 +8,10 @@ from tests.stress.kills import KINDS, survive_signals
 from tests.stress.upgrades import BLOWS, survive_upgrades
 
 
-@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("backend", "blow"),
+    [("sqlite", signal.SIGKILL), ("postgres", signal.SIGKILL), ("sqlite", signal.SIGTERM), ("postgres", signal.SIGINT)],
+)
 def test_a_job_cut_short_loses_nothing_and_can_be_finished(location, tmp_path, blow):
     assert survive_signals(location, tmp_path, len(KINDS), blow) == dict.fromkeys(KINDS, 1)
 
