@@ -42,7 +42,7 @@ def ids_and_sources(snapshot: Snapshot, slots: list[int]) -> tuple[list[str], li
         return [], []
     data, starts, sources, names = _keys(snapshot)
     ids = [data[starts[slot] : starts[slot + 1]].tobytes().decode() for slot in slots]
-    return ids, [names[sources[slot]] for slot in slots]
+    return ids, [*names.values()] * len(slots) if len(names) == 1 else [names[sources[slot]] for slot in slots]
 
 
 def keys_of(snapshot: Snapshot, slots: list[int]) -> list[tuple[str, str]]:

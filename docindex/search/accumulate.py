@@ -17,7 +17,9 @@ from docindex.segments.kernels import Pinned
 _POSTINGS_A_STEP, _STEPS_A_HIT = 4, 8
 """What the work of an uncompiled search comes to, in the steps of other kernels."""
 
-_ZEROS = array("d", [0]) * (loops.WINDOW + loops.WINDOW // loops.GROUP)
+_idle_sums: list[Pinned] = []
+"""Arrays of zeros. A search returns one only once it has finished, so an interrupted search spoils no other."""
+
 _NO_FLAGS, _NO_OWNERS = Pinned(np.empty(0, np.uint8)), Pinned(NO_INTS)
 
 
@@ -37,11 +39,14 @@ class Impacts:
 WeightedList = tuple[str, float, Impacts]
 """A term, its weight in the query, and its weights in documents."""
 
+Owners = Ints | Pinned
+"""The document of each unit."""
+
 Ranked = tuple[list[int], list[float]]
 """Units and their scores, best first. Equal scores go to the lower unit."""
 
 
-def best_of_all(lists: list[WeightedList], n: int, eligible: Mask | None, owners: Ints | None = None) -> Ranked:
+def best_of_all(lists: list[WeightedList], n: int, eligible: Mask | None, owners: Owners | None = None) -> Ranked:
     """The n best of the eligible units that have any of the terms.
 
     If `owners` gives the document of each unit, only a document's best unit counts.
@@ -50,16 +55,20 @@ def best_of_all(lists: list[WeightedList], n: int, eligible: Mask | None, owners
     postings = sum(bounds)
     bounds.frombytes(bytes(16 * len(lists)))
     filtering = (False, _NO_FLAGS) if eligible is None else (True, eligible.view(np.uint8))
-    arguments = len(lists), units, weights, factors, bounds, _ZEROS[:], *filtering
-    return _ranked(loops.accumulate, arguments, postings, n, owners)
+    sums = _clean_sums()
+    ranked = _ranked(
+        loops.accumulate, (len(lists), units, weights, factors, bounds, sums, *filtering), postings, n, owners
+    )
+    _idle_sums.append(sums)
+    return ranked
 
 
-def best_of(lists: list[WeightedList], candidates: Ints, n: int, owners: Ints | None = None) -> Ranked:
+def best_of(lists: list[WeightedList], candidates: Ints, n: int, owners: Owners | None = None) -> Ranked:
     """The n best of these ascending units. With `owners`, only the best of each document counts."""
     return _best_ascending(candidates, scores_of(lists, candidates), n, owners)
 
 
-def best_among(units: Ints, scores: Floats, n: int, owners: Ints | None) -> Ranked:
+def best_among(units: Ints, scores: Floats, n: int, owners: Owners | None) -> Ranked:
     """The n best of these distinct units that have a score above 0."""
     order = units.argsort(kind="stable")
     return _best_ascending(units.take(order), scores.take(order).astype(np.float64), n, owners)
@@ -82,6 +91,13 @@ def intersection(few: Ints, many: Ints, shift: int = 0) -> Ints:
     return both[: loops.intersect(len(few), len(few), _whole(few), shift, len(many), _whole(many), both)]
 
 
+def _clean_sums() -> Pinned:
+    try:
+        return _idle_sums.pop()
+    except IndexError:
+        return Pinned(np.zeros(loops.WINDOW + loops.WINDOW // loops.GROUP))
+
+
 def _columns(lists: list[WeightedList]) -> tuple[list[Pinned], list[Pinned], Any, Any]:
     units, weights, factors, lengths = [], [], array("d"), array("q")
     for _, factor, impacts in lists:
@@ -92,19 +108,20 @@ def _columns(lists: list[WeightedList]) -> tuple[list[Pinned], list[Pinned], Any
     return units, weights, factors, lengths
 
 
-def _best_ascending(units: Ints, scores: Floats, n: int, owners: Ints | None) -> Ranked:
+def _best_ascending(units: Ints, scores: Floats, n: int, owners: Owners | None) -> Ranked:
     return _ranked(loops.choose, (len(units), _whole(units), scores), len(units), n, owners)
 
 
 def _ranked(
-    loop: Callable[..., int], arguments: tuple[object, ...], postings: int, n: int, owners: Ints | None
+    loop: Callable[..., int], arguments: tuple[object, ...], postings: int, n: int, owners: Owners | None
 ) -> Ranked:
     if not (n := min(n, postings)):
         return [], []
     units, scores = array("q", zeros := bytes(8 * n)), array("d", zeros)
     steps = postings // _POSTINGS_A_STEP + n * _STEPS_A_HIT
     count = loop(steps, *arguments, owners is not None, _NO_OWNERS if owners is None else owners, n, units, scores)
-    return units.tolist()[:count], scores.tolist()[:count]
+    del units[count:], scores[count:]
+    return units.tolist(), scores.tolist()
 
 
 def _whole(values: Ints) -> Ints:

@@ -4,7 +4,7 @@ The heap is a pair of arrays that start as zeros, with the worst entry first. Un
 document's passages come one after another, and equal scores go to the lower unit.
 """
 
-from docindex.segments.kernels import Bytes, Float32Rows, Float64s, Int64Rows, Int64s, kernel
+from docindex.segments.kernels import Bytes, Float32Rows, Float64s, Int32s, Int64Rows, Int64s, kernel
 
 WINDOW = 4_096
 """So many units are summed at a time, in an array that stays in the processor's nearest cache."""
@@ -127,6 +127,39 @@ def intersect(steps: int, count: int, few: Int64s, shift: int, length: int, many
         both[found] = wanted
         found += many[at] == wanted
     return found
+
+
+@kernel
+def add_counts(
+    steps: int,
+    length: int,
+    keys: Int64s,
+    counts: Int32s,
+    more: int,
+    more_keys: Int64s,
+    more_counts: Int32s,
+    places: Int64s,
+) -> int:
+    """Merge more keys and their counts into the first `length`, which have room after them. Returns how many are new.
+
+    `places` is left with where the new keys are.
+    """
+    new, at = 0, 0
+    for other in range(more):
+        if at < length and keys[at] < more_keys[other]:
+            at = _seek(keys, at, length, more_keys[other])
+        new += at == length or keys[at] != more_keys[other]
+    at, shift = length - 1, new
+    for other in range(more - 1, -1, -1):
+        while at >= 0 and keys[at] > more_keys[other]:
+            keys[at + shift], counts[at + shift] = keys[at], counts[at]
+            at -= 1
+        if at >= 0 and keys[at] == more_keys[other]:
+            counts[at] += more_counts[other]
+        else:
+            keys[at + shift], counts[at + shift], places[shift - 1] = more_keys[other], more_counts[other], at + shift
+            shift -= 1
+    return new
 
 
 def _seek(values: Int64s, low: int, length: int, wanted: int) -> int:

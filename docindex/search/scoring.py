@@ -22,6 +22,7 @@ from docindex.search.compounds import at_unit_length, favour_names, implied_term
 from docindex.search.query import Query
 from docindex.search.weighted import NOTHING, Counted, Weighted, merged
 from docindex.search.weighting import Measure, Weighting
+from docindex.segments.kernels import Pinned
 
 NO_BUNDLES: Bundles = {}
 
@@ -77,14 +78,14 @@ class WordScorer:
         self._implied: Container[str] = ()
         """Terms that add to a score, but make no hit."""
         self._found = found = self._weigh(counts)
-        weights = [
-            own.single_weight if counts[term] == 1 else weighting.query_weight(counts[term], own.frequency, self._total)
-            for _, term, own in found
-        ]
+        weights = []
+        for _, term, own in found:
+            count = counts[term]
+            weights.append(
+                own.single_weight if count == 1 else weighting.query_weight(count, own.frequency, self._total)
+            )
         length = math.hypot(*weights) if weighting.is_cosine else 1
-        self.lists: list[WeightedList] = [
-            (term, weight / length, impacts) for weight, (_, term, impacts) in zip(weights, found, strict=True)
-        ]
+        self.lists: list[WeightedList] = [(term, weights[at] / length, own) for at, (_, term, own) in enumerate(found)]
 
     @property
     def weights(self) -> dict[str, float]:
@@ -124,7 +125,7 @@ class WordScorer:
         units = narrowed.candidates if narrowed.mask is None else np.flatnonzero(narrowed.mask)
         assert units is not None
         documents = np.zeros(self.snapshot.layout.slots, np.bool_)
-        documents[units if self._owners is None else self._owners.take(units)] = True
+        documents[units if self._owners is None else self._owners.items.take(units)] = True
         return documents
 
     def visible(self, among: Eligible) -> Mask | None:
@@ -161,7 +162,7 @@ class WordScorer:
         return Eligible(matches if among.mask is None else matches & among.mask)
 
     def _unit_count(self) -> int:
-        return self.snapshot.layout.slots if self._owners is None else len(self._owners)
+        return self.snapshot.layout.slots if self._owners is None else len(self._owners.items)
 
     def _weigh(self, terms: Collection[str]) -> list[tuple[int, str, Weighted]]:
         """For each term that some unit has: its list's length, the term and the list, shortest first.
@@ -204,9 +205,9 @@ def _counted(postings: TermList | None) -> Counted:
 
 
 @per_commit
-def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Ints | None, str]:
+def _units(snapshot: Snapshot, of_passages: bool) -> tuple[int, Pinned | None, str]:
     """How many units are alive; each one's slot, or None if units are slots; and the marks of terms that count."""
     marks = query_marks(snapshot) if of_passages else ""
     if of_passages and snapshot.passages().any_cut:
-        return int(np.count_nonzero(snapshot.live_passages())), snapshot.passages().owners, marks
+        return int(np.count_nonzero(snapshot.live_passages())), Pinned(snapshot.passages().owners), marks
     return snapshot.layout.count, None, marks

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docindex.arrays import NO_INTS, Floats, Ints, locate
+from docindex.arrays import NO_INTS, Floats, Ints
 from docindex.engine.snapshot import Snapshot
+from docindex.search import loops
 from docindex.search.accumulate import Impacts
 from docindex.search.weighting import Measure, Weighting
 
@@ -63,11 +64,7 @@ def merged(text: Counted, aliases: Counted, context: Counted) -> Merged:
 
 def _with(keys: Ints, counts: Ints, more: Ints, more_counts: Ints) -> tuple[Ints, Ints, Ints]:
     """The keys of two lists, the sum of their counts for each, and the keys that only the second has."""
-    new = more[~locate(keys, more)[1]]
-    counts = counts.astype(np.int32)
-    if len(new):
-        keys = np.concatenate([keys, new])
-        order = keys.argsort(kind="stable")  # This kind of sort finds the two runs, and only merges them.
-        keys, counts = keys.take(order), np.concatenate([counts, np.zeros(len(new), np.int32)]).take(order)
-    counts[keys.searchsorted(more)] += more_counts.astype(np.int32)
-    return keys, counts, new
+    length, more_counts, places = len(keys), more_counts.astype(np.int32), np.empty(len(more), np.int64)
+    keys, counts = np.concatenate([keys, more]), np.concatenate([counts, more_counts], dtype=np.int32, casting="unsafe")
+    new = loops.add_counts(len(keys) // 8, length, keys, counts, len(more), more, more_counts, places)
+    return keys[: length + new], counts[: length + new], keys.take(places[:new])

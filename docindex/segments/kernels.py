@@ -14,6 +14,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import wraps
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args
 
@@ -47,6 +48,7 @@ _ALWAYS_THERE = "llvm.", "mem", "str"
 """How the names of LLVM's own functions start, and of those of the C library that it puts in the place of loops."""
 
 _first_byte: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
+_address_of_pinned = attrgetter("address")
 _steps = 0
 _loaded: dict[Callable[..., int], Callable[..., int]] = {}
 _loading = threading.Lock()
@@ -57,7 +59,7 @@ def kernel(function: Function) -> Function:
 
     The constants and functions that it uses must be in its own file, since only a change there renews the cache.
     """
-    pointers = [(at, pointer) for at, pointer in enumerate(_pointers(function)) if pointer]
+    pointers = [(at, pointer.item_type) for at, pointer in enumerate(_pointers(function)) if pointer]
 
     @wraps(function)
     def run(*arguments: Any) -> int:
@@ -69,8 +71,16 @@ def kernel(function: Function) -> Function:
             with _loading:
                 _loaded[function] = _loaded.get(function) or _load(function)
         passed = [*arguments]
-        for at, pointer in pointers:
-            passed[at] = _for_machine_code(passed[at], pointer)
+        for at, item_type in pointers:  # A function for this would make a query a twentieth slower.
+            kind = type(argument := passed[at])
+            if kind is Pinned:
+                passed[at] = argument.address
+            elif kind is array:
+                passed[at] = argument.buffer_info()[0]
+            elif kind is list:
+                passed[at] = array("Q", map(_address_of_pinned, argument)).tobytes()
+            else:
+                passed[at] = _address(argument, item_type)
         return _loaded[function](*passed)
 
     return cast(Function, run)
@@ -91,15 +101,6 @@ def _for_python(argument: Any) -> Any:
         return list(map(_for_python, argument))
     items = argument.items if type(argument) is Pinned else argument
     return items.data if isinstance(items, np.ndarray) else items
-
-
-def _for_machine_code(argument: Any, pointer: _Pointer) -> int | bytes:
-    kind = type(argument)
-    if kind is array:
-        return cast(int, argument.buffer_info()[0])
-    if kind is list:
-        return array("Q", [row.address for row in argument]).tobytes()
-    return cast(int, argument.address) if kind is Pinned else _address(argument, pointer.item_type)
 
 
 def _address(items: NDArray[Any], item_type: np.dtype[Any]) -> int:

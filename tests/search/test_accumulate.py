@@ -1,11 +1,17 @@
 """A search finds what scoring every document would."""
 
+from collections import Counter
+from math import inf
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from docindex.search import loops
 from docindex.search.accumulate import Impacts, best_of, best_of_all, intersection
+from docindex.search.weighted import NOTHING, merged
+from docindex.segments import kernels
 
 SLOTS = 30_000
 
@@ -63,3 +69,25 @@ def test_each_document_counts_once_by_its_best_passage(terms, documents):
         assert best_of_all(lists, n, eligible, owners) == expected
         assert best_of(lists, np.flatnonzero(eligible), n, owners) == expected
         assert best_of_all(lists, n, eligible) == exhaustive(lists, eligible, n)
+
+
+@given(*[st.dictionaries(st.integers(0, 40), st.integers(1, 300))] * 2)
+def test_aliases_add_to_a_terms_counts(text, aliases):
+    def counted(counts):
+        return np.array(sorted(counts), np.int64), np.array([counts[key] for key in sorted(counts)], np.uint16)
+
+    found = merged(counted(text), counted(aliases), NOTHING)
+    assert list(zip(found.keys, found.counts, strict=True)) == sorted((Counter(text) + Counter(aliases)).items())
+    assert found.only_aliased.tolist() == sorted(aliases.keys() - text.keys())
+
+
+def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    lists = [("", 1.0, Impacts(np.arange(20), np.ones(20)))]
+    monkeypatch.setattr(kernels, "UNCOMPILED_STEPS", inf)
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(loops, "_offer", interrupt)
+        best_of_all(lists, 10, None)
+    assert best_of_all(lists, 2, None) == ([0, 1], [1, 1])
