@@ -1,7 +1,8 @@
 """The kernels of a search: loops over ascending units, and the heap that keeps the best of them.
 
 The heap is a pair of arrays that start as zeros, with the worst entry first. Units are offered in ascending order, so a
-document's passages come one after another, and equal scores go to the lower unit.
+document's passages come one after another, and equal scores go to the lower unit. Machine code checks no index, so
+every loop stays within its arrays even if a damaged list does not ascend.
 """
 
 from docindex.segments.kernels import Bytes, Float32Rows, Float64s, Int32s, Int64Rows, Int64s, kernel
@@ -42,7 +43,7 @@ def accumulate(
         for term in range(terms):
             own, own_weights, factor = units[term], weights[term], factors[term]
             at, length = bounds[terms + term], bounds[term]
-            while at < length and own[at] < end:
+            while at < length and first <= own[at] < end:
                 offset = own[at] - first
                 total = sums[offset] = sums[offset] + own_weights[at] * factor
                 if total > least and (not is_filtered or eligible[own[at]]):
@@ -156,7 +157,7 @@ def add_counts(
             at -= 1
         if at >= 0 and keys[at] == more_keys[other]:
             counts[at] += more_counts[other]
-        else:
+        elif shift:
             keys[at + shift], counts[at + shift], places[shift - 1] = more_keys[other], more_counts[other], at + shift
             shift -= 1
     return new

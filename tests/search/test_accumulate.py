@@ -81,6 +81,11 @@ def test_aliases_add_to_a_terms_counts(text, aliases):
     assert found.only_aliased.tolist() == sorted(aliases.keys() - text.keys())
 
 
+def test_a_damaged_list_that_does_not_ascend_writes_nowhere_else():
+    lists = [("", 1.0, Impacts(np.array([20_000, 5, 9_000]), np.array([3, 2, 1])))]
+    assert best_of_all(lists, 3, None) == ([20_000, 5, 9_000], [3, 2, 1])
+
+
 def test_an_interrupted_search_does_not_spoil_the_next(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
