@@ -45,7 +45,8 @@ def cluster(bench: Bench) -> Iterator[Result]:
 
 def _fits(engine: Docindex, rounds: int) -> list[float]:
     times = [seconds(run, engine.cli("cluster", "fit", "-k", CLUSTERS)) for _ in range(rounds)]
-    require(len(engine.json("cluster", "list")) == CLUSTERS, f"there are {CLUSTERS} clusters")
+    listed = [row for row in engine.json("cluster", "list") if row["cluster"] is not None]
+    require(len(listed) == CLUSTERS, f"there are {CLUSTERS} clusters")
     return times
 
 
