@@ -65,8 +65,8 @@ class Matcher:
         if self._phrases:
             self.weights |= dict.fromkeys(self._phrases, sum(self.weights.values()) + 1)
         self._has_numbers = any(term[0].isdigit() for term in terms)
-        unspaced = [term for term in terms if is_unspaced(term)]
-        self._in_pairs = {character for term in unspaced if analyzer.is_pair(term) for character in term}
+        unspaced = [term for term in terms if is_unspaced(term)] if analyzer.name == "standard" else []
+        self._in_pairs = {character for term in unspaced if len(term) == 2 and term[1] != "*" for character in term}
         is_english = analyzer.language == "english" or len(unspaced) == len(terms)
         self._needles_suffice = is_english and analyzer.name == "standard" and len(terms) <= MAX_NEEDLES
         self._unspaced = [term for term in unspaced if not term.endswith("*")]
@@ -141,12 +141,14 @@ class Matcher:
 
     def _by_needles(self, text: str) -> list[Match]:
         """The matches that needles find, which in English and in usual characters are all."""
-        folded, found = text.lower().replace("’", "'"), dict[Match, None]()
-        telling = [term for term in self._unspaced if term not in self._in_pairs and term in folded]
-        for term in telling or self._unspaced:
-            start = -1
-            while (start := folded.find(term, start + 1)) >= 0:
-                found[start, start + len(term), term] = None
+        found: dict[Match, None] = {}
+        if self._unspaced:
+            telling = [term for term in self._unspaced if term not in self._in_pairs and term in text]
+            for term in telling or self._unspaced:
+                start = -1
+                while (start := text.find(term, start + 1)) >= 0:
+                    found[start, start + len(term), term] = None
+        folded = text.lower().replace("’", "'") if self._needles else ""
         for needle in self._needles:
             start = -1
             while (start := folded.find(needle, start + 1)) >= 0:

@@ -1,13 +1,11 @@
 """The excerpt of a passage that best shows why it matched."""
 
 import re
-from collections import Counter
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from docindex.analysis.analyzer import BREAK
 from docindex.search.highlighting import Match, Matcher
-from docindex.search.query import Phrase
 
 WIDTH = 200
 """About how many characters a snippet has."""
@@ -60,7 +58,7 @@ class Snippets:
         if matches[-1][1] - matches[0][0] <= WIDTH:
             weight = sum([weights[key] for key in {key for _, _, key in matches}])
             return _Excerpt(weight, matches[0][0], matches[-1][1], matches)
-        inside: Counter[str | Phrase] = Counter()
+        inside = {key: 0 for _, _, key in matches}
         best, first, weight = (0.0, 0, 0), 0, 0.0
         for last, (_, end, key) in enumerate(matches):
             weight += 0 if inside[key] else weights[key]
@@ -70,7 +68,8 @@ class Snippets:
                 inside[dropped] -= 1
                 weight -= 0 if inside[dropped] else weights[dropped]
                 first += 1
-            best = max(best, (round(weight, 9), matches[first][0] - end, -end))
+            if weight > best[0] - 1e-6:  # Rounding is slow.
+                best = max(best, (round(weight, 9), matches[first][0] - end, -end))
         return _Excerpt(best[0], best[1] - best[2], -best[2], matches)
 
 
