@@ -118,3 +118,21 @@ def test_nohup_is_obeyed():
         wait_until(lambda: has_index_open(process))
         process.send_signal(signal.SIGHUP)
         assert (process.communicate("tea")[0], process.wait()) == ("0\n", 0)
+
+
+IN_A_FINALISER = """
+import signal, time
+from docindex.cli import app, main
+
+class Unlucky:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+app.run = lambda arguments: [bool(Unlucky()), time.sleep(600)]
+main()
+"""
+
+
+def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command():
+    done = subprocess.run([sys.executable, "-c", IN_A_FINALISER], capture_output=True, timeout=PATIENCE_SECONDS)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGTERM, b"")
