@@ -26,6 +26,7 @@ def main() -> None:
         if stop.status is None:  # After a signal, libraries wrap the interrupt and a closed terminal fails writes.
             raise
     if stop.status:
+        gc.collect()  # A statement that was cut short keeps SQLite's file open until its cursor is freed.
         stop.release()
         status = stop.status
         discard_output()

@@ -85,7 +85,7 @@ def test_a_backup_can_be_put_back_after_the_server_is_stopped(command, number, w
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_command_that_waits_for_its_input(number):
     with running(*PROGRAM, "add", "-", "--source", "piped") as process:
-        wait_until(lambda: has_index_open(process))
+        wait_until(lambda: has_index_open(process) and process.status() == psutil.STATUS_SLEEPING)
         assert_stops_cleanly(process, number)
 
 
