@@ -138,8 +138,7 @@ class Snapshot:
     @per_commit
     def numbers(self) -> Ints:
         """Each slot's document number, ascending."""
-        firsts = [segment.first_number for segment in self.layout.segments]
-        return self._joined("numbers", Column.NUMBER_GAPS, lambda at, gaps: gaps.cumsum(dtype=np.int64) + firsts[at])
+        return self._joined("numbers", Column.NUMBER_GAPS, self.layout.numbers_in)
 
     @per_commit
     def passages(self) -> PassageMap:

@@ -154,11 +154,7 @@ def _decode(
     if not pieces:
         return TermList(snapshot.layout, NO_INTS, _NO_FREQUENCIES, NO_INTS)
     firsts, gaps, counts, position_gaps = zip(*pieces, strict=True)
-    passages, start = np.concatenate(gaps, dtype=np.int64), 0
-    for first, end in zip(firsts, accumulate(map(len, gaps)), strict=True):
-        own, start = passages[start:end], end
-        own[0] += first
-        np.add.accumulate(own, out=own)
+    passages = from_gaps(np.concatenate(gaps), np.array([0, *accumulate(map(len, gaps))]), np.array(firsts))
     frequencies, positions = np.concatenate(counts), None
     if with_positions:
         bases = passages << 32 if term[0] == CONTEXT_MARK else position_bases(snapshot).take(passages)

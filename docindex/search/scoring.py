@@ -191,11 +191,12 @@ class WordScorer:
     def _weighted(self, term: str, postings: TermList, marked: Mapping[str, TermList]) -> Weighted:
         snapshot, measure = self.snapshot, Measure(self.of_passages, term[0] == STOP_MARK)
         text = (postings.passages, postings.frequencies) if self.of_passages else by_document(snapshot, term, postings)
-        whole = merged(text, _counted(marked.get(ALIAS_MARK + term)), _counted(marked.get(CONTEXT_MARK + term)))
+        aliases = _counted(marked.get(ALIAS_MARK + term))
+        whole = merged(text, aliases, _counted(marked.get(CONTEXT_MARK + term)))
         weights = whole.weights(snapshot, self.weighting, whole.keys, measure, is_name(term))
         weighted = Weighted(whole.keys, weights)
         weighted.frequency, weighted.counts = len(whole.in_text), whole.counts
-        weighted.has_aliases = len(_counted(marked.get(ALIAS_MARK + term))[0]) > 0
+        weighted.has_aliases = len(aliases[0]) > 0
         weighted.single_weight = self.weighting.query_weight(1, weighted.frequency, self._total)
         return weighted
 

@@ -30,11 +30,12 @@ class Layout:
 
     def numbers(self, gaps: Sequence[Ints]) -> Ints:
         """Each slot's document number, from each segment's column of gaps."""
-        numbers = np.concatenate([NO_INTS, *gaps])
-        firsts = [segment.first_number for segment in self.segments]
-        lasts = [0, *(segment.last_number for segment in self.segments)]
-        numbers[self.starts[:-1]] = [first - last for first, last in zip(firsts, lasts, strict=False)]
-        return np.cumsum(numbers, out=numbers)
+        return np.concatenate([NO_INTS, *(self.numbers_in(at, own) for at, own in enumerate(gaps))])
+
+    def numbers_in(self, at: int, gaps: Ints) -> Ints:
+        """The document numbers of the segment at this place, from its column of gaps."""
+        numbers: Ints = gaps.cumsum(dtype=np.int64) + self.segments[at].first_number
+        return numbers
 
     def live(self, gaps: Sequence[Ints]) -> Mask:
         """Which slots are alive, from each segment's column of gaps. Those are needed only if any slot is dead."""
